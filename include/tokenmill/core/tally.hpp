@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+
+namespace tokenmill {
+
+/// Why a record is not in the dataset. Those from `invalid_json` on make it a bad record.
+enum class Drop : uint8_t {
+  empty,
+  null,
+  no_tokens,
+  invalid_json,
+  invalid_utf8,
+  not_an_object,
+  missing_field,
+  not_a_string,
+  too_large,
+  too_deep,
+};
+
+/// The reasons as shards, reports and lists of rejected records spell them.
+inline constexpr std::array<std::string_view, 10> kDropNames{
+    "empty",         "null",          "no_tokens",    "invalid_json", "invalid_utf8",
+    "not_an_object", "missing_field", "not_a_string", "too_large",    "too_deep"};
+
+constexpr std::string_view name_of(Drop reason) { return kDropNames[static_cast<size_t>(reason)]; }
+
+constexpr bool is_bad_record(Drop reason) { return reason >= Drop::invalid_json; }
+
+/// What became of the records of a shard, a rank or a job.
+struct Tally {
+  uint64_t records_read = 0;
+  uint64_t records_written = 0;
+  uint64_t cuts = 0;
+  uint64_t unknown_tokens = 0;
+  std::array<uint64_t, kDropNames.size()> dropped{};
+
+  void drop(Drop reason) { ++dropped[static_cast<size_t>(reason)]; }
+
+  [[nodiscard]] uint64_t records_dropped() const {
+    return std::accumulate(dropped.begin(), dropped.end(), uint64_t{0});
+  }
+
+  [[nodiscard]] uint64_t bad_records() const {
+    return std::accumulate(dropped.begin() + static_cast<ptrdiff_t>(Drop::invalid_json),
+                           dropped.end(), uint64_t{0});
+  }
+
+  Tally& operator+=(const Tally& other) {
+    records_read += other.records_read;
+    records_written += other.records_written;
+    cuts += other.cuts;
+    unknown_tokens += other.unknown_tokens;
+    for (size_t i = 0; i < dropped.size(); ++i) dropped[i] += other.dropped[i];
+    return *this;
+  }
+
+  bool operator==(const Tally&) const = default;
+};
+
+}  // namespace tokenmill

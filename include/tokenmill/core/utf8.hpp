@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tokenmill {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+constexpr bool is_continuation(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
+}
+
+/// The length of the character that starts with `lead`; 1 for a byte that starts none.
+constexpr size_t character_length(char lead) {
+  const auto byte = static_cast<unsigned char>(lead);
+  if (byte < 0xC0) return 1;
+  if (byte < 0xE0) return 2;
+  return byte < 0xF0 ? 3 : 4;
+}
+
+/// Removes the first character of `text`, which must be valid UTF-8 and not empty, and returns it.
+constexpr char32_t take_character(std::string_view& text) {
+  const size_t length = character_length(text[0]);
+  char32_t value = static_cast<unsigned char>(text[0]);
+  if (length > 1) value &= 0x7FU >> length;
+  for (size_t i = 1; i < length; ++i)
+    value = value << 6U | (static_cast<char32_t>(text[i]) & 0x3FU);
+  text.remove_prefix(length);
+  return value;
+}
+
+std::string encode_utf8(char32_t character);
+
+std::string lowercase_ascii(std::string_view text);
+
+bool is_valid_utf8(std::string_view text);
+
+/// The length of the longest prefix that is valid UTF-8.
+size_t valid_utf8_prefix(std::string_view text);
+
+/// `text` with control characters and invalid bytes written as \xNN, so that a file name or a
+/// field name cannot break a line or steer a terminal.
+std::string printable(std::string_view text);
+
+/// `text` as a JSON string, with its quotes. An invalid byte, as a file name may hold, is written
+/// as Python's os.fsdecode reads it: \udc80 to \udcff.
+std::string json_string(std::string_view text);
+
+}  // namespace tokenmill

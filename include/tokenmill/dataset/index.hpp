@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tokenmill/core/token_sink.hpp"
+#include "tokenmill/dataset/histogram.hpp"
+#include "tokenmill/dataset/layout.hpp"
+#include "tokenmill/dataset/shard_entry.hpp"
+#include "tokenmill/dataset/shard_reader.hpp"
+
+namespace tokenmill {
+
+/// The content of index.h5.
+struct Index {
+  std::string kind = "text";
+  uint64_t vocab_size = 0;
+  std::optional<TokenId> bos_id;
+  std::optional<TokenId> eos_id;
+  /// JSON: the tokenizer's hash and the content options.
+  std::string job;
+
+  Digest digest;
+  std::vector<std::string> shard_names;
+  std::vector<uint64_t> shard_bytes;
+  std::vector<uint64_t> document_starts{0};
+  std::vector<uint64_t> token_starts{0};
+  Histogram histogram;
+
+  [[nodiscard]] uint64_t documents() const { return document_starts.back(); }
+  [[nodiscard]] uint64_t tokens() const { return token_starts.back(); }
+
+  /// Shards must be added in order.
+  void add_shard(const ShardEntry& shard);
+};
+
+/// Commits index.h5, which makes the dataset complete.
+void write_index(const Layout& layout, const Index& index);
+
+/// Throws unless the dataset is complete: an index, and every shard at the size that it records.
+Index read_index(const Layout& layout);
+
+/// `number` must be less than `index.documents()`.
+Document read_document(const Layout& layout, const Index& index, uint64_t number);
+
+}  // namespace tokenmill

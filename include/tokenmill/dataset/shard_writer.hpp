@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/tally.hpp"
+#include "tokenmill/core/token_sink.hpp"
+#include "tokenmill/dataset/array.hpp"
+#include "tokenmill/dataset/histogram.hpp"
+#include "tokenmill/dataset/layout.hpp"
+#include "tokenmill/dataset/shard_entry.hpp"
+
+namespace tokenmill {
+
+/// Writes shards, one after another. Ids stream to the file as they come; only the arrays with an
+/// element for each document are held. A shard that is not committed leaves nothing behind.
+class ShardWriter final : public TokenSink {
+ public:
+  static constexpr uint64_t kFixedMemory = 4 * kMiB;  // Buffers, and HDF5's own.
+  static constexpr uint64_t kMemoryPerDocument = 2 * sizeof(uint64_t);
+
+  ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t most_documents);
+  ~ShardWriter() override;
+
+  void begin(Position begin);
+
+  [[nodiscard]] bool full() const { return positions_.size() >= most_documents_; }
+
+  /// Makes a document of the ids written since the last. `path` is that of `origin`'s input.
+  void end_document(Position origin, std::string_view path);
+
+  /// Takes back the few ids written since the last document, such as a BOS.
+  void abandon_document() { rewind(shard_start_ + offsets_.back()); }
+
+  /// Lists a bad record. The list is committed with the shard.
+  void reject(std::string_view path, uint64_t offset, Drop reason, std::string_view problem);
+
+  /// Stores `more` beside the shard's own arrays, makes the shard durable under its name, and
+  /// adds its documents to `histogram`.
+  ShardEntry commit(Position end, const Tally& tally, std::span<const Array> more,
+                    Histogram& histogram);
+
+ private:
+  struct Files;
+
+  void drain() override;
+  void write_through(uint64_t to);
+  void write_origins();
+
+  Layout layout_;
+  uint64_t fingerprint_;
+  uint64_t most_documents_;
+  std::unique_ptr<Files> files_;
+  Position begin_;
+  uint64_t shard_start_ = 0;  // The count of ids when the shard began.
+  std::vector<uint64_t> offsets_;
+  std::vector<uint64_t> positions_;
+  std::vector<std::string> paths_;
+  std::vector<uint64_t> path_starts_;
+  uint64_t last_input_ = 0;
+  Digest digest_;
+  Hasher data_hasher_;
+  Hasher document_hasher_;  // Only for a document that outgrows the buffer.
+};
+
+}  // namespace tokenmill

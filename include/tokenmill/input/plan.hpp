@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace tokenmill {
+
+/// Bytes `begin` to `end` of the corpus's byte space.
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  [[nodiscard]] uint64_t size() const { return end - begin; }
+  bool operator==(const ByteRange&) const = default;
+};
+
+/// What is left of bytes 0 to `total` without `done`, which is sorted and does not overlap.
+std::vector<ByteRange> uncovered(uint64_t total, std::span<const ByteRange> done);
+
+/// The work that is left, divided into parts. Parts are worked out when asked for, not stored.
+class Plan {
+ public:
+  /// With no `part_size`, every rank gets as many parts, none so large that losing it hurts.
+  Plan(std::vector<ByteRange> ranges, std::optional<uint64_t> part_size, uint64_t ranks);
+
+  [[nodiscard]] uint64_t parts() const { return first_part_.back(); }
+  [[nodiscard]] uint64_t bytes() const { return bytes_before_.back(); }
+  [[nodiscard]] ByteRange part(uint64_t number) const;
+
+  /// The bytes in the parts before `number`, which may be `parts()`.
+  [[nodiscard]] uint64_t bytes_before(uint64_t number) const;
+
+  /// The first part of a rank's run, which ends where the next rank's begins. Runs are as equal
+  /// in bytes as whole parts allow, and may be empty.
+  [[nodiscard]] uint64_t first_part_of(uint64_t rank) const;
+
+ private:
+  [[nodiscard]] size_t range_of(uint64_t number) const;
+
+  std::vector<ByteRange> ranges_;
+  uint64_t ranks_;
+  uint64_t part_size_;
+  std::vector<uint64_t> first_part_{0};
+  std::vector<uint64_t> bytes_before_{0};
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "tokenmill/input/consumed.hpp"
+#include "tokenmill/input/input_list.hpp"
+#include "tokenmill/input/read_options.hpp"
+#include "tokenmill/input/record.hpp"
+
+namespace tokenmill {
+
+/// Reads the records of a part, across files and formats. Parts that tile the corpus give each
+/// record once, wherever their boundaries fall. To resume, open a part that begins at the position
+/// of the first record not yet dealt with.
+class RecordReader {
+ public:
+  /// What a reader takes beside its share for large records.
+  static constexpr uint64_t kFixedMemory = 3 * kMiB;
+
+  /// `memory` is the share for large records. `inputs` must outlive the reader.
+  RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory);
+  RecordReader(const RecordReader&) = delete;
+  RecordReader& operator=(const RecordReader&) = delete;
+  ~RecordReader();
+
+  void open(const Part& part);
+
+  /// The next record, which lasts until the next call, or null at the end of the part. Throws
+  /// MemoryShortage for one that does not fit.
+  const Record* next();
+
+  /// Ends the reading that `open` began and returns all that it looked at. Throws if the file was
+  /// written to meanwhile.
+  std::vector<Extent> close();
+
+ private:
+  class Files;
+  std::unique_ptr<Files> files_;
+};
+
+/// Looks into inputs `first` to `last` so that a job fails at its start, not hours in. Throws for a
+/// file that cannot be read or has an unknown format.
+void check_formats(const InputList& inputs, uint64_t first, uint64_t last,
+                   const ReadOptions& options);
+
+/// Throws if the first records of the corpus all lack the field: skipping them is no cure for that.
+void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
+
+}  // namespace tokenmill

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tokenmill/cluster/world.hpp"
+#include "tokenmill/input/read_options.hpp"
+#include "tokenmill/tokenizer/tokenizer.hpp"
+
+namespace tokenmill {
+
+/// What every command that reads a corpus is told.
+struct CorpusOptions {
+  std::vector<std::string> inputs;
+  ReadOptions reading;
+  bool skip_bad_records = false;
+  std::optional<uint64_t> memory_limit;
+};
+
+struct ConvertOptions {
+  CorpusOptions corpus;
+  fs::path tokenizer;
+  fs::path output;
+  std::string bos = "auto";
+  std::string eos = "auto";
+  std::optional<uint64_t> part_size;
+  EncoderOptions encoder;
+  bool overwrite = false;
+};
+
+/// Turns a corpus into a dataset, or finishes one. All ranks call it.
+void convert(const World& world, const ConvertOptions& options);
+
+}  // namespace tokenmill

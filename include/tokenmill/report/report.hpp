@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "tokenmill/core/tally.hpp"
+#include "tokenmill/dataset/index.hpp"
+
+namespace tokenmill {
+
+/// What the index does not say: what became of the records, and how the last run went.
+struct Report {
+  Tally tally;
+  std::string bos_token;  // Empty if there is none.
+  std::string eos_token;
+  std::string encoder;
+  uint64_t input_files = 0;
+  uint64_t input_bytes = 0;
+  uint64_t bytes_converted = 0;  // By this run.
+  uint64_t parts_reused = 0;
+  uint64_t ranks = 0;
+  uint64_t memory_limit_bytes = 0;
+  uint64_t peak_memory_bytes = 0;
+  double seconds = 0;
+};
+
+/// The text of report.json. Without a report it has only what the index tells.
+std::string report_json(const Index& index, const std::optional<Report>& report);
+
+/// Nothing if the dataset has no report.json, which it can do without.
+std::optional<Report> read_report(const Layout& layout);
+
+}  // namespace tokenmill

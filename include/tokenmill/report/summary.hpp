@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tokenmill/report/report.hpp"
+
+namespace tokenmill {
+
+/// What a person reads at the end of `convert`, and from `inspect`.
+std::string summarize(const Layout& layout, const Index& index,
+                      const std::optional<Report>& report);
+
+/// A bar for each doubling of length.
+std::string draw_histogram(const Histogram& histogram);
+
+}  // namespace tokenmill

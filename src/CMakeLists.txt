@@ -1,0 +1,80 @@
+# Each room is a library that links only the rooms and outside libraries named here, and sees only
+# its own private headers. Its tests link nothing else, so a wrong dependency fails to build.
+function(add_room name)
+  cmake_parse_arguments(ROOM "" "" "SOURCES;USES;LINKS" ${ARGN})
+  list(TRANSFORM ROOM_SOURCES PREPEND ${name}/)
+  list(TRANSFORM ROOM_USES PREPEND tokenmill_)
+  add_library(tokenmill_${name} STATIC ${ROOM_SOURCES})
+  target_include_directories(tokenmill_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${name})
+  target_link_libraries(tokenmill_${name} PUBLIC ${ROOM_USES} fmt::fmt PRIVATE ${ROOM_LINKS})
+endfunction()
+
+add_room(core
+  SOURCES file.cpp hash.cpp memory_budget.cpp numbers.cpp pages.cpp utf8.cpp
+  LINKS PkgConfig::xxhash simdjson::simdjson)
+add_room(input
+  SOURCES consumed.cpp format.cpp input_list.cpp json_field.cpp jsonl_reader.cpp listing.cpp
+          plan.cpp record_reader.cpp separator.cpp text_reader.cpp text_splitter.cpp window.cpp
+  USES core
+  LINKS simdjson::simdjson)
+add_room(tokenizer
+  SOURCES cut_rule.cpp merge_table.cpp merger.cpp prefix_set.cpp tokenizer.cpp simd/cut_kernel.cpp
+          sentencepiece/bpe_encoder.cpp sentencepiece/bpe_vocabulary.cpp
+          sentencepiece/character_map.cpp sentencepiece/library_encoder.cpp sentencepiece/model.cpp
+          sentencepiece/normalizer.cpp sentencepiece/trainer.cpp
+  USES core
+  LINKS PkgConfig::sentencepiece)
+add_room(sample SOURCES text_sampler.cpp USES core input tokenizer)
+add_room(dataset
+  SOURCES hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp shard_reader.cpp
+          shard_writer.cpp
+  USES core
+  LINKS HDF5::HDF5)
+add_room(checkpoint
+  SOURCES committed.cpp job_identity.cpp output_folder.cpp shard_source.cpp
+  USES core input dataset
+  LINKS nlohmann_json::nlohmann_json)
+add_room(cluster SOURCES launcher.cpp pulse.cpp world.cpp USES core LINKS MPI::MPI_CXX)
+add_room(report
+  SOURCES progress_line.cpp report.cpp summary.cpp
+  USES core dataset
+  LINKS nlohmann_json::nlohmann_json)
+add_room(job
+  SOURCES console.cpp convert.cpp convert_parts.cpp finish.cpp inspect.cpp memory_plan.cpp
+          resume.cpp setup.cpp train_tokenizer.cpp
+  USES core input tokenizer sample dataset checkpoint cluster report)
+add_room(cli
+  SOURCES command_line.cpp flags.cpp ini_file.cpp settings.cpp
+  USES job
+  LINKS Boost::program_options)
+
+target_include_directories(tokenmill_tokenizer SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
+target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
+
+# Only the kernels are compiled for more than the baseline, and they are chosen at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(tokenmill_tokenizer PRIVATE tokenizer/simd/avx2.cpp tokenizer/simd/avx512.cpp)
+  set_source_files_properties(tokenizer/simd/avx2.cpp
+    PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")
+  set_source_files_properties(tokenizer/simd/avx512.cpp
+    PROPERTIES COMPILE_OPTIONS "-mavx512bw;-mbmi;-mpopcnt")
+endif()
+
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
+check_cxx_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h TOKENMILL_XXHASH_DISPATCH)
+if(TOKENMILL_XXHASH_DISPATCH)
+  target_compile_definitions(tokenmill_core PRIVATE TOKENMILL_XXHASH_DISPATCH)
+endif()
+
+add_executable(tokenmill cli/main.cpp)
+target_link_libraries(tokenmill PRIVATE tokenmill_cli)
+
+# The benchmark's peer.
+add_executable(sentencepiece_loop EXCLUDE_FROM_ALL bench/sentencepiece_loop.cpp)
+target_link_libraries(sentencepiece_loop
+  PRIVATE tokenmill_core PkgConfig::sentencepiece simdjson::simdjson)
+
+set_target_properties(tokenmill sentencepiece_loop
+  PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

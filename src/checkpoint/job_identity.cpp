@@ -1,0 +1,105 @@
+#include "tokenmill/checkpoint/job_identity.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json id_or_none(std::optional<TokenId> id) { return id ? Json(*id) : Json("none"); }
+
+// Each key but the first is the name of a flag.
+std::string describe_options(std::string_view tokenizer_bytes, const ReadOptions& reading,
+                             std::optional<TokenId> bos, std::optional<TokenId> eos) {
+  const Json options{
+      {"tokenizer", format_hash(hash_bytes(tokenizer_bytes))},
+      {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
+      {"field", reading.field},
+      {"separator", reading.separator},
+      {"document", kUnitNames[static_cast<size_t>(reading.unit.value_or(DocumentUnit::line))]},
+      {"cut-text-at", reading.cut_text_at},
+      {"max-record-size", reading.max_record_size},
+      {"bos", id_or_none(bos)},
+      {"eos", id_or_none(eos)},
+  };
+  return options.dump();
+}
+
+std::string option_difference(const std::string& saved_line, const std::string& current_line) {
+  const Json saved = Json::parse(saved_line, nullptr, false);
+  const Json current = Json::parse(current_line);
+  for (const auto& [key, value] : current.items()) {
+    if (!saved.contains(key)) break;
+    if (saved[key] == value) continue;
+    if (key == "tokenizer") return "was made with another tokenizer";
+    return fmt::format("was made with --{} {}, not {}", key, saved[key].dump(), value.dump());
+  }
+  return "has a job.jsonl that this tokenmill did not write";
+}
+
+}  // namespace
+
+JobIdentity::JobIdentity(std::string_view tokenizer_bytes, const ReadOptions& reading,
+                         std::optional<TokenId> bos, std::optional<TokenId> eos,
+                         const InputList& inputs)
+    : inputs_(inputs),
+      current_folder_(fs::current_path()),
+      options_json_(describe_options(tokenizer_bytes, reading, bos, eos)) {
+  std::string shared = absolute_path(0);
+  for (uint64_t input = 1; input < inputs.size(); ++input) {
+    const std::string path = absolute_path(input);
+    shared.erase(std::mismatch(shared.begin(), shared.end(), path.begin(), path.end()).first,
+                 shared.end());
+  }
+  shared_prefix_ = shared.rfind('/') + 1;
+
+  Hasher hasher;
+  hasher.add(options_json_);
+  for (uint64_t input = 0; input < inputs.size(); ++input) hasher.add(input_line(input));
+  fingerprint_ = hasher.value();
+}
+
+std::string JobIdentity::absolute_path(uint64_t input) const {
+  return (current_folder_ / inputs_.path(input)).lexically_normal().string();
+}
+
+std::string JobIdentity::input_line(uint64_t input) const {
+  return json_string(absolute_path(input).substr(shared_prefix_));
+}
+
+void JobIdentity::save(const fs::path& path) const {
+  PendingFile file(path);
+  std::string lines = options_json_ + '\n';
+  for (uint64_t input = 0; input < inputs_.size(); ++input) {
+    lines += input_line(input) + '\n';
+    if (lines.size() >= 64 * kKiB) file.append(std::exchange(lines, {}));
+  }
+  file.append(lines);
+  file.commit();
+}
+
+std::optional<std::string> JobIdentity::difference_from(const fs::path& path) const {
+  std::ifstream saved(path);
+  if (!saved) throw_file_error("read", path, errno);
+  std::string line;
+  std::getline(saved, line);
+  if (line != options_json_) return option_difference(line, options_json_);
+  for (uint64_t input = 0; input < inputs_.size(); ++input) {
+    if (!std::getline(saved, line)) return "was made without the input " + input_line(input);
+    if (line != input_line(input)) {
+      return fmt::format("was made with {} as input {}, not {}", line, input + 1,
+                         input_line(input));
+    }
+  }
+  if (std::getline(saved, line)) return "was made with one more input, " + line;
+  return {};
+}
+
+}  // namespace tokenmill

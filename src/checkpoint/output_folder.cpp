@@ -1,0 +1,101 @@
+#include "tokenmill/checkpoint/output_folder.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "tokenmill/core/error.hpp"
+
+namespace tokenmill {
+namespace {
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+void for_each_file(const fs::path& folder, const std::function<void(const fs::path&)>& visit) {
+  if (is_there(folder)) for_each_name(folder, [&](const fs::path& name) { visit(folder / name); });
+}
+
+std::vector<Position> committed_shards(const Layout& layout) {
+  std::vector<Position> begins;
+  for_each_file(layout.shards(), [&](const fs::path& path) {
+    if (path.extension() != ".h5") return;
+    const auto begin = Layout::position_in(path.filename().native());
+    if (!begin) {
+      throw Error("{} is not tokenmill's, and readers would take it for a shard; move it away",
+                  path.string());
+    }
+    begins.push_back(*begin);
+  });
+  std::sort(begins.begin(), begins.end());
+  return begins;
+}
+
+// Temporary files, and lists of rejected records whose shard was never committed.
+void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
+  for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
+    for_each_file(folder, [&](const fs::path& path) {
+      const auto begin = Layout::position_in(path.filename().native());
+      if (begin && (path.extension() == PendingFile::kSuffix ||
+                    !std::binary_search(committed.begin(), committed.end(), *begin))) {
+        remove_file(path);
+      }
+    });
+  }
+}
+
+// What stands in the way of starting this job in the folder, if anything does.
+std::optional<std::string> conflict_in(const Layout& layout, const JobIdentity& job,
+                                       const fs::path& tokenizer, bool has_shards) {
+  if (is_there(layout.job())) return job.difference_from(layout.job());
+  for (const fs::path& path : {layout.index(), layout.report(), tokenizer}) {
+    if (is_there(path)) return "already holds " + path.lexically_relative(layout.folder()).string();
+  }
+  return has_shards ? std::optional("already holds shards") : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
+                                   TokenizerCopy tokenizer, bool overwrite) {
+  make_folder(layout.folder());
+  std::vector<Position> shards = committed_shards(layout);
+  const fs::path copy = layout.tokenizer() / tokenizer.name;
+  const bool is_ours = is_there(layout.job());
+  const auto conflict = conflict_in(layout, job, copy, !shards.empty());
+  // A job that failed before its first shard has left nothing to protect.
+  if (conflict && !overwrite && !(is_ours && shards.empty() && !is_there(layout.index()))) {
+    throw Error("{} {}; give another --output, or replace it with --overwrite",
+                layout.folder().string(), *conflict);
+  }
+  if (conflict) {
+    mark_unfinished(layout);
+    remove_shards(layout, shards);
+    shards.clear();
+  }
+  if (conflict || !is_ours) job.save(layout.job());
+  if (!is_there(copy) || read_file(copy) != tokenizer.bytes) {
+    make_folder(layout.tokenizer());
+    write_file(copy, tokenizer.bytes);
+  }
+  make_folder(layout.shards());
+  remove_leftovers(layout, shards);
+  return shards;
+}
+
+void mark_unfinished(const Layout& layout) {
+  if (!is_there(layout.index()) && !is_there(layout.report())) return;
+  remove_file(layout.index());
+  remove_file(layout.report());
+  sync_folder(layout.folder());
+}
+
+void remove_shards(const Layout& layout, std::span<const Position> begins) {
+  if (begins.empty()) return;
+  for (const Position begin : begins) remove_file(layout.shard(begin));
+  sync_folder(layout.shards());
+  for (const Position begin : begins) remove_file(layout.rejected(begin));
+}
+
+}  // namespace tokenmill

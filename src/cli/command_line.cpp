@@ -1,0 +1,124 @@
+#include "tokenmill/cli/command_line.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "settings.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "tokenmill/tokenizer/trainer.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Any other backslash is itself.
+std::string unescaped(std::string_view text) {
+  constexpr std::string_view kLetters = "ntrf\\";
+  constexpr std::string_view kMeanings = "\n\t\r\f\\";
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const size_t escape = text[i] == '\\' && i + 1 < text.size() ? kLetters.find(text[i + 1])
+                                                                 : std::string_view::npos;
+    result += escape == std::string_view::npos ? text[i] : kMeanings[escape];
+    if (escape != std::string_view::npos) ++i;
+  }
+  return result;
+}
+
+ReadOptions read_options(Settings& settings) {
+  constexpr size_t kLongestSeparator = 1024;
+  ReadOptions options;
+  settings.keep_one_of("document", "separator");
+  if (const auto format = settings.choice("format", kFormatNames)) {
+    options.format = static_cast<Format>(*format);
+  }
+  if (const auto unit = settings.choice("document", std::span(kUnitNames).first(3))) {
+    options.unit = static_cast<DocumentUnit>(*unit);
+  }
+  if (const auto separator = settings.text("separator")) {
+    if (!is_valid_utf8(*separator) || separator->size() > kLongestSeparator) {
+      settings.refuse("separator", "up to 1,024 bytes of UTF-8");
+    }
+    options.unit = DocumentUnit::separated;
+    options.separator = unescaped(*separator);
+  }
+  options.field = settings.text("field").value_or(options.field);
+  if (!is_valid_utf8(options.field)) settings.refuse("field", "UTF-8");
+  options.cut_text_at = settings.size("cut-text-at").value_or(options.cut_text_at);
+  options.max_record_size = settings.size("max-record-size").value_or(options.max_record_size);
+  if (options.max_record_size > 2 * kGiB) settings.refuse("max-record-size", "at most 2G");
+  return options;
+}
+
+CorpusOptions corpus_options(const Command& command, Settings& settings) {
+  constexpr std::array<std::string_view, 2> kPolicies{"fail", "skip"};
+  if (settings.operands().empty()) {
+    throw UsageError("no INPUT is given; usage: tokenmill {} {}", command.name, command.synopsis);
+  }
+  return {settings.operands(), read_options(settings),
+          settings.choice("bad-records", kPolicies) == 1, settings.size("memory-limit")};
+}
+
+EncoderOptions encoder_options(const Settings& settings) {
+  const std::array<std::string_view, 5> names{name_of(Kernel::portable), name_of(Kernel::avx2),
+                                              name_of(Kernel::avx512), "library", "auto"};
+  const size_t chosen = settings.choice("encoder", names).value_or(names.size() - 1);
+  EncoderOptions options;
+  options.force_library = names[chosen] == "library";
+  if (chosen <= static_cast<size_t>(Kernel::avx512)) options.kernel = static_cast<Kernel>(chosen);
+  return options;
+}
+
+Invocation convert_invocation(const Command& command, Settings& settings) {
+  ConvertOptions options;
+  options.corpus = corpus_options(command, settings);
+  options.tokenizer = settings.required("tokenizer");
+  options.output = settings.required("output");
+  options.bos = settings.text("bos").value_or(options.bos);
+  options.eos = settings.text("eos").value_or(options.eos);
+  options.part_size = settings.size("part-size");
+  options.encoder = encoder_options(settings);
+  options.overwrite = settings.is_on("overwrite");
+  return {options, settings.count("ranks", 1, 4096).value_or(1)};
+}
+
+Invocation inspect_invocation(const Settings& settings) {
+  if (settings.operands().size() != 1) {
+    throw UsageError("inspect takes one folder; usage: tokenmill inspect DIR");
+  }
+  return {InspectOptions{settings.operands().front(), settings.is_on("json"),
+                         settings.count("document", 0)}};
+}
+
+Invocation train_invocation(const Command& command, Settings& settings) {
+  TrainOptions options;
+  options.corpus = corpus_options(command, settings);
+  static_cast<void>(settings.required("vocab-size"));
+  options.vocab_size = settings.count("vocab-size", Trainer::kReservedPieces + 1, 900'000).value();
+  options.output = settings.required("output");
+  options.sample_size = settings.size("sample-size").value_or(options.sample_size);
+  options.overwrite = settings.is_on("overwrite");
+  return {options};
+}
+
+}  // namespace
+
+Invocation parse_command_line(std::span<const std::string> arguments) {
+  if (arguments.empty()) throw UsageError("no command is given; see tokenmill --help");
+  const std::string& name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") return {ShowText{general_help()}};
+  if (name == "--version") {
+    return {ShowText{fmt::format("tokenmill {}\n", TOKENMILL_VERSION)}};
+  }
+  const auto command = std::find_if(commands().begin(), commands().end(),
+                                    [&](const Command& c) { return c.name == name; });
+  if (command == commands().end())
+    throw UsageError("no command \"{}\"; see tokenmill --help", name);
+
+  Settings settings(*command, arguments.subspan(1));
+  if (settings.is_on("help")) return {ShowText{command->help()}};
+  if (name == "convert") return convert_invocation(*command, settings);
+  if (name == "inspect") return inspect_invocation(settings);
+  return train_invocation(*command, settings);
+}
+
+}  // namespace tokenmill

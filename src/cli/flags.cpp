@@ -1,0 +1,130 @@
+#include "flags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tokenmill {
+namespace {
+
+constexpr Flag kHelp{"help", "", "show this help", 'h'};
+constexpr Flag kConfig{"config", "FILE", "read options from an INI file; the command line wins"};
+constexpr Flag kMemoryLimit{"memory-limit", "SIZE",
+                            "peak resident memory of each rank (default: the lesser of 1G and 80% "
+                            "of the rank's share of its cgroup, Slurm grant or host)"};
+constexpr Flag kFormat{"format", "NAME", "text or jsonl (default: from content and name)"};
+constexpr Flag kField{"field", "PATH",
+                      "the JSON field that holds the text; a.b[0] reaches inside (default: text)"};
+constexpr Flag kDocument{"document", "UNIT",
+                         "one document of plain text: line, paragraph or file (default: line)"};
+constexpr Flag kSeparator{"separator", "STR",
+                          R"(a string between documents of plain text; \n, \t and \\ are escapes)"};
+constexpr Flag kMaxRecordSize{"max-record-size", "SIZE",
+                              "a larger JSON record is a bad record (default: 64M)"};
+constexpr Flag kBadRecords{"bad-records", "POLICY", "fail or skip (default: fail)"};
+
+constexpr std::array kConvertFlags{
+    Flag{"tokenizer", "PATH", "a SentencePiece .model file, or a folder that holds one"},
+    Flag{"output", "DIR", "the dataset's folder; the same command goes on where it stopped"},
+    Flag{"ranks", "N", "outside a launcher, start N local ranks", 'j'},
+    kConfig,
+    kMemoryLimit,
+    Flag{"part-size", "SIZE", "input bytes in a part (default: from corpus size and rank count)"},
+    kFormat,
+    kField,
+    kDocument,
+    kSeparator,
+    Flag{"cut-text-at", "SIZE", "cut longer plain text near multiples of this (default: 8M)"},
+    kMaxRecordSize,
+    kBadRecords,
+    Flag{"bos", "TOKEN", "before each document: auto, none or a token (default: auto, so none)"},
+    Flag{"eos", "TOKEN", "after each document: auto, none or a token (default: the tokenizer's)"},
+    Flag{"encoder", "NAME",
+         "auto, library, or a kernel of the tuned encoder: portable, avx2 or avx512; all give the "
+         "same ids (default: auto)"},
+    Flag{"overwrite", "", "replace a different job's output; removes only what tokenmill wrote"},
+    kHelp,
+};
+
+constexpr std::array kInspectFlags{
+    Flag{"document", "N", "decode document N, counted from 0, and name its origin"},
+    Flag{"json", "", "print JSON"},
+    kHelp,
+};
+
+constexpr std::array kTrainFlags{
+    Flag{"vocab-size", "N", "pieces in the model, 259 of them control and byte pieces"},
+    Flag{"output", "FILE", "the .model file to write"},
+    Flag{"sample-size", "SIZE", "the most text to train on (default: 256M)"},
+    kConfig,
+    kMemoryLimit,
+    kFormat,
+    kField,
+    kDocument,
+    kSeparator,
+    kMaxRecordSize,
+    kBadRecords,
+    Flag{"overwrite", "", "replace the file if it exists"},
+    kHelp,
+};
+
+constexpr std::array kCommands{
+    Command{"convert", "INPUT... --tokenizer PATH --output DIR",
+            "Tokenize a corpus into HDF5 shards, an index and a length histogram.", kConvertFlags},
+    Command{"inspect", "DIR", "Show a dataset's summary, or one of its documents.", kInspectFlags},
+    Command{"train-tokenizer", "INPUT... --vocab-size N --output FILE",
+            "Train a SentencePiece BPE model on a sample of a corpus.", kTrainFlags},
+};
+
+constexpr size_t kIndent = 26;
+
+std::string wrapped(std::string_view text) {
+  constexpr size_t kWidth = 80 - kIndent;
+  std::string lines;
+  while (text.size() > kWidth) {
+    const size_t space = text.rfind(' ', kWidth);
+    lines += fmt::format("{}\n{:{}}", text.substr(0, space), "", kIndent);
+    text.remove_prefix(space + 1);
+  }
+  return lines.append(text);
+}
+
+}  // namespace
+
+const Flag* Command::find(std::string_view flag) const {
+  const auto found =
+      std::find_if(flags.begin(), flags.end(), [&](const Flag& f) { return f.name == flag; });
+  return found == flags.end() ? nullptr : &*found;
+}
+
+std::string Command::help() const {
+  std::string text =
+      fmt::format("Usage: tokenmill {} {} [options]\n\n{}\n\n", name, synopsis, purpose);
+  for (const Flag& flag : flags) {
+    const std::string letter = flag.letter != 0 ? fmt::format("-{}, ", flag.letter) : "";
+    text += fmt::format("{:{}}{}\n", fmt::format("  {}--{} {}", letter, flag.name, flag.value),
+                        kIndent, wrapped(flag.help));
+  }
+  if (synopsis.starts_with("INPUT")) {
+    text +=
+        "\nINPUT is a file, a folder, a quoted glob, or @FILE for a list of them.\n"
+        "SIZE is written 512M, 2GiB or as bytes; K, M and G are powers of 1,024.\n";
+  }
+  return text;
+}
+
+std::span<const Command> commands() { return kCommands; }
+
+std::string general_help() {
+  std::string text = "tokenmill turns a corpus into tokens for training.\n\nCommands:\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  tokenmill {} {}\n      {}\n", command.name, command.synopsis,
+                        command.purpose);
+  }
+  return text +
+         "\ntokenmill COMMAND --help lists a command's options; tokenmill --version the version.\n"
+         "Exit status: 0 complete and durable, 1 failed, 2 wrong usage.\n";
+}
+
+}  // namespace tokenmill

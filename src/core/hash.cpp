@@ -1,0 +1,37 @@
+#include "tokenmill/core/hash.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+#ifdef TOKENMILL_XXHASH_DISPATCH
+#include <xxh_x86dispatch.h>  // Renames the calls below to ones that pick AVX2 at run time.
+#endif
+
+#include <charconv>
+#include <new>
+
+namespace tokenmill {
+
+uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+std::string format_hash(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+std::optional<uint64_t> parse_hash(std::string_view digits) {
+  uint64_t hash = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), hash, 16);
+  return format_hash(hash) == digits ? std::optional(hash) : std::nullopt;
+}
+
+Hasher::Hasher() : state_(XXH3_createState(), [](XXH3_state_s* state) { XXH3_freeState(state); }) {
+  if (!state_) throw std::bad_alloc();
+  reset();
+}
+
+void Hasher::reset() { XXH3_64bits_reset(state_.get()); }
+
+void Hasher::add(std::string_view bytes) {
+  XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+uint64_t Hasher::value() const { return XXH3_64bits_digest(state_.get()); }
+
+}  // namespace tokenmill

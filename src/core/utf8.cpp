@@ -1,0 +1,84 @@
+#include "tokenmill/core/utf8.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+namespace tokenmill {
+namespace {
+
+// Calls `visit(byte, whether it is part of a valid character)`.
+template <class Visit>
+void for_each_byte(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    const size_t valid = valid_utf8_prefix(text);
+    const size_t length = std::min(valid + 1, text.size());
+    for (size_t i = 0; i < length; ++i) visit(static_cast<unsigned char>(text[i]), i < valid);
+    text.remove_prefix(length);
+  }
+}
+
+}  // namespace
+
+std::string encode_utf8(char32_t character) {
+  if (character < 0x80) return {static_cast<char>(character)};
+  size_t length = 2;
+  if (character >= 0x800) length = character >= 0x10000 ? 4 : 3;
+  std::string bytes(length, '\0');
+  for (size_t i = length - 1; i > 0; --i, character >>= 6U) {
+    bytes[i] = static_cast<char>(0x80U | (character & 0x3FU));
+  }
+  bytes[0] = static_cast<char>((0xFF00U >> length) | character);
+  return bytes;
+}
+
+std::string lowercase_ascii(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+bool is_valid_utf8(std::string_view text) {
+  return text.empty() || simdjson::validate_utf8(text.data(), text.size());
+}
+
+size_t valid_utf8_prefix(std::string_view text) {
+  size_t at = 0;
+  while (at < text.size()) {
+    const size_t length = character_length(text[at]);
+    const bool ascii = static_cast<unsigned char>(text[at]) < 0x80;
+    if (!ascii && !is_valid_utf8(text.substr(at, length))) break;
+    at += length;
+  }
+  return at;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for_each_byte(text, [&](unsigned char byte, bool valid) {
+    if (!valid || byte < ' ' || byte == 0x7F) {
+      shown += fmt::format("\\x{:02x}", byte);
+    } else {
+      shown += static_cast<char>(byte);
+    }
+  });
+  return shown;
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for_each_byte(text, [&](unsigned char byte, bool valid) {
+    if (!valid || byte < ' ') {
+      quoted += fmt::format("\\u{:04x}", valid ? byte : 0xDC00 + byte);
+    } else {
+      if (byte == '"' || byte == '\\') quoted += '\\';
+      quoted += static_cast<char>(byte);
+    }
+  });
+  return quoted + '"';
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "hdf5_file.hpp"
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/dataset/digest.hpp"
+#include "tokenmill/dataset/layout.hpp"
+
+namespace tokenmill {
+
+/// Attributes that the index and every shard have.
+inline void write_common_attributes(Hdf5File& file, Digest digest) {
+  file.set_count("format_version", kFormatVersion);
+  file.set_text("digest", format_hash(digest.value()));
+}
+
+/// Refuses a newer format, and returns the digest.
+inline Digest read_common_attributes(const Hdf5File& file, const fs::path& path) {
+  if (const uint64_t version = file.count("format_version"); version > kFormatVersion) {
+    throw Error("{} has format version {}, and this tokenmill reads up to {}; upgrade tokenmill",
+                path.string(), version, kFormatVersion);
+  }
+  const auto digest = parse_hash(file.text("digest"));
+  if (!digest) file.throw_damaged("its digest is not 16 hex digits");
+  return Digest(*digest);
+}
+
+}  // namespace tokenmill

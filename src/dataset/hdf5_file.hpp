@@ -1,0 +1,105 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tokenmill/core/file.hpp"
+#include "tokenmill/dataset/array.hpp"
+
+namespace tokenmill {
+
+/// One HDF5 file, with every call checked. Arrays are contiguous, and each has an attribute "xxh3"
+/// with the hash of its stored bytes. Names are paths from the root; groups are made as needed.
+class Hdf5File {
+ public:
+  /// Where `adopt_array` expects its bytes.
+  static constexpr uint64_t kAdoptedOffset = 4096;
+  /// The least that `adopt_array` takes.
+  static constexpr uint64_t kLeastAdopted = uint64_t{64} * 1024;
+
+  enum class Mode { read, create };
+
+  Hdf5File(fs::path path, Mode mode);
+
+  /// A writer must call this: the destructor cannot report a failure.
+  void close();
+
+  void write_array(const Array& array);
+  /// Stored at the width of the longest, padded with NULs.
+  void write_strings(const std::string& name, std::span<const std::string> strings);
+
+  /// Makes an array of bytes that the caller has itself written at kAdoptedOffset, which lets an
+  /// array of unknown length be streamed and still be contiguous. It must be the file's first.
+  void adopt_array(const std::string& name, size_t element_bytes, uint64_t count, uint64_t hash);
+
+  void set_text(const char* name, const std::string& value);
+  void set_count(const char* name, uint64_t value);
+  void set_integer(const char* name, int64_t value);
+
+  /// The number of elements, in all rows.
+  [[nodiscard]] uint64_t length(const std::string& name) const;
+  /// Reads the elements of a one-column array from `first` on, widened. Checks no hash.
+  void read_slice(const std::string& name, uint64_t first, std::span<uint64_t> values) const;
+  /// These read a whole array and check its hash.
+  [[nodiscard]] std::vector<uint64_t> read_counts(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> read_strings(const std::string& name) const;
+  /// Throws unless `hash` is the one stored with the array.
+  void check_hash(const std::string& name, uint64_t hash) const;
+
+  [[nodiscard]] std::string text(const char* name) const;
+  [[nodiscard]] uint64_t count(const char* name) const;
+  [[nodiscard]] int64_t integer(const char* name) const;
+
+  /// Throws "PATH is damaged (WHY)".
+  [[noreturn]] void throw_damaged(std::string_view why) const;
+
+ private:
+  /// Owns any HDF5 identifier.
+  class Handle {
+   public:
+    Handle() = default;
+    explicit Handle(hid_t id) : id_(id) {}
+    Handle(Handle&& other) noexcept : id_(other.release()) {}
+    Handle& operator=(Handle&& other) noexcept {
+      std::swap(id_, other.id_);
+      return *this;
+    }
+    ~Handle() {
+      if (id_ >= 0) H5Idec_ref(id_);
+    }
+    hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+    operator hid_t() const { return id_; }  // NOLINT(*-explicit-*): it stands in for the id.
+
+   private:
+    hid_t id_ = H5I_INVALID_HID;
+  };
+
+  template <class Result>
+  Result check(Result result) const {
+    if (result < 0) throw_library_error();
+    return result;
+  }
+  [[nodiscard]] Handle own(hid_t id) const { return Handle(check(id)); }
+  [[noreturn]] void throw_library_error() const;
+
+  [[nodiscard]] Handle access_properties() const;
+  [[nodiscard]] Handle untimed_properties(hid_t kind) const;
+  [[nodiscard]] Handle string_type(size_t width) const;
+  [[nodiscard]] Handle open_array(const std::string& name) const;
+  Handle create_array(const std::string& name, hid_t type, uint64_t count, size_t columns);
+  void write_whole(const std::string& name, hid_t type, std::string_view bytes, size_t columns);
+  void set_attribute(hid_t owner, const char* name, hid_t type, const void* value);
+  void get_attribute(hid_t owner, const char* name, hid_t type, void* value) const;
+
+  fs::path path_;
+  Mode mode_;
+  Handle file_;
+};
+
+}  // namespace tokenmill

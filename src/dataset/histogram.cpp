@@ -1,0 +1,68 @@
+#include "tokenmill/dataset/histogram.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr uint64_t kLongest = uint64_t{1} << 56U;
+
+// The edges from kExactUpTo on.
+const std::vector<uint64_t>& wide_edges() {
+  static const std::vector<uint64_t> edges = [] {
+    std::vector<uint64_t> list{Histogram::kExactUpTo};
+    while (list.back() <= kLongest) list.push_back(list.back() + list.back() / 128);
+    return list;
+  }();
+  return edges;
+}
+
+size_t bin_of(uint64_t length) {
+  if (length < Histogram::kExactUpTo) return length;
+  if (length > kLongest) throw Error("a document cannot be {} tokens long", length);
+  const auto after = std::upper_bound(wide_edges().begin(), wide_edges().end(), length);
+  return Histogram::kExactUpTo + static_cast<size_t>(after - wide_edges().begin()) - 1;
+}
+
+}  // namespace
+
+Histogram::Histogram() : counts_(kExactUpTo + wide_edges().size() - 1) {}
+
+Histogram::Histogram(std::span<const uint64_t> counts) : Histogram() {
+  if (counts.size() > counts_.size()) throw Error("a histogram cannot have {} bins", counts.size());
+  std::copy(counts.begin(), counts.end(), counts_.begin());
+}
+
+uint64_t Histogram::edge(size_t bin) {
+  return bin < kExactUpTo ? bin : wide_edges()[bin - kExactUpTo];
+}
+
+void Histogram::add_documents(std::span<const uint64_t> offsets) {
+  for (size_t i = 1; i < offsets.size(); ++i) ++counts_[bin_of(offsets[i] - offsets[i - 1])];
+}
+
+Histogram& Histogram::operator+=(const Histogram& other) {
+  std::transform(counts_.begin(), counts_.end(), other.counts_.begin(), counts_.begin(),
+                 std::plus<>());
+  return *this;
+}
+
+std::span<const uint64_t> Histogram::counts() const {
+  const auto last = std::find_if(counts_.rbegin(), counts_.rend(), [](auto n) { return n > 0; });
+  return {counts_.begin(), last.base()};
+}
+
+uint64_t Histogram::percentile(uint64_t percent) const {
+  const uint64_t documents = std::accumulate(counts_.begin(), counts_.end(), uint64_t{0});
+  const uint64_t wanted = std::max<uint64_t>(1, divide_up(documents * percent, 100));
+  size_t bins = 0;
+  for (uint64_t seen = 0; seen < wanted; ++bins) seen += counts_.at(bins);
+  return edge(bins) - 1;
+}
+
+}  // namespace tokenmill

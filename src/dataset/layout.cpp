@@ -1,0 +1,34 @@
+#include "tokenmill/dataset/layout.hpp"
+
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr size_t kInputDigits = 9;
+constexpr size_t kOffsetDigits = 15;
+
+std::string stem(Position begin) {
+  return fmt::format("{:0{}}-{:0{}}", begin.input, kInputDigits, begin.offset, kOffsetDigits);
+}
+
+}  // namespace
+
+fs::path Layout::rejected(Position begin) const { return rejected() / (stem(begin) + ".jsonl"); }
+
+std::string Layout::shard_name(Position begin) { return "shards/" + stem(begin) + ".h5"; }
+
+std::optional<Position> Layout::position_in(std::string_view file_name) {
+  constexpr size_t kStem = kInputDigits + 1 + kOffsetDigits;
+  if (file_name.ends_with(PendingFile::kSuffix)) {
+    file_name.remove_suffix(PendingFile::kSuffix.size());
+  }
+  if (file_name.size() < kStem || file_name[kInputDigits] != '-') return {};
+  const std::string_view extension = file_name.substr(kStem);
+  const auto input = parse_count(file_name.substr(0, kInputDigits));
+  const auto offset = parse_count(file_name.substr(kInputDigits + 1, kOffsetDigits));
+  if (!input || !offset || (extension != ".h5" && extension != ".jsonl")) return {};
+  return Position{*input, *offset};
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,24 @@
+#include "rejected_list.hpp"
+
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+
+void RejectedList::add(std::string_view path, uint64_t offset, Drop reason,
+                       std::string_view problem) {
+  lines_ += fmt::format(R"({{"file":{},"position":{},"reason":"{}","detail":{}}})",
+                        json_string(path), offset, name_of(reason), json_string(problem));
+  lines_ += '\n';
+  if (lines_.size() >= 64 * kKiB) {
+    file_.append(lines_);
+    lines_.clear();
+  }
+}
+
+void RejectedList::commit() {
+  file_.append(lines_);
+  file_.commit();
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "tokenmill/core/file.hpp"
+#include "tokenmill/core/tally.hpp"
+
+namespace tokenmill {
+
+/// The bad records of one shard, streamed out as JSON Lines.
+class RejectedList {
+ public:
+  explicit RejectedList(const fs::path& path) : file_(path) {}
+
+  void add(std::string_view path, uint64_t offset, Drop reason, std::string_view problem);
+  void commit();
+
+ private:
+  PendingFile file_;
+  std::string lines_;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,141 @@
+#include "tokenmill/dataset/shard_writer.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "common_attributes.hpp"
+#include "hdf5_file.hpp"
+#include "rejected_list.hpp"
+
+namespace tokenmill {
+namespace {
+
+void write_tally(const Tally& tally, Hdf5File& shard) {
+  shard.set_count("records_read", tally.records_read);
+  shard.set_count("records_written", tally.records_written);
+  shard.set_count("cuts", tally.cuts);
+  shard.set_count("unknown_tokens", tally.unknown_tokens);
+  const std::vector<std::string> reasons(kDropNames.begin(), kDropNames.end());
+  shard.write_strings("drops/reasons", reasons);
+  shard.write_array(Array::of<uint64_t>("drops/counts", tally.dropped));
+}
+
+}  // namespace
+
+// The ids go through `pending`, and everything else through HDF5, into the same file.
+struct ShardWriter::Files {
+  explicit Files(const fs::path& path)
+      : pending(path), shard(pending.file().path(), Hdf5File::Mode::create) {}
+
+  PendingFile pending;
+  Hdf5File shard;
+  std::optional<RejectedList> rejected;
+};
+
+ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
+                         uint64_t most_documents)
+    : TokenSink(id_bytes),
+      layout_(std::move(layout)),
+      fingerprint_(fingerprint),
+      most_documents_(most_documents) {
+  // Growing would hold two copies at once. Reserved pages cost nothing until they are used.
+  offsets_.reserve(most_documents + 1);
+  positions_.reserve(most_documents);
+}
+
+ShardWriter::~ShardWriter() = default;
+
+void ShardWriter::begin(Position begin) {
+  files_.reset();
+  files_ = std::make_unique<Files>(layout_.shard(begin));
+  begin_ = begin;
+  discard(count());
+  shard_start_ = count();
+  offsets_.assign(1, 0);
+  positions_.clear();
+  paths_.clear();
+  path_starts_.clear();
+  digest_ = {};
+  data_hasher_.reset();
+}
+
+void ShardWriter::end_document(Position origin, std::string_view path) {
+  const uint64_t start = shard_start_ + offsets_.back();
+  if (start >= drained()) {
+    digest_.add_document(hash_bytes(held(start, count())));
+  } else {
+    document_hasher_.add(held(drained(), count()));
+    digest_.add_document(document_hasher_.value());
+  }
+  if (paths_.empty() || origin.input != last_input_) {
+    last_input_ = origin.input;
+    paths_.emplace_back(path);
+    path_starts_.push_back(positions_.size());
+  }
+  offsets_.push_back(count() - shard_start_);
+  positions_.push_back(origin.offset);
+}
+
+// The document being written stays in the buffer if it is short, to be hashed in one call.
+void ShardWriter::drain() {
+  const uint64_t start = shard_start_ + offsets_.back();
+  if (start >= drained() && count() - start <= kMostReserved) return write_through(start);
+  if (start >= drained()) document_hasher_.reset();
+  document_hasher_.add(held(std::max(start, drained()), count()));
+  write_through(count());
+}
+
+void ShardWriter::write_through(uint64_t to) {
+  const std::string_view bytes = held(drained(), to);
+  data_hasher_.add(bytes);
+  const uint64_t written = (drained() - shard_start_) * id_bytes();
+  files_->pending.file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
+  discard(to);
+}
+
+void ShardWriter::reject(std::string_view path, uint64_t offset, Drop reason,
+                         std::string_view problem) {
+  if (!files_->rejected) {
+    make_folder(layout_.rejected());
+    files_->rejected.emplace(layout_.rejected(begin_));
+  }
+  files_->rejected->add(path, offset, reason, problem);
+}
+
+void ShardWriter::write_origins() {
+  path_starts_.push_back(positions_.size());
+  files_->shard.write_strings("origin/paths", paths_);
+  files_->shard.write_array(Array::of<uint64_t>("origin/starts", path_starts_));
+  files_->shard.write_array(Array::of<uint64_t>("origin/positions", positions_));
+}
+
+ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const Array> more,
+                               Histogram& histogram) {
+  static_assert(kMostReserved * sizeof(uint16_t) >= Hdf5File::kLeastAdopted);
+  ShardEntry entry{{begin_, end}, 0, positions_.size(), offsets_.back(), digest_};
+  Hdf5File& shard = files_->shard;
+  if (drained() == shard_start_) {
+    shard.write_array({"data", held(drained(), count()), id_bytes()});
+  } else {
+    write_through(count());
+    shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
+  }
+  shard.write_array(Array::of<uint64_t>("offsets", offsets_));
+  write_origins();
+  write_tally(tally, shard);
+  shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));
+  for (const Array& array : more) shard.write_array(array);
+  shard.set_count("fingerprint", fingerprint_);
+  write_common_attributes(shard, digest_);
+  shard.close();
+
+  // The list goes first: a list with no shard is cleared away, but a shard is trusted.
+  if (files_->rejected) files_->rejected->commit();
+  entry.file_bytes = files_->pending.file().stamp().size;
+  files_->pending.commit();
+  files_.reset();
+  histogram.add_documents(offsets_);
+  return entry;
+}
+
+}  // namespace tokenmill

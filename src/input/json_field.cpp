@@ -1,0 +1,251 @@
+#include "json_field.hpp"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <new>
+#include <optional>
+#include <utility>
+
+#include "format_reader.hpp"
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "window.hpp"
+
+namespace tokenmill {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using simdjson::error_code;
+
+/// What is left of the field's path below a value; unset when the value is off the path.
+using PathRest = std::optional<std::string_view>;
+
+static_assert(simdjson::SIMDJSON_PADDING <= Window::kPadding);
+
+// Keys are matched against the path's text, so a key may itself hold a dot.
+PathRest below(PathRest rest, std::string_view step) {
+  if (!rest || rest->empty() || !rest->starts_with(step)) return {};
+  rest->remove_prefix(step.size());
+  if (rest->empty() || rest->front() == '[') return rest;
+  return rest->front() == '.' ? PathRest(rest->substr(1)) : PathRest();
+}
+
+std::string_view trimmed(std::string_view token) {
+  return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
+}
+
+// Numbers are not parsed, so one of any size passes, as do the words that Python writes.
+bool is_scalar(std::string_view token) {
+  constexpr std::array<std::string_view, 6> kWords{"null", "true",     "false",
+                                                   "NaN",  "Infinity", "-Infinity"};
+  if (std::find(kWords.begin(), kWords.end(), token) != kWords.end()) return true;
+  const auto in_number = [](char c) {
+    return (c >= '0' && c <= '9') || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E';
+  };
+  return !token.empty() && std::all_of(token.begin(), token.end(), in_number);
+}
+
+std::string_view kind_of(char first) {
+  switch (first) {
+    case '{':
+      return "an object";
+    case '[':
+      return "a list";
+    case '"':
+      return "a string";
+    case 't':
+    case 'f':
+      return "a boolean";
+    case 'n':
+      return "null";
+    default:
+      return "a number";
+  }
+}
+
+std::string_view explain(error_code error) {
+  switch (error) {
+    case simdjson::UNCLOSED_STRING:
+      return "a string is not closed, so the line may be cut short";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string holds a raw tab or control character";
+    case simdjson::STRING_ERROR:
+      return "a string holds a bad escape or half a surrogate pair";
+    case simdjson::TRAILING_CONTENT:
+      return "more follows the object";
+    default:
+      return "a bracket, comma, colon or value is missing or misplaced";
+  }
+}
+
+}  // namespace
+
+// Visits every value, though only one is wanted: simdjson's own skipping only counts brackets, and
+// would pass two records that a crash has run together.
+class JsonField::Parser {
+ public:
+  void extract(std::string_view json, std::string_view path, Record& record) {
+    found_ = 0;
+    const error_code error = parse(json, path);
+    if (error != simdjson::SUCCESS) return reject(error, json, record);
+    if (found_ == '"') {
+      record.text = text_;
+    } else if (found_ == 'n') {
+      record.drop = Drop::null;
+    } else if (found_ != 0) {
+      record.reject(
+          Drop::not_a_string,
+          fmt::format("field \"{}\" is {}, not a string; give --field the path of a string", path,
+                      kind_of(found_)));
+    } else {
+      record.reject(Drop::missing_field, describe_missing(json, path));
+    }
+  }
+
+ private:
+  error_code start(std::string_view json, ondemand::document& document) {
+    if (json.size() > parser_.capacity()) {
+      // Versions differ in how deep they can go unless they are told.
+      const error_code error =
+          parser_.allocate(std::max(json.size(), Window::kOrdinaryRecord), kMostNested + 8);
+      if (error != simdjson::SUCCESS) return error;
+    }
+    return parser_.iterate(json.data(), json.size(), json.size() + Window::kPadding).get(document);
+  }
+
+  error_code parse(std::string_view json, std::string_view path) {
+    ondemand::document document;
+    if (const auto error = start(json, document)) return error;
+    if (json.front() != '{') return simdjson::INCORRECT_TYPE;
+    ondemand::object object;
+    if (const auto error = document.get_object().get(object)) return error;
+    if (const auto error = walk_object(object, path, 1)) return error;
+    const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+    return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
+  }
+
+  error_code walk_object(ondemand::object& object, PathRest rest, size_t depth) {
+    for (auto member : object) {
+      std::string_view key;
+      if (member.error() != simdjson::SUCCESS) return member.error();
+      if (rest) {
+        if (const auto error = member.unescaped_key().get(key)) return error;
+      }
+      if (const auto error = walk(member.value().value_unsafe(), below(rest, key), depth)) {
+        return error;
+      }
+    }
+    return simdjson::SUCCESS;
+  }
+
+  error_code walk_array(ondemand::array& array, PathRest rest, size_t depth) {
+    size_t index = 0;
+    for (auto element : array) {
+      if (element.error() != simdjson::SUCCESS) return element.error();
+      const PathRest inner = rest ? below(rest, fmt::format("[{}]", index++)) : PathRest();
+      if (const auto error = walk(element.value_unsafe(), inner, depth)) return error;
+    }
+    return simdjson::SUCCESS;
+  }
+
+  // Of two members with the same key the last counts, as in Python.
+  error_code walk(ondemand::value value, PathRest rest, size_t depth) {
+    const std::string_view token = value.raw_json_token();
+    if (token.empty() || token.size() > UINT32_MAX) return simdjson::TAPE_ERROR;
+    const char first = token.front();
+    const bool wanted = rest && rest->empty();
+    if (wanted) found_ = first;
+    if (first == '"') {
+      if (wanted) return value.get_string().get(text_);
+      return value.get_raw_json_string().error();
+    }
+    if (first != '{' && first != '[') {
+      return is_scalar(trimmed(token)) ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
+    }
+    if (depth >= kMostNested) return simdjson::DEPTH_ERROR;
+    if (first == '{') {
+      ondemand::object object;
+      if (const auto error = value.get_object().get(object)) return error;
+      return walk_object(object, rest, depth + 1);
+    }
+    ondemand::array array;
+    if (const auto error = value.get_array().get(array)) return error;
+    return walk_array(array, rest, depth + 1);
+  }
+
+  static void reject(error_code error, std::string_view json, Record& record) {
+    if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+    if (!is_valid_utf8(json)) return reject_invalid_utf8(json, record);
+    const char first = json.front();
+    if (error == simdjson::DEPTH_ERROR) {
+      record.reject(Drop::too_deep,
+                    fmt::format("the record is nested over {} deep; flatten it", kMostNested));
+    } else if (first == '[' || first == '"' || is_scalar(trimmed(json))) {
+      record.reject(Drop::not_an_object,
+                    fmt::format("the line is {}, not a JSON object; write one object a line",
+                                kind_of(first)));
+    } else if (first != '{') {
+      record.reject(
+          Drop::invalid_json,
+          "the line is not a JSON object; repair it, or for plain text use --format text");
+    } else {
+      record.reject(Drop::invalid_json,
+                    fmt::format("invalid JSON: {}; write one whole object a line", explain(error)));
+    }
+  }
+
+  // Lists the record's keys, and proposes the one with the longest string.
+  std::string describe_missing(std::string_view json, std::string_view path) {
+    constexpr size_t kMostShown = 12;
+    constexpr size_t kLongestShown = 60;
+    std::string keys;
+    std::string proposal = "with the name of the one that holds the text";
+    size_t count = 0;
+    size_t longest = 0;
+    ondemand::document document;
+    if (start(json, document) != simdjson::SUCCESS) throw std::bad_alloc();
+    for (auto member : document.get_object()) {
+      const std::string key = printable(member.unescaped_key().value().substr(0, kLongestShown));
+      if (++count <= kMostShown) keys += fmt::format("{}\"{}\"", count > 1 ? ", " : "", key);
+      const std::string_view token = member.value().raw_json_token();
+      if (token.front() == '"' && token.size() > longest) {
+        longest = token.size();
+        proposal = key;
+      }
+    }
+    if (count == 0) return fmt::format("no field \"{}\": the object is empty; repair it", path);
+    return fmt::format("no field \"{}\" (found {}{}); use --field {}", path, keys,
+                       count > kMostShown ? ", ..." : "", proposal);
+  }
+
+  ondemand::parser parser_;
+  char found_ = 0;  // The first character of the field's value.
+  std::string_view text_;
+};
+
+JsonField::JsonField(std::string path)
+    : path_(std::move(path)), parser_(std::make_unique<Parser>()) {}
+
+JsonField::~JsonField() = default;
+
+void JsonField::extract(std::string_view json, Record& record) {
+  parser_->extract(json, path_, record);
+}
+
+void JsonField::shrink() {
+  parser_ = std::make_unique<Parser>();
+  trim_heap();
+}
+
+void JsonCost::add(std::string_view bytes) {
+  bytes_ += bytes.size();
+  for (const char byte : bytes) {
+    tokens_ += in_string_ ? 0 : 1;
+    if (byte == '"' && !escaped_) in_string_ = !in_string_;
+    escaped_ = byte == '\\' && !escaped_;
+  }
+}
+
+}  // namespace tokenmill

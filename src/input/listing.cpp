@@ -1,0 +1,192 @@
+#include "tokenmill/input/listing.hpp"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+using FolderId = std::pair<dev_t, ino_t>;
+
+std::optional<struct stat> status_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return status;
+}
+
+FolderId id_of(const struct stat& status) { return {status.st_dev, status.st_ino}; }
+
+bool has_wildcard(const std::string& text) {
+  return text.find_first_of("*?[") != std::string::npos;
+}
+
+void for_each_visible_name(const fs::path& folder,
+                           const std::function<void(const fs::path&)>& visit) {
+  for_each_name(folder, [&](const fs::path& name) {
+    if (!name.native().starts_with('.')) visit(name);
+  });
+}
+
+class Lister {
+ public:
+  Lister(const fs::path& output, uint64_t memory) : memory_(memory) {
+    if (const auto status = status_of(output)) output_ = id_of(*status);
+  }
+
+  void add_argument(const std::string& argument) {
+    if (argument.starts_with('@') && !status_of(argument)) {
+      add_list(argument.substr(1));
+    } else {
+      add_sorted(argument);
+    }
+  }
+
+  InputList finish() && {
+    if (needed() > memory_) {
+      throw MemoryShortage("the list of " + format_count(files_, "input file"), needed());
+    }
+    return {std::move(paths_), std::move(entries_)};
+  }
+
+ private:
+  // While an array grows, its old and new copies are both resident.
+  [[nodiscard]] uint64_t needed() const { return 2 * InputList::memory_for(files_, path_bytes_); }
+
+  // A relative line is looked for in the current folder, then beside the list.
+  void add_list(const fs::path& list) {
+    std::ifstream lines(list, std::ios::binary);
+    if (!lines) throw_file_error("read the list", list, errno);
+    const uint64_t before = files_;
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+      if (line.ends_with('\r')) line.pop_back();
+      if (line.find_first_not_of(" \t") == std::string::npos) continue;
+      if (line.find('\0') != std::string::npos) {
+        throw Error("{} is not a list of paths in UTF-8; save it so, one path a line",
+                    list.string());
+      }
+      const fs::path beside = list.parent_path() / line;
+      add_sorted(!status_of(line) && status_of(beside) ? beside.string() : line);
+    }
+    if (lines.bad()) throw_file_error("read the list", list, errno);
+    if (files_ == before) throw Error("the list {} is empty; give one path a line", list.string());
+  }
+
+  void add_sorted(const std::string& argument) {
+    const uint64_t before = files_;
+    const auto first = static_cast<ptrdiff_t>(entries_.size());
+    if (has_wildcard(argument) && !status_of(argument)) {
+      const fs::path pattern(argument);
+      expand({}, pattern.begin(), pattern.end());
+      if (files_ == before) throw Error("no file matches {}; check the pattern", argument);
+    } else {
+      add_path(argument);
+      if (files_ == before) {
+        throw Error(
+            "{} holds no input (hidden files and the output are passed over); check the path",
+            argument);
+      }
+    }
+    std::sort(entries_.begin() + first, entries_.end(),
+              [&](const auto& a, const auto& b) { return path_of(a) < path_of(b); });
+    // A pattern such as "**/*" reaches a file both by itself and through its folders.
+    const auto same = [&](const auto& a, const auto& b) { return path_of(a) == path_of(b); };
+    entries_.erase(std::unique(entries_.begin() + first, entries_.end(), same), entries_.end());
+  }
+
+  // Matches the pattern's components from `next` on below `at`. "**" spans any number of folders.
+  // glob(3) lacks that, and would hold every match at once, outside the budget.
+  void expand(const fs::path& at, const fs::path::iterator& next, const fs::path::iterator& end) {
+    if (next == end) return add_path(at.empty() ? "." : at);
+    const std::string pattern = next->string();
+    if (!has_wildcard(pattern)) {
+      if (status_of(at / pattern)) expand(at / pattern, std::next(next), end);
+      return;
+    }
+    if (pattern == "**") {
+      const auto status = status_of(at.empty() ? "." : at);
+      if (!status || !S_ISDIR(status->st_mode)) return;
+      inside(*status, spanned_, [&] {
+        expand(at, std::next(next), end);
+        for_each_visible_name(at, [&](const fs::path& name) { expand(at / name, next, end); });
+      });
+      return;
+    }
+    const auto status = status_of(at.empty() ? "." : at);
+    if (!status || !S_ISDIR(status->st_mode) || id_of(*status) == output_) return;
+    for_each_name(at, [&](const fs::path& name) {
+      if (::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0) {
+        expand(at / name, std::next(next), end);
+      }
+    });
+  }
+
+  // Runs `visit` unless the folder is the output, or a link has led back into one that is open.
+  void inside(const struct stat& folder, std::vector<FolderId>& open,
+              const std::function<void()>& visit) {
+    const FolderId id = id_of(folder);
+    if (id == output_ || std::find(open.begin(), open.end(), id) != open.end()) return;
+    open.push_back(id);
+    visit();
+    open.pop_back();
+  }
+
+  void add_path(const fs::path& path) {
+    const auto status = status_of(path);
+    if (!status) throw_file_error("read the input", path, errno);
+    if (S_ISDIR(status->st_mode)) {
+      inside(*status, walked_, [&] {
+        for_each_visible_name(path, [&](const fs::path& name) { add_path(path / name); });
+      });
+    } else if (S_ISREG(status->st_mode)) {
+      add_file(path.native(), FileStamp::of(*status));
+    } else {
+      throw Error("{} is a pipe or a device, which ranks cannot share or resume; save it to a file",
+                  path.string());
+    }
+  }
+
+  // Past the budget it only counts, so that the refusal can name a limit that would do.
+  void add_file(const std::string& path, FileStamp stamp) {
+    ++files_;
+    path_bytes_ += path.size();
+    if (needed() > memory_) return;
+    entries_.push_back({paths_.size(), path.size(), stamp});
+    paths_.insert(paths_.end(), path.begin(), path.end());
+  }
+
+  [[nodiscard]] std::string_view path_of(const InputList::Entry& entry) const {
+    return {paths_.data() + entry.path_start, entry.path_length};
+  }
+
+  uint64_t memory_;
+  std::optional<FolderId> output_;
+  std::vector<FolderId> walked_;
+  std::vector<FolderId> spanned_;
+  uint64_t files_ = 0;
+  uint64_t path_bytes_ = 0;
+  std::vector<char> paths_;
+  std::vector<InputList::Entry> entries_;
+};
+
+}  // namespace
+
+InputList list_inputs(std::span<const std::string> arguments, const fs::path& output,
+                      uint64_t memory) {
+  Lister lister(output, memory);
+  for (const std::string& argument : arguments) lister.add_argument(argument);
+  return std::move(lister).finish();
+}
+
+}  // namespace tokenmill

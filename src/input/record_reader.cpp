@@ -1,0 +1,126 @@
+#include "tokenmill/input/record_reader.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "jsonl_reader.hpp"
+#include "text_reader.hpp"
+#include "tokenmill/input/format.hpp"
+
+namespace tokenmill {
+namespace {
+
+Format format_of(const InputList& inputs, uint64_t input, const ReadOptions& options,
+                 ConsumedLog* log = nullptr) {
+  std::array<char, kFormatHeadBytes> buffer{};
+  const std::string_view head(buffer.data(), File::open(inputs.path(input)).read_at(0, buffer));
+  if (log != nullptr) log->note({input, 0}, head);
+  return detect_format(inputs.path(input), head, options);
+}
+
+uint64_t largest_input(const InputList& inputs) {
+  uint64_t largest = 0;
+  for (const auto& entry : inputs.entries()) largest = std::max(largest, entry.stamp.size);
+  return largest;
+}
+
+}  // namespace
+
+class RecordReader::Files {
+ public:
+  Files(const InputList& inputs, const ReadOptions& options, uint64_t memory)
+      : inputs_(inputs),
+        options_(options),
+        window_(inputs, log_, std::min(memory, largest_input(inputs))),
+        lookback_(inputs, log_, 0),
+        jsonl_(window_, options, memory),
+        text_(window_, lookback_, options, memory) {}
+
+  void open(const Part& part) {
+    rest_ = part;
+    current_ = nullptr;
+    log_.take();
+  }
+
+  const Record* next() {
+    record_.text = {};
+    record_.drop.reset();
+    record_.follows_cut = record_.precedes_cut = false;
+    record_.memory = 0;
+    while (current_ == nullptr || !current_->next(record_)) {
+      leave_file();
+      if (rest_.begin >= rest_.end) return nullptr;
+      enter_file();
+    }
+    if (!record_.drop && record_.text.empty()) record_.drop = Drop::empty;
+    return &record_;
+  }
+
+  std::vector<Extent> close() {
+    leave_file();
+    return log_.take();
+  }
+
+ private:
+  void enter_file() {
+    const Position begin = rest_.begin;
+    const uint64_t size = inputs_.stamp(begin.input).size;
+    const uint64_t end = begin.input == rest_.end.input ? rest_.end.offset : size;
+    rest_.begin = {begin.input + 1, 0};
+    if (begin.offset >= end) return;
+    const bool is_text = format_of(inputs_, begin.input, options_, &log_) == Format::text;
+    current_ = is_text ? static_cast<FormatReader*>(&text_) : &jsonl_;
+    current_->open(begin, end);
+  }
+
+  void leave_file() {
+    if (current_ != nullptr) window_.check_unchanged();
+    current_ = nullptr;
+  }
+
+  const InputList& inputs_;
+  ReadOptions options_;
+  ConsumedLog log_;
+  Window window_;
+  Window lookback_;
+  JsonlReader jsonl_;
+  TextReader text_;
+  Part rest_;
+  FormatReader* current_ = nullptr;
+  Record record_;
+};
+
+RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory)
+    : files_(std::make_unique<Files>(inputs, options, memory)) {}
+
+RecordReader::~RecordReader() = default;
+
+void RecordReader::open(const Part& part) { files_->open(part); }
+
+const Record* RecordReader::next() { return files_->next(); }
+
+std::vector<Extent> RecordReader::close() { return files_->close(); }
+
+void check_formats(const InputList& inputs, uint64_t first, uint64_t last,
+                   const ReadOptions& options) {
+  for (uint64_t input = first; input < last; ++input) format_of(inputs, input, options);
+}
+
+void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory) {
+  constexpr int kRecordsTried = 1000;
+  RecordReader reader(inputs, options, memory);
+  reader.open(inputs.part(0, inputs.total_bytes()));
+  std::optional<std::string> complaint;
+  for (int tried = 0; tried < kRecordsTried; ++tried) {
+    const Record* record = reader.next();
+    if (record == nullptr) break;
+    if (!record->drop || !is_bad_record(*record->drop)) return;
+    if (!complaint && (record->drop == Drop::missing_field || record->drop == Drop::not_a_string)) {
+      complaint = inputs.describe(record->position) + ": " + record->problem;
+    }
+  }
+  if (complaint) throw Error("{}", *complaint);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,51 @@
+#include "separator.hpp"
+
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+
+Separator::Separator(const ReadOptions& options) {
+  switch (options.unit.value_or(DocumentUnit::line)) {
+    case DocumentUnit::line:
+      text_ = "\n";
+      break;
+    case DocumentUnit::paragraph:
+      text_ = "\n\n";
+      break;
+    case DocumentUnit::separated:
+      append_text(options.separator, text_);
+      break;
+    case DocumentUnit::file:
+      break;
+  }
+}
+
+size_t Separator::match(std::string_view bytes) const {
+  std::string_view rest = bytes;
+  char previous = 0;
+  for (const char wanted : text_) {
+    if (previous == '\n' && rest.starts_with(kByteOrderMark)) {
+      rest.remove_prefix(kByteOrderMark.size());
+    }
+    if (rest.starts_with("\r\n")) {
+      if (rest.size() == bytes.size()) return 0;
+      rest.remove_prefix(1);
+    }
+    if (!rest.starts_with(wanted)) return 0;
+    rest.remove_prefix(1);
+    previous = wanted;
+  }
+  return bytes.size() - rest.size();
+}
+
+void append_text(std::string_view bytes, std::string& text) {
+  for (size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    text.append(bytes.substr(0, end > 0 && bytes[end - 1] == '\r' ? end - 1 : end));
+    text += '\n';
+    bytes.remove_prefix(end + 1);
+    if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  }
+  text.append(bytes);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "separator.hpp"
+#include "tokenmill/input/read_options.hpp"
+#include "window.hpp"
+
+namespace tokenmill {
+
+/// Bytes `begin` to `end` of a plain text file: a document, or what lies between two cuts in one.
+struct Piece {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  bool follows_cut = false;
+  bool precedes_cut = false;
+};
+
+/// Finds the pieces of a plain text file, the same ones wherever it starts to read.
+///
+/// Documents end at separators. One that covers all the `cut_text_at` bytes before a multiple of
+/// that size is also cut near the multiple. So whether a piece starts somewhere depends on a
+/// bounded stretch before it, and no rank needs another's help.
+class TextSplitter {
+ public:
+  /// Pieces of up to `most_held` bytes are in `window` when returned, with the byte before them.
+  /// `lookback` is for bytes before the place where `window` started.
+  TextSplitter(Window& window, Window& lookback, const ReadOptions& options, uint64_t most_held);
+
+  /// Turns to the pieces that start at or after `begin` and before offset `end`.
+  void open(Position begin, uint64_t end);
+  std::optional<Piece> next();
+
+  /// The first byte that is still needed.
+  [[nodiscard]] uint64_t keep() const;
+
+ private:
+  std::optional<Piece> next_from_start();
+  void pass_separator();
+  void start_document(uint64_t at);
+  bool find_separator(uint64_t limit);
+  uint64_t cut_near(uint64_t multiple);
+  bool separator_ends_in(uint64_t after, uint64_t up_to);
+
+  Window& window_;
+  Window& lookback_;
+  Separator separator_;
+  uint64_t cut_size_;
+  uint64_t cut_reach_;
+  uint64_t most_held_;
+
+  uint64_t begin_ = 0;
+  uint64_t end_ = 0;
+  uint64_t start_ = 0;      // Of the piece being read.
+  uint64_t scanned_ = 0;    // No separator starts between `start_` and here.
+  uint64_t match_end_ = 0;  // Of the separator at `scanned_`; zero while there is none.
+  uint64_t multiple_ = 0;   // The next multiple at which this document is cut if it lasts.
+  bool follows_cut_ = false;
+  bool between_documents_ = false;
+  bool start_unseen_ = false;  // Reading began inside this document.
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,41 @@
+#include "tokenmill/job/convert.hpp"
+
+#include "steps.hpp"
+#include "tokenmill/job/console.hpp"
+#include "tokenmill/job/inspect.hpp"
+
+namespace tokenmill {
+namespace {
+
+void announce(const Setup& setup, const Plan& plan) {
+  const World& world = setup.world;
+  const uint64_t total = setup.inputs.total_bytes();
+  print_message(fmt::format("{} in {}; {} on {}, with {} of memory each", format_size(total),
+                            format_count(setup.inputs.size(), "file"),
+                            format_count(world.size(), "rank"), format_count(world.hosts(), "host"),
+                            format_size(setup.budget.limit())));
+  print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
+  if (plan.bytes() < total) {
+    print_message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
+  }
+}
+
+}  // namespace
+
+void convert(const World& world, const ConvertOptions& options) {
+  const Setup setup(world, options);
+  Committed committed;
+  Remaining remaining = resume(setup, committed);
+  if (remaining.nothing) {
+    return world.on_leader([&] {
+      print_message(options.output.string() + " is complete; nothing is left to do");
+      inspect({options.output});
+    });
+  }
+  const Plan plan(std::move(remaining.ranges), options.part_size, world.size());
+  world.on_leader([&] { announce(setup, plan); });
+  convert_parts(setup, plan, committed);
+  finish(setup, plan, remaining.parts_reused, committed);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,59 @@
+#include "memory_plan.hpp"
+
+#include <algorithm>
+
+#include "tokenmill/dataset/shard_writer.hpp"
+#include "tokenmill/input/record_reader.hpp"
+#include "tokenmill/tokenizer/tokenizer.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Code that is paged in as it first runs, MPI's buffers, the stack and the histograms.
+constexpr uint64_t kProgramGrowth = 6 * kMiB;
+constexpr uint64_t kInputTables = 2 * kMiB;
+constexpr uint64_t kLeastShardArrays = kMiB;
+constexpr uint64_t kLeastRecords = 2 * kMiB;
+
+// More than this gains nothing that can be measured.
+constexpr uint64_t kMostWordCache = 128 * kMiB;
+constexpr uint64_t kMostShardArrays = 64 * kMiB;
+
+}  // namespace
+
+uint64_t MemoryShares::least_shares() {
+  return EncoderOptions::kLeastCache + kLeastShardArrays + kLeastRecords;
+}
+
+uint64_t MemoryShares::least_memory() {
+  return kProgramGrowth + RecordReader::kFixedMemory + Encoder::kFixedMemory +
+         ShardWriter::kFixedMemory + kInputTables + least_shares();
+}
+
+// A shard's entry on its rank and on the leader, its name twice, and its rows of the index, all in
+// arrays that grow by doubling.
+uint64_t MemoryShares::memory_to_index(uint64_t shards) { return 512 * shards; }
+
+MemoryShares MemoryShares::of(uint64_t spare) {
+  const uint64_t cache = std::min(spare / 4, kMostWordCache - EncoderOptions::kLeastCache);
+  const uint64_t arrays = std::min(spare / 8, kMostShardArrays - kLeastShardArrays);
+  return {EncoderOptions::kLeastCache + cache,
+          (kLeastShardArrays + arrays) / ShardWriter::kMemoryPerDocument,
+          kLeastRecords + spare - cache - arrays};
+}
+
+uint64_t MemoryShares::spare_for(uint64_t records) {
+  uint64_t spare = 0;
+  while (const uint64_t lacking = minus(records, of(spare).records)) spare += lacking;
+  return spare;
+}
+
+// Each input has its path in memory and again as stored, a stamp, and a few extents.
+uint64_t most_inputs_in_shard(const InputList& inputs) {
+  uint64_t longest_path = 0;
+  for (const auto& entry : inputs.entries())
+    longest_path = std::max(longest_path, entry.path_length);
+  return kInputTables / (2 * longest_path + 320);
+}
+
+}  // namespace tokenmill

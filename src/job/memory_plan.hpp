@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tokenmill/core/memory_budget.hpp"
+#include "tokenmill/input/input_list.hpp"
+
+namespace tokenmill {
+
+/// How a converting rank divides its memory. The division changes speed and the size of shards,
+/// never content.
+struct MemoryShares {
+  /// The sum of the shares when nothing is spare.
+  static uint64_t least_shares();
+
+  /// What the stages take with the least shares: charge it before asking for shares.
+  static uint64_t least_memory();
+
+  /// What the leader takes to keep track of shards, at the start and in the final step.
+  static uint64_t memory_to_index(uint64_t shards);
+
+  /// The shares when `spare` is left over after `least_memory`.
+  static MemoryShares of(uint64_t spare);
+
+  /// The least `spare` whose share for records is `records`.
+  static uint64_t spare_for(uint64_t records);
+
+  uint64_t word_cache = 0;
+  uint64_t shard_documents = 0;
+  /// For reading and encoding one large record.
+  uint64_t records = 0;
+};
+
+/// How many of these inputs one shard can list.
+uint64_t most_inputs_in_shard(const InputList& inputs);
+
+}  // namespace tokenmill

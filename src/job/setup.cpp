@@ -1,0 +1,126 @@
+#include "setup.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "memory_plan.hpp"
+#include "tokenmill/cluster/launcher.hpp"
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/pages.hpp"
+#include "tokenmill/input/listing.hpp"
+#include "tokenmill/input/plan.hpp"
+#include "tokenmill/input/record_reader.hpp"
+
+namespace tokenmill {
+namespace {
+
+// All ranks get the same budget, so that the limit which one of them names does for all.
+MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit) {
+  uint64_t resident = 0;
+  world.together([&] {
+    check_launch(world.size());
+    if (!limit) limit = default_memory_limit(world.ranks_on_host());
+    resident = resident_memory();
+  });
+  MemoryBudget budget(world.min(*limit));
+  budget.charge(world.max(resident) + MemoryShares::least_memory());
+  return budget;
+}
+
+}  // namespace
+
+Setup::Setup(const World& all_ranks, const ConvertOptions& given)
+    : world(all_ranks),
+      options(given),
+      layout(given.output),
+      budget(starting_budget(all_ranks, given.corpus.memory_limit)) {
+  fs::path tokenizer_file;
+  world.together([&] {
+    tokenizer_file = Tokenizer::locate(options.tokenizer);
+    budget.charge(Tokenizer::memory_for(tokenizer_file));
+  });
+  list_and_share_inputs();
+  load_tokenizer(tokenizer_file);
+  look_into_inputs();
+}
+
+void Setup::list_and_share_inputs() {
+  std::vector<char> paths;
+  std::vector<InputList::Entry> entries;
+  world.on_leader([&] {
+    // Even under a hopeless limit a short list is made, to learn all that the job will need.
+    const uint64_t memory = budget.spare() + kMiB;
+    try {
+      std::tie(paths, entries) =
+          list_inputs(options.corpus.inputs, options.output, memory).release();
+    } catch (const MemoryShortage& shortage) {
+      budget.refuse(shortage.what(), shortage.needed());
+    }
+  });
+  world.broadcast(paths);
+  world.broadcast(entries);
+  inputs = InputList(std::move(paths), std::move(entries));
+  trim_heap();
+
+  const uint64_t bytes = inputs.total_bytes();
+  const uint64_t parts = Plan({{0, bytes}}, options.part_size, world.size()).parts();
+  shards_charged_ = parts + inputs.size() / most_inputs_in_shard(inputs);
+  budget.charge(inputs.memory() + MemoryShares::memory_to_index(shards_charged_));
+  world.together([&] {
+    if (bytes == 0) throw Error("every input is empty, so there are no documents; check the paths");
+    budget.check();
+  });
+}
+
+void Setup::load_tokenizer(const fs::path& file) {
+  world.together([&] {
+    tokenizer = std::make_unique<Tokenizer>(read_file(file), file.string());
+    trim_heap();
+    markers = choose_markers(*tokenizer, options.bos, options.eos);
+    identity.emplace(tokenizer->file_bytes(), options.corpus.reading, markers.bos, markers.eos,
+                     inputs);
+  });
+  std::string leaders = identity->options_json();
+  world.broadcast(leaders);
+  world.together([&] {
+    if (leaders != identity->options_json()) {
+      throw Error("{} differs between rank 0 and rank {}; give every host the same file",
+                  file.string(), world.rank());
+    }
+  });
+}
+
+void Setup::look_into_inputs() const {
+  const ReadOptions& reading = options.corpus.reading;
+  world.together([&] {
+    check_formats(inputs, world.share_start(inputs.size(), world.rank()),
+                  world.share_start(inputs.size(), world.rank() + 1), reading);
+  });
+  world.on_leader([&] {
+    try {
+      check_field(inputs, reading, MemoryShares::of(budget.spare()).records);
+    } catch (const MemoryShortage& shortage) {
+      refuse_record(shortage);
+    }
+    trim_heap();
+  });
+}
+
+// Shards beyond those foreseen come from earlier runs, or from parts with very many documents.
+// They use the memory of the cache and the other shares, which are idle at such times.
+void Setup::check_room_to_index(uint64_t shards) const {
+  const uint64_t needed = minus(MemoryShares::memory_to_index(minus(shards, shards_charged_)),
+                                MemoryShares::least_shares());
+  if (needed > budget.spare())
+    budget.refuse("the index of " + format_count(shards, "shard"), needed);
+}
+
+void Setup::refuse_record(const MemoryShortage& shortage, const std::string& where) const {
+  const uint64_t encoding =
+      shortage.text_bytes() == 0
+          ? 0
+          : tokenizer->memory_to_encode(shortage.text_bytes(), options.encoder);
+  budget.refuse(where + shortage.what(), MemoryShares::spare_for(shortage.needed() + encoding));
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,92 @@
+#include "tokenmill/report/report.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <utility>
+
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/core/hash.hpp"
+
+namespace tokenmill {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Calls `visit(key, member)` for the plain members, for writing and for reading alike.
+template <class MaybeConstReport, class Visit>
+void for_each_member(MaybeConstReport& report, Visit visit) {
+  visit("records_read", report.tally.records_read);
+  visit("records_written", report.tally.records_written);
+  visit("cuts", report.tally.cuts);
+  visit("unknown_tokens", report.tally.unknown_tokens);
+  visit("bos_token", report.bos_token);
+  visit("eos_token", report.eos_token);
+  visit("encoder", report.encoder);
+  visit("input_files", report.input_files);
+  visit("input_bytes", report.input_bytes);
+  visit("bytes_converted", report.bytes_converted);
+  visit("parts_reused", report.parts_reused);
+  visit("ranks", report.ranks);
+  visit("memory_limit_bytes", report.memory_limit_bytes);
+  visit("peak_memory_bytes", report.peak_memory_bytes);
+  visit("seconds", report.seconds);
+}
+
+Json index_json(const Index& index) {
+  const Histogram& lengths = index.histogram;
+  return {
+      {"format_version", kFormatVersion},
+      {"kind", index.kind},
+      {"documents", index.documents()},
+      {"tokens", index.tokens()},
+      {"digest", format_hash(index.digest.value())},
+      {"shards", index.shard_names.size()},
+      {"output_bytes",
+       std::accumulate(index.shard_bytes.begin(), index.shard_bytes.end(), uint64_t{0})},
+      {"vocab_size", index.vocab_size},
+      {"bos_id", index.bos_id ? Json(*index.bos_id) : Json(-1)},
+      {"eos_id", index.eos_id ? Json(*index.eos_id) : Json(-1)},
+      {"lengths",
+       {{"min", lengths.percentile(0)},
+        {"p50", lengths.percentile(50)},
+        {"p90", lengths.percentile(90)},
+        {"p99", lengths.percentile(99)},
+        {"max", lengths.percentile(100)}}},
+      {"job", Json::parse(index.job, nullptr, false)},
+  };
+}
+
+}  // namespace
+
+std::string report_json(const Index& index, const std::optional<Report>& report) {
+  Json json = index_json(index);
+  if (report) {
+    for_each_member(*report, [&](const char* key, const auto& member) { json[key] = member; });
+    Json& dropped = json["records_dropped"] = Json::object();
+    for (size_t i = 0; i < kDropNames.size(); ++i) {
+      const uint64_t count = report->tally.dropped[i];
+      if (count > 0) dropped[std::string(kDropNames[i])] = count;
+    }
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::optional<Report> read_report(const Layout& layout) {
+  if (!fs::exists(layout.report())) return {};
+  try {
+    const Json json = Json::parse(read_file(layout.report()));
+    Report report;
+    for_each_member(report, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+    for (size_t i = 0; i < kDropNames.size(); ++i) {
+      report.tally.dropped[i] =
+          json.at("records_dropped").value(std::string(kDropNames[i]), uint64_t{0});
+    }
+    return report;
+  } catch (const Json::exception&) {
+    throw Error("{} is damaged; remove it and run the same convert command again",
+                layout.report().string());
+  }
+}
+
+}  // namespace tokenmill

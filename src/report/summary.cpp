@@ -1,0 +1,131 @@
+#include "tokenmill/report/summary.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+std::string row(std::string_view label, const std::string& value) {
+  return fmt::format("  {:<15}{}\n", label, value);
+}
+
+double ratio(uint64_t part, uint64_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string describe_marker(std::optional<TokenId> id, const std::string& token) {
+  if (!id) return "none";
+  return token.empty() ? fmt::format("id {}", *id)
+                       : fmt::format("{} (id {})", printable(token), *id);
+}
+
+std::string describe_records(const Layout& layout, const Tally& tally) {
+  std::string text =
+      row("Records",
+          fmt::format("{} read, {} written, {} dropped", format_count(tally.records_read),
+                      format_count(tally.records_written), format_count(tally.records_dropped())));
+  for (size_t i = 0; i < kDropNames.size(); ++i) {
+    if (tally.dropped[i] == 0) continue;
+    text += row("", fmt::format("{}: {}", kDropNames[i], format_count(tally.dropped[i])));
+  }
+  if (tally.bad_records() > 0) {
+    text += row("", "bad records are listed in " + printable(layout.rejected().string()));
+  }
+  if (tally.cuts > 0) text += row("Long text", format_count(tally.cuts, "cut"));
+  return text;
+}
+
+std::string describe_run(const Report& report) {
+  const auto rate = static_cast<uint64_t>(static_cast<double>(report.bytes_converted) /
+                                          std::max(report.seconds, 1e-6));
+  std::string text = row("Encoder", report.encoder);
+  text +=
+      row("Speed", fmt::format("{}/s ({} in {} on {})", format_size(rate),
+                               format_size(report.bytes_converted), format_duration(report.seconds),
+                               format_count(report.ranks, "rank")));
+  if (report.parts_reused > 0) {
+    text += row("Reused", format_count(report.parts_reused, "part") + " of earlier runs");
+  }
+  return text + row("Peak memory", fmt::format("{} in the largest rank (limit {})",
+                                               format_size(report.peak_memory_bytes),
+                                               format_size(report.memory_limit_bytes)));
+}
+
+struct Bar {
+  uint64_t shortest;
+  uint64_t longest;
+  uint64_t documents;
+};
+
+std::vector<Bar> bars_of(const Histogram& histogram) {
+  const std::span<const uint64_t> counts = histogram.counts();
+  std::vector<Bar> bars;
+  for (size_t bin = 0; bin < counts.size(); ++bin) {
+    const uint64_t edge = Histogram::edge(bin);
+    if (bars.empty() || std::bit_width(edge) > std::bit_width(bars.back().shortest)) {
+      if (bars.size() == 1 && bars.front().documents == 0) bars.clear();
+      bars.push_back({edge, 0, 0});
+    }
+    bars.back().longest = Histogram::edge(bin + 1) - 1;
+    bars.back().documents += counts[bin];
+  }
+  return bars;
+}
+
+}  // namespace
+
+std::string draw_histogram(const Histogram& histogram) {
+  constexpr uint64_t kWidth = 36;
+  const std::vector<Bar> bars = bars_of(histogram);
+  uint64_t total = 0;
+  uint64_t most = 0;
+  for (const Bar& bar : bars) {
+    total += bar.documents;
+    most = std::max(most, bar.documents);
+  }
+  std::string text = fmt::format("  {:>21} {:>13}\n", "Length in tokens", "Documents");
+  for (const Bar& bar : bars) {
+    const std::string range = format_count(bar.shortest) + " - " + format_count(bar.longest);
+    text += fmt::format("  {:>21} {:>13} {:>5.1f}%", range, format_count(bar.documents),
+                        100 * ratio(bar.documents, total));
+    if (bar.documents > 0) text += ' ' + std::string(divide_up(kWidth * bar.documents, most), '#');
+    text += '\n';
+  }
+  return text;
+}
+
+std::string summarize(const Layout& layout, const Index& index,
+                      const std::optional<Report>& report) {
+  const uint64_t bytes =
+      std::accumulate(index.shard_bytes.begin(), index.shard_bytes.end(), uint64_t{0});
+  std::string text = fmt::format(
+      "{}: {} in {}, digest {}\n", printable(layout.folder().string()), format_size(bytes),
+      format_count(index.shard_names.size(), "shard"), format_hash(index.digest.value()));
+  text += row("Documents", format_count(index.documents()));
+  text += row("Tokens", format_count(index.tokens()));
+  if (report) text += describe_records(layout, report->tally);
+  text += row("BOS", describe_marker(index.bos_id, report ? report->bos_token : ""));
+  text += row("EOS", describe_marker(index.eos_id, report ? report->eos_token : ""));
+  if (report) {
+    const uint64_t unknown = report->tally.unknown_tokens;
+    text += row("Unknown tokens", fmt::format("{} ({:.3f}%)", format_count(unknown),
+                                              100 * ratio(unknown, index.tokens())));
+  }
+  const auto length = [&](uint64_t percent) {
+    const uint64_t tokens = index.histogram.percentile(percent);
+    return (tokens >= Histogram::kExactUpTo ? "~" : "") + format_count(tokens);
+  };
+  text += row("Lengths", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}", length(0),
+                                     length(50), length(90), length(99), length(100)));
+  if (report) text += describe_run(*report);
+  return text + '\n' + draw_histogram(index.histogram);
+}
+
+}  // namespace tokenmill

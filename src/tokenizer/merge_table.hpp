@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace tokenmill {
+
+/// A piece's id, or a number above all ids for a character that is no piece.
+using Symbol = uint32_t;
+
+/// Which neighbouring symbols join, into what, and how soon.
+///
+/// A word that misses the cache asks this about three times for each character, and whether a pair
+/// is there cannot be predicted. So it is a perfect hash: one slot to look at, no branch, and a
+/// table dense enough to stay in the processor's cache.
+class MergeTable {
+ public:
+  static constexpr unsigned kSymbolBits = 21;
+  static constexpr uint32_t kNever = (1U << 22U) - 1;
+
+  struct Merge {
+    Symbol left;
+    Symbol right;
+    Symbol result;
+    uint32_t rank;  // The lowest goes first. Merges may share a rank.
+  };
+
+  struct Found {
+    uint32_t rank;  // kNever if the two do not join.
+    uint32_t slot;
+  };
+
+  MergeTable() : MergeTable(std::span<const Merge>()) {}
+  /// No two merges may have the same pair.
+  explicit MergeTable(std::span<const Merge> merges);
+
+  [[nodiscard]] Found find(Symbol left, Symbol right) const {
+    const uint64_t pair = pair_of(left, right);
+    const uint64_t hash = hash_of(pair);
+    const uint32_t slot = slot_of(hash, shifts_[hash >> bucket_shift_]);
+    const uint64_t difference = slots_[slot] ^ (pair << kRankBits);
+    return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot};
+  }
+
+  [[nodiscard]] Symbol result(uint32_t slot) const { return results_[slot]; }
+
+ private:
+  static constexpr unsigned kRankBits = 22;
+
+  static uint64_t pair_of(Symbol left, Symbol right) {
+    return uint64_t{left} << kSymbolBits | right;
+  }
+  static uint64_t hash_of(uint64_t pair) { return pair * 0x9E3779B97F4A7C15U; }
+  [[nodiscard]] uint32_t slot_of(uint64_t hash, uint16_t shift) const {
+    const uint64_t mixed = ((hash ^ (uint64_t{shift} << 24U)) * 0xD6E8FEB86659FD93U) >> 32U;
+    return static_cast<uint32_t>((mixed * slot_count_) >> 32U);
+  }
+  bool try_to_place(std::span<const Merge> merges);
+
+  uint64_t slot_count_ = 0;
+  unsigned bucket_shift_ = 0;
+  std::vector<uint16_t> shifts_;  // For each bucket of pairs, what sends them all to free slots.
+  std::vector<uint64_t> slots_;   // The pair, then the rank.
+  std::vector<Symbol> results_;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tokenmill {
+
+/// U+2581, which stands for a space in pieces.
+inline constexpr std::string_view kSpaceMark = "\xE2\x96\x81";
+
+/// The fields of a .model file that decide ids. The library's own view of them is not public.
+/// Strings point into the file's bytes.
+struct SentencePieceModel {
+  enum class Algorithm { unigram = 1, bpe, word, character };
+  enum class Type { normal = 1, unknown, control, user_defined, unused, byte };
+
+  struct Piece {
+    std::string_view text;
+    float score = 0;
+    Type type = Type::normal;
+  };
+
+  /// `file_bytes` must be a model that the library has loaded.
+  explicit SentencePieceModel(std::string_view file_bytes);
+
+  std::vector<Piece> pieces;
+  Algorithm algorithm = Algorithm::unigram;
+  bool byte_fallback = false;
+  bool whitespace_as_suffix = false;
+  std::string_view character_map;
+  bool add_dummy_prefix = true;
+  bool remove_extra_whitespaces = true;
+  bool escape_whitespaces = true;
+  /// False if the file ends after its pieces, as a download cut short may.
+  bool complete = false;
+};
+
+}  // namespace tokenmill
