@@ -10,12 +10,22 @@
 
 namespace tokenmill {
 
-Pages::Pages(size_t bytes, Size page_size) : size_(bytes) {
-  void* mapping = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+// A huge page must be aligned to its size, which only recent kernels see to by themselves.
+Pages::Pages(size_t bytes, Size page_size) {
+  const bool huge = page_size == Size::huge;
+  const size_t slack = huge ? kHugePage : 0;
+  size_ = huge ? round_up(bytes, kHugePage) : bytes;
+  void* mapping = ::mmap(nullptr, size_ + slack, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   data_ = static_cast<char*>(mapping);
-  ::madvise(data_, bytes, page_size == Size::huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (huge) {
+    const size_t before = -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
+    data_ += before;
+    if (before > 0) ::munmap(mapping, before);
+    ::munmap(data_ + size_, slack - before);
+  }
+  ::madvise(data_, size_, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 Pages::~Pages() { ::munmap(data_, size_); }

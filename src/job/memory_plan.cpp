@@ -15,7 +15,7 @@ constexpr uint64_t kInputTables = 2 * kMiB;
 constexpr uint64_t kLeastShardArrays = kMiB;
 constexpr uint64_t kLeastRecords = 2 * kMiB;
 
-// More than this gains nothing that can be measured.
+// Room for two million short words, and four million documents in a shard.
 constexpr uint64_t kMostWordCache = 128 * kMiB;
 constexpr uint64_t kMostShardArrays = 64 * kMiB;
 

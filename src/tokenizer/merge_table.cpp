@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <vector>
 
 namespace tokenmill {
 namespace {
@@ -14,10 +15,13 @@ constexpr uint64_t kFree = UINT64_MAX;
 MergeTable::MergeTable(std::span<const Merge> merges) {
   const size_t buckets = std::bit_ceil(merges.size() / 4 + 2);
   bucket_shift_ = 64 - static_cast<unsigned>(std::countr_zero(buckets));
-  shifts_.resize(buckets);
-  slot_count_ = merges.size() + 16;
+  size_t slots = merges.size() + 16;
   do {
-    slot_count_ += slot_count_ / 4;
+    slots += slots / 4;
+    const size_t slot_bytes = slots * sizeof(Slot);
+    pages_ = std::make_unique<Pages>(slot_bytes + buckets * sizeof(uint16_t), Pages::Size::huge);
+    slots_ = {reinterpret_cast<Slot*>(pages_->data()), slots};
+    shifts_ = {reinterpret_cast<uint16_t*>(pages_->data() + slot_bytes), buckets};
   } while (!try_to_place(merges));
 }
 
@@ -35,21 +39,19 @@ bool MergeTable::try_to_place(std::span<const Merge> merges) {
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](auto a, auto b) { return size_of(a) > size_of(b); });
 
-  slots_.assign(slot_count_, kFree);
-  results_.assign(slot_count_, 0);
+  std::fill(slots_.begin(), slots_.end(), Slot{kFree, 0});
   for (const uint32_t bucket : order) {
     const auto members = std::span(by_bucket).subspan(starts[bucket], size_of(bucket));
     uint16_t shift = 0;
     for (size_t placed = 0; placed < members.size();) {
       const Merge& merge = *members[placed];
-      const uint32_t slot = slot_of(hash(merge), shift);
-      if (slots_[slot] == kFree) {
-        slots_[slot] = pair_of(merge.left, merge.right) << kRankBits | merge.rank;
-        results_[slot] = merge.result;
+      Slot& slot = slots_[slot_of(hash(merge), shift)];
+      if (slot.pair_and_rank == kFree) {
+        slot = {pair_of(merge.left, merge.right) << kRankBits | merge.rank, merge.result};
         ++placed;
         continue;
       }
-      while (placed > 0) slots_[slot_of(hash(*members[--placed]), shift)] = kFree;
+      while (placed > 0) slots_[slot_of(hash(*members[--placed]), shift)] = {kFree, 0};
       if (++shift == 0) return false;
     }
     shifts_[bucket] = shift;

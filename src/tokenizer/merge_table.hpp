@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
-#include <vector>
+
+#include "tokenmill/core/pages.hpp"
 
 namespace tokenmill {
 
@@ -29,25 +31,27 @@ class MergeTable {
 
   struct Found {
     uint32_t rank;  // kNever if the two do not join.
-    uint32_t slot;
+    Symbol result;
   };
 
-  MergeTable() : MergeTable(std::span<const Merge>()) {}
   /// No two merges may have the same pair.
   explicit MergeTable(std::span<const Merge> merges);
 
   [[nodiscard]] Found find(Symbol left, Symbol right) const {
     const uint64_t pair = pair_of(left, right);
     const uint64_t hash = hash_of(pair);
-    const uint32_t slot = slot_of(hash, shifts_[hash >> bucket_shift_]);
-    const uint64_t difference = slots_[slot] ^ (pair << kRankBits);
-    return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot};
+    const Slot& slot = slots_[slot_of(hash, shifts_[hash >> bucket_shift_])];
+    const uint64_t difference = slot.pair_and_rank ^ (pair << kRankBits);
+    return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot.result};
   }
-
-  [[nodiscard]] Symbol result(uint32_t slot) const { return results_[slot]; }
 
  private:
   static constexpr unsigned kRankBits = 22;
+
+  struct Slot {
+    uint64_t pair_and_rank;
+    Symbol result;
+  };
 
   static uint64_t pair_of(Symbol left, Symbol right) {
     return uint64_t{left} << kSymbolBits | right;
@@ -55,15 +59,14 @@ class MergeTable {
   static uint64_t hash_of(uint64_t pair) { return pair * 0x9E3779B97F4A7C15U; }
   [[nodiscard]] uint32_t slot_of(uint64_t hash, uint16_t shift) const {
     const uint64_t mixed = ((hash ^ (uint64_t{shift} << 24U)) * 0xD6E8FEB86659FD93U) >> 32U;
-    return static_cast<uint32_t>((mixed * slot_count_) >> 32U);
+    return static_cast<uint32_t>((mixed * slots_.size()) >> 32U);
   }
   bool try_to_place(std::span<const Merge> merges);
 
-  uint64_t slot_count_ = 0;
   unsigned bucket_shift_ = 0;
-  std::vector<uint16_t> shifts_;  // For each bucket of pairs, what sends them all to free slots.
-  std::vector<uint64_t> slots_;   // The pair, then the rank.
-  std::vector<Symbol> results_;
+  std::unique_ptr<Pages> pages_;  // Huge ones: with small pages most look-ups miss the TLB too.
+  std::span<Slot> slots_;
+  std::span<uint16_t> shifts_;  // For each bucket of pairs, what sends them all to free slots.
 };
 
 }  // namespace tokenmill

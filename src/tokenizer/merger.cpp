@@ -24,14 +24,14 @@ size_t Merger::merge_by_scanning(std::span<Symbol> symbols) const {
   // NOLINTBEGIN(*-member-init): only the first `count` + 2 are read, and clearing costs a merge.
   std::array<Symbol, kMostScanned + 2> at;
   std::array<uint32_t, kMostScanned + 2> order;
-  std::array<uint32_t, kMostScanned + 2> slot;
+  std::array<Symbol, kMostScanned + 2> result;
   std::array<uint8_t, kMostScanned + 2> previous;
   std::array<uint8_t, kMostScanned + 2> next;
   // NOLINTEND(*-member-init)
   const auto look_up = [&](size_t left, Symbol a, Symbol b) {
     const MergeTable::Found found = table_.find(a, b);
     order[left] = found.rank << kPlaceBits | static_cast<uint32_t>(left);
-    slot[left] = found.slot;
+    result[left] = found.result;
   };
 
   at[0] = at[count + 1] = kEdge;
@@ -50,7 +50,7 @@ size_t Merger::merge_by_scanning(std::span<Symbol> symbols) const {
     const size_t right = next[left];
     const size_t before = previous[left];
     const size_t after = next[right];
-    const Symbol joined = table_.result(slot[left]);
+    const Symbol joined = result[left];
     at[left] = joined;
     next[left] = static_cast<uint8_t>(after);
     previous[after] = static_cast<uint8_t>(left);
@@ -93,7 +93,7 @@ size_t Merger::merge_by_heap(std::span<Symbol> symbols) {
     heap_.pop_back();
     Link& link = links_[left];
     if (link.merge.rank != rank) continue;
-    symbols[left] = table_.result(link.merge.slot);
+    symbols[left] = link.merge.result;
     links_[link.next].merge.rank = MergeTable::kNever;
     link.next = links_[link.next].next;
     if (link.next < count) links_[link.next].previous = left;

@@ -25,7 +25,7 @@ class WordCache {
   /// Takes at most `bytes`, of which half go to words of up to 15 bytes. The rest are for longer
   /// ones: in Russian a quarter of all, in source code the indented ones.
   explicit WordCache(size_t bytes)
-      : pages_(bytes / kShare * kShare, Pages::Size::huge),
+      : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
         short_(eighths(0, 4)),
         medium_(eighths(4, 7)),
         long_(eighths(7, 8)) {}
@@ -48,7 +48,6 @@ class WordCache {
   using Long = WordTable<64, Id>;
 
   static constexpr size_t kBatch = 256;
-  static constexpr size_t kShare = 8 * sizeof(typename Long::Bucket);
 
   [[nodiscard]] std::span<char> eighths(size_t from, size_t to) const {
     return {pages_.data() + pages_.size() / 8 * from, pages_.size() / 8 * (to - from)};

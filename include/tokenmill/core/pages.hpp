@@ -9,7 +9,9 @@ namespace tokenmill {
 class Pages {
  public:
   enum class Size { small, huge };
+  static constexpr size_t kHugePage = size_t{2} << 20U;
 
+  /// With huge pages, `bytes` is rounded up to a whole number of them.
   explicit Pages(size_t bytes, Size page_size = Size::small);
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;

@@ -14,7 +14,7 @@
 namespace tokenmill {
 
 struct EncoderOptions {
-  static constexpr uint64_t kLeastCache = uint64_t{1} << 20U;
+  static constexpr uint64_t kLeastCache = Pages::kHugePage;
 
   uint64_t cache_bytes = kLeastCache;
   /// Unset: the fastest that the processor runs.

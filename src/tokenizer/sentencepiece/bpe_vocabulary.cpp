@@ -107,7 +107,7 @@ BpeVocabulary::BpeVocabulary(const SentencePieceModel& model)
     }
   }
   user_defined_ = PrefixSet(std::move(user_defined));
-  merges_ = find_merges(model, spellings);
+  merges_ = std::make_unique<MergeTable>(find_merges(model, spellings));
   cuts_ = rule.tables();
 }
 
@@ -117,7 +117,7 @@ void BpeVocabulary::add_character(std::string_view text, TokenId id) {
 }
 
 // No merge gives a user-defined piece: where its text occurs, `split` has already taken it whole.
-MergeTable BpeVocabulary::find_merges(const SentencePieceModel& model,
+std::vector<MergeTable::Merge> BpeVocabulary::find_merges(const SentencePieceModel& model,
                                       const std::vector<std::string>& spellings) const {
   std::unordered_map<std::string_view, TokenId> ids(size_);
   std::vector<float> scores;
@@ -146,7 +146,7 @@ MergeTable BpeVocabulary::find_merges(const SentencePieceModel& model,
       if (left && right) merges.push_back({*left, *right, id, rank});
     }
   }
-  return MergeTable(merges);
+  return merges;
 }
 
 Symbol BpeVocabulary::symbol_of(char32_t character) const {

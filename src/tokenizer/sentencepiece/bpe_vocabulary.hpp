@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,7 +34,7 @@ class BpeVocabulary {
   /// The model must have no `obstacle_to_tuning`.
   explicit BpeVocabulary(const SentencePieceModel& model);
 
-  [[nodiscard]] const MergeTable& merges() const { return merges_; }
+  [[nodiscard]] const MergeTable& merges() const { return *merges_; }
   [[nodiscard]] const CutTables& cuts() const { return cuts_; }
 
   /// The id for what has no piece, unless that is written as bytes.
@@ -64,7 +65,7 @@ class BpeVocabulary {
   [[nodiscard]] Symbol symbol_of(char32_t character) const;
   [[nodiscard]] std::string fallback_bytes(Symbol symbol) const;
   void add_character(std::string_view text, TokenId id);
-  [[nodiscard]] MergeTable find_merges(const SentencePieceModel& model,
+  [[nodiscard]] std::vector<MergeTable::Merge> find_merges(const SentencePieceModel& model,
                                        const std::vector<std::string>& spellings) const;
 
   Symbol size_;  // A character with no piece has the symbol `size_` + its code point.
@@ -76,7 +77,7 @@ class BpeVocabulary {
   std::unordered_map<char32_t, Symbol> higher_planes_;
   std::vector<uint16_t> lengths_;
   PrefixSet user_defined_;
-  MergeTable merges_;
+  std::unique_ptr<MergeTable> merges_;
   CutTables cuts_;
 };
 

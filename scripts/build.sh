@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs what is missing and leaves a release build at build/tokenmill.
+#   --tests     also builds the unit tests
+#   --bench     also builds the benchmark's peer
+#   --sanitize  builds the unit tests under ASan and UBSan instead, in build/sanitize
+# Warnings are errors only where CI is set.
+set -euo pipefail
+# shellcheck source=scripts/lib/packages.sh
+source "$(dirname "$0")/lib/packages.sh"
+
+packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
+  libsentencepiece-dev libboost-program-options-dev libfmt-dev libprotozero-dev libsimdjson-dev
+  libxxhash-dev nlohmann-json3-dev)
+folder=$root/build
+targets=(tokenmill)
+settings=("-DTOKENMILL_WERROR=${CI:+ON}")
+
+case ${1:-} in
+  "") ;;
+  --bench) targets+=(sentencepiece_loop) ;;
+  --tests | --sanitize)
+    packages+=(libgtest-dev libsimde-dev)
+    settings+=(-DTOKENMILL_TESTS=ON)
+    targets+=(unit_tests)
+    if [[ $1 == --sanitize ]]; then
+      folder=$root/build/sanitize
+      settings+=(-DTOKENMILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1")
+      targets=(unit_tests)
+    fi
+    ;;
+  *)
+    echo "usage: scripts/build.sh [--tests | --bench | --sanitize]" >&2
+    exit 2
+    ;;
+esac
+
+install_packages "${packages[@]}"
+[[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja)
+cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
+cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Installs what the other scripts need. They source this file.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+# install_packages NAME...: installs the Debian or Ubuntu packages that are missing.
+install_packages() {
+  [[ -z ${TOKENMILL_NO_INSTALL:-} ]] || return 0
+  local missing=("$@") name
+  if command -v dpkg-query >/dev/null; then
+    missing=()
+    for name in "$@"; do
+      [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null) == installed* ]] ||
+        missing+=("$name")
+    done
+  fi
+  ((${#missing[@]} > 0)) || return 0
+
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  if command -v apt-get >/dev/null && command -v "${as_root[0]}" >/dev/null; then
+    echo "Installing ${missing[*]}" >&2
+    # One broken package source fails the update but need not fail the install.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 && return 0
+  fi
+  cat >&2 <<END
+These packages are missing, and could not be installed. As root, on Debian or Ubuntu:
+    apt-get install ${missing[*]}
+If you have them by other means, set TOKENMILL_NO_INSTALL=1 and run this again.
+END
+  return 1
+}
+
+# install_python_packages FILE: installs a requirements file into build/venv.
+install_python_packages() {
+  local venv=$root/build/venv
+  local stamp
+  stamp=$venv/installed-$(cksum <"$1" | cut -d ' ' -f 1)
+  [[ -e $stamp ]] && return 0
+  install_packages python3 python3-venv ca-certificates
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --requirement "$1" >&2
+  touch "$stamp"
+}

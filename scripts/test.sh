@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests: the unit tests, the same under ASan and
+# UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
+set -euo pipefail
+# shellcheck source=scripts/lib/packages.sh
+source "$(dirname "$0")/lib/packages.sh"
+cd "$root"
+
+scripts/build.sh --tests
+ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
+
+scripts/build.sh --sanitize
+ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
+
+install_packages time
+install_python_packages tests/requirements.txt
+build/venv/bin/pytest
