@@ -49,6 +49,8 @@ add_room(cli
   LINKS Boost::program_options)
 
 target_include_directories(tokenmill_tokenizer SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_compile_definitions(tokenmill_tokenizer
+  PRIVATE TOKENMILL_LIBRARY="libsentencepiece ${sentencepiece_VERSION}")
 target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
 

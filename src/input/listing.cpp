@@ -38,6 +38,15 @@ void for_each_visible_name(const fs::path& folder,
   });
 }
 
+[[noreturn]] void throw_no_input(const std::string& argument) {
+  if (status_of(argument)) {
+    throw Error("{} holds no input (hidden files and the output are passed over); check the path",
+                argument);
+  }
+  if (has_wildcard(argument)) throw Error("no file matches {}; check the pattern", argument);
+  throw_file_error("read the input", argument, errno);
+}
+
 class Lister {
  public:
   Lister(const fs::path& output, uint64_t memory) : memory_(memory) {
@@ -47,8 +56,8 @@ class Lister {
   void add_argument(const std::string& argument) {
     if (argument.starts_with('@') && !status_of(argument)) {
       add_list(argument.substr(1));
-    } else {
-      add_sorted(argument);
+    } else if (!add_sorted(argument)) {
+      throw_no_input(argument);
     }
   }
 
@@ -76,60 +85,50 @@ class Lister {
         throw Error("{} is not a list of paths in UTF-8; save it so, one path a line",
                     list.string());
       }
-      const fs::path beside = list.parent_path() / line;
-      add_sorted(!status_of(line) && status_of(beside) ? beside.string() : line);
+      if (!add_sorted(line) && !add_sorted(list.parent_path() / line)) throw_no_input(line);
     }
     if (lines.bad()) throw_file_error("read the list", list, errno);
     if (files_ == before) throw Error("the list {} is empty; give one path a line", list.string());
   }
 
-  void add_sorted(const std::string& argument) {
+  // False if it gives no file.
+  bool add_sorted(const fs::path& argument) {
     const uint64_t before = files_;
     const auto first = static_cast<ptrdiff_t>(entries_.size());
-    if (has_wildcard(argument) && !status_of(argument)) {
-      const fs::path pattern(argument);
-      expand({}, pattern.begin(), pattern.end());
-      if (files_ == before) throw Error("no file matches {}; check the pattern", argument);
-    } else {
+    if (status_of(argument)) {
       add_path(argument);
-      if (files_ == before) {
-        throw Error(
-            "{} holds no input (hidden files and the output are passed over); check the path",
-            argument);
-      }
+    } else if (has_wildcard(argument)) {
+      expand({}, argument.begin(), argument.end());
     }
     std::sort(entries_.begin() + first, entries_.end(),
               [&](const auto& a, const auto& b) { return path_of(a) < path_of(b); });
     // A pattern such as "**/*" reaches a file both by itself and through its folders.
     const auto same = [&](const auto& a, const auto& b) { return path_of(a) == path_of(b); };
     entries_.erase(std::unique(entries_.begin() + first, entries_.end(), same), entries_.end());
+    return files_ > before;
   }
 
   // Matches the pattern's components from `next` on below `at`. "**" spans any number of folders.
   // glob(3) lacks that, and would hold every match at once, outside the budget.
   void expand(const fs::path& at, const fs::path::iterator& next, const fs::path::iterator& end) {
     if (next == end) return add_path(at.empty() ? "." : at);
+    const auto folder = status_of(at.empty() ? "." : at);
+    if (!folder || !S_ISDIR(folder->st_mode) || id_of(*folder) == output_) return;
     const std::string pattern = next->string();
-    if (!has_wildcard(pattern)) {
-      if (status_of(at / pattern)) expand(at / pattern, std::next(next), end);
-      return;
-    }
     if (pattern == "**") {
-      const auto status = status_of(at.empty() ? "." : at);
-      if (!status || !S_ISDIR(status->st_mode)) return;
-      inside(*status, spanned_, [&] {
+      inside(*folder, spanned_, [&] {
         expand(at, std::next(next), end);
         for_each_visible_name(at, [&](const fs::path& name) { expand(at / name, next, end); });
       });
-      return;
+    } else if (has_wildcard(pattern)) {
+      for_each_name(at, [&](const fs::path& name) {
+        if (::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0) {
+          expand(at / name, std::next(next), end);
+        }
+      });
+    } else if (status_of(at / pattern)) {
+      expand(at / pattern, std::next(next), end);
     }
-    const auto status = status_of(at.empty() ? "." : at);
-    if (!status || !S_ISDIR(status->st_mode) || id_of(*status) == output_) return;
-    for_each_name(at, [&](const fs::path& name) {
-      if (::fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0) {
-        expand(at / name, std::next(next), end);
-      }
-    });
   }
 
   // Runs `visit` unless the folder is the output, or a link has led back into one that is open.

@@ -128,8 +128,8 @@ std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) 
 std::string Tokenizer::describe_encoder(const EncoderOptions& options) const {
   if (!uses_library(options))
     return fmt::format("tuned BPE, {} kernel", name_of(kernel_for(options)));
-  if (options.force_library) return "libsentencepiece, as asked";
-  return fmt::format("libsentencepiece, which is much slower, because {}", *loaded_->obstacle);
+  if (options.force_library) return TOKENMILL_LIBRARY ", as asked";
+  return fmt::format("{}, which is much slower, because {}", TOKENMILL_LIBRARY, *loaded_->obstacle);
 }
 
 uint64_t Tokenizer::memory_to_encode(uint64_t bytes, const EncoderOptions& options) const {

@@ -117,8 +117,8 @@ void BpeVocabulary::add_character(std::string_view text, TokenId id) {
 }
 
 // No merge gives a user-defined piece: where its text occurs, `split` has already taken it whole.
-std::vector<MergeTable::Merge> BpeVocabulary::find_merges(const SentencePieceModel& model,
-                                      const std::vector<std::string>& spellings) const {
+std::vector<MergeTable::Merge> BpeVocabulary::find_merges(
+    const SentencePieceModel& model, const std::vector<std::string>& spellings) const {
   std::unordered_map<std::string_view, TokenId> ids(size_);
   std::vector<float> scores;
   for (TokenId id = 0; id < size_; ++id) {

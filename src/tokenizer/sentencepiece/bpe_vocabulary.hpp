@@ -65,8 +65,8 @@ class BpeVocabulary {
   [[nodiscard]] Symbol symbol_of(char32_t character) const;
   [[nodiscard]] std::string fallback_bytes(Symbol symbol) const;
   void add_character(std::string_view text, TokenId id);
-  [[nodiscard]] std::vector<MergeTable::Merge> find_merges(const SentencePieceModel& model,
-                                       const std::vector<std::string>& spellings) const;
+  [[nodiscard]] std::vector<MergeTable::Merge> find_merges(
+      const SentencePieceModel& model, const std::vector<std::string>& spellings) const;
 
   Symbol size_;  // A character with no piece has the symbol `size_` + its code point.
   bool byte_fallback_;

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
+add_custom_target(unit_tests)
+
+# One program for each room. The cluster and job rooms are tested under mpirun, in program/.
+function(add_room_test room)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LINKS" ${ARGN})
+  add_executable(${room}_test ${TEST_SOURCES})
+  target_include_directories(${room}_test PRIVATE . ${PROJECT_SOURCE_DIR}/src/${room})
+  target_link_libraries(${room}_test PRIVATE tokenmill_${room} GTest::gtest_main ${TEST_LINKS})
+  add_test(NAME ${room} COMMAND ${room}_test)
+  add_dependencies(unit_tests ${room}_test)
+endfunction()
+
+add_library(test_models STATIC support/models.cpp)
+target_include_directories(test_models PRIVATE .)
+target_include_directories(test_models SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(test_models PUBLIC tokenmill_core PkgConfig::sentencepiece)
+
+add_room_test(core SOURCES core/core_test.cpp)
+add_room_test(input
+  SOURCES input/boundaries_test.cpp input/listing_and_plan_test.cpp input/records_test.cpp)
+add_room_test(tokenizer
+  SOURCES tokenizer/differential_test.cpp tokenizer/kernel_test.cpp tokenizer/tokenizer_test.cpp
+  LINKS test_models)
+add_room_test(sample SOURCES sample/text_sampler_test.cpp LINKS test_models)
+add_room_test(dataset SOURCES dataset/dataset_test.cpp)
+add_room_test(checkpoint SOURCES checkpoint/checkpoint_test.cpp)
+add_room_test(report SOURCES report/report_test.cpp)
+add_room_test(cli SOURCES cli/command_line_test.cpp)
+
+target_include_directories(tokenizer_test SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+# Emulated 512-bit vectors are passed by value.
+set_source_files_properties(tokenizer/kernel_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)

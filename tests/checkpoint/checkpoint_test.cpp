@@ -1,0 +1,87 @@
+#include <gtest/gtest.h>
+
+#include "support/scratch.hpp"
+#include "tokenmill/checkpoint/output_folder.hpp"
+#include "tokenmill/input/listing.hpp"
+
+namespace tokenmill::test {
+namespace {
+
+class Claiming : public testing::Test {
+ protected:
+  std::vector<Position> claim(const std::vector<std::string>& names,
+                              const std::string& tokenizer = "model", bool overwrite = false) {
+    std::vector<std::string> paths;
+    paths.reserve(names.size());
+    for (const std::string& name : names) paths.push_back(scratch.write(name, "text"));
+    const InputList inputs = list_inputs(paths, {}, kGiB);
+    return claim_output(layout, JobIdentity(tokenizer, reading, {}, 2, inputs),
+                        {"t.model", tokenizer}, overwrite);
+  }
+
+  void start_job() {
+    claim({"here/a", "here/sub/b"});
+    scratch.write(layout.shard({1, 5}), "shard");
+  }
+
+  Scratch scratch;
+  Layout layout{scratch.path() / "out"};
+  ReadOptions reading;
+};
+
+TEST_F(Claiming, AMovedCorpusIsTheSameJob) {
+  start_job();
+  EXPECT_EQ(claim({"there/deep/a", "there/deep/sub/b"}), (std::vector<Position>{{1, 5}}));
+}
+
+TEST_F(Claiming, AnotherJobIsRefusedByName) {
+  start_job();
+  EXPECT_TRUE(fails_with("another tokenizer", [&] { claim({"here/a", "here/sub/b"}, "other"); }));
+  EXPECT_TRUE(fails_with(R"("sub/b" as input 2, not "c")", [&] { claim({"here/a", "here/c"}); }));
+  EXPECT_TRUE(fails_with(R"(one more input, "sub/b")", [&] { claim({"here/a"}); }));
+  EXPECT_TRUE(fails_with(R"(without the input "c")", [&] {
+    claim({"here/a", "here/sub/b", "here/c"});
+  }));
+  reading.field = "body";
+  EXPECT_TRUE(fails_with(R"(--field "text", not "body")", [&] {
+    claim({"here/a", "here/sub/b"});
+  }));
+  EXPECT_EQ(read_file(layout.tokenizer() / "t.model"), "model");
+}
+
+TEST_F(Claiming, AJobWithNoShardYetMayBeChanged) {
+  claim({"a"});
+  EXPECT_TRUE(claim({"b"}, "other").empty());
+  EXPECT_EQ(read_file(layout.tokenizer() / "t.model"), "other");
+}
+
+TEST_F(Claiming, LeftoversAreClearedAndCommittedFilesKept) {
+  start_job();
+  const std::string partial = scratch.write(layout.shard({0, 0}).concat(".partial"), "");
+  const std::string orphan = scratch.write(layout.rejected({0, 0}), "");
+  const std::string list = scratch.write(layout.rejected({1, 5}), "");
+  claim({"here/a", "here/sub/b"});
+  EXPECT_FALSE(fs::exists(partial));
+  EXPECT_FALSE(fs::exists(orphan));
+  EXPECT_TRUE(fs::exists(list));
+}
+
+TEST_F(Claiming, OverwriteRemovesOnlyWhatTokenmillWrote) {
+  start_job();
+  scratch.write(layout.index(), "index");
+  const std::string notes = scratch.write(layout.shards() / "notes.txt", "mine");
+  EXPECT_TRUE(claim({"other"}, "model", true).empty());
+  EXPECT_FALSE(fs::exists(layout.index()));
+  EXPECT_FALSE(fs::exists(layout.shard({1, 5})));
+  EXPECT_EQ(read_file(notes), "mine");
+}
+
+TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
+  scratch.write(layout.report(), "mine");
+  EXPECT_TRUE(fails_with("already holds report.json", [&] { claim({"a"}); }));
+  scratch.write(layout.shards() / "mine.h5", "mine");
+  EXPECT_TRUE(fails_with("mine.h5 is not tokenmill's", [&] { claim({"a"}, "model", true); }));
+}
+
+}  // namespace
+}  // namespace tokenmill::test

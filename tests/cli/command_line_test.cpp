@@ -1,0 +1,83 @@
+#include "tokenmill/cli/command_line.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/scratch.hpp"
+
+namespace tokenmill::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+ConvertOptions convert_with(Words words) {
+  words.insert(words.begin(), {"convert", "--tokenizer", "t", "--output", "o"});
+  return std::get<ConvertOptions>(parse_command_line(words).command);
+}
+
+TEST(CommandLine, Convert) {
+  const ConvertOptions options = convert_with(
+      {"b", "--memory-limit=2GiB", "a", "--bad-records", "skip", "--encoder", "portable"});
+  EXPECT_EQ(options.corpus.inputs, (Words{"b", "a"}));
+  EXPECT_EQ(options.corpus.memory_limit, 2 * kGiB);
+  EXPECT_TRUE(options.corpus.skip_bad_records);
+  EXPECT_EQ(options.encoder.kernel, Kernel::portable);
+  EXPECT_FALSE(options.overwrite);
+  const Words twice{"convert", "-j", "8", "a", "--tokenizer", "t", "--output", "o", "-j3"};
+  EXPECT_EQ(parse_command_line(twice).ranks, 3);
+}
+
+TEST(CommandLine, Separators) {
+  for (const auto& [given, meant] : std::vector<std::pair<std::string, std::string>>{
+           {R"(\n\t\\n\d\)", "\n\t\\n\\d\\"}, {"---", "---"}, {"-- 8< --", "-- 8< --"}}) {
+    EXPECT_EQ(convert_with({"a", "--separator", given}).corpus.reading.separator, meant);
+  }
+}
+
+TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{}, "no INPUT"},
+      {{"a", "--memory"}, "'--memory'"},
+      {{"a", "--part-size", "0"}, "--part-size takes a size"},
+      {{"a", "--document", "page"}, "one of line, paragraph, file, not \"page\""},
+      {{"a", "-j", "0"}, "--ranks takes a whole number"},
+      {{"a", "--field", ""}, "--field"},
+      {{"a", "--document", "file", "--separator", "x"}, "exclude each other"},
+      {{"a", "--config", "missing.ini"}, "missing.ini"},
+  };
+  for (const auto& mistake : cases) {
+    EXPECT_THROW(convert_with(mistake.first), UsageError) << mistake.second;
+    EXPECT_TRUE(fails_with(mistake.second, [&] { convert_with(mistake.first); }));
+  }
+}
+
+TEST(ConfigFile, AsWindowsSavesItAndTheCommandLineWins) {
+  const Scratch scratch;
+  const std::string path =
+      scratch.write("job.ini",
+                    "\uFEFF; a job\r\n[convert]\r\ninput = a#1.txt\r\ninput=b  # more\r\n"
+                    "Memory_Limit = 1G\r\nseparator = \" # \"\r\noverwrite = Yes\r\noutput = x");
+  const ConvertOptions options = convert_with({"--config", path});
+  EXPECT_EQ(options.corpus.inputs, (Words{"a#1.txt", "b"}));
+  EXPECT_EQ(options.corpus.memory_limit, kGiB);
+  EXPECT_EQ(options.corpus.reading.separator, " # ");
+  EXPECT_TRUE(options.overwrite);
+  EXPECT_EQ(options.output, "o");
+
+  const ConvertOptions overridden = convert_with({"--config", path, "c", "--document", "file"});
+  EXPECT_EQ(overridden.corpus.inputs, Words{"c"});
+  EXPECT_EQ(overridden.corpus.reading.unit, DocumentUnit::file);
+}
+
+TEST(ConfigFile, MistakesNameTheLine) {
+  const Scratch scratch;
+  for (const char* line :
+       {"colour = red", "part-size = big", "words", "field = \"open", "eos = none"}) {
+    const std::string path = scratch.write("job.ini", std::string("eos = auto\n") + line);
+    EXPECT_TRUE(fails_with("job.ini, line 2: ", [&] {
+      convert_with({"a", "--config", path});
+    })) << line;
+  }
+}
+
+}  // namespace
+}  // namespace tokenmill::test

@@ -1,0 +1,119 @@
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <random>
+
+#include "support/scratch.hpp"
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/input/listing.hpp"
+#include "tokenmill/input/plan.hpp"
+
+namespace tokenmill::test {
+namespace {
+
+using Names = std::vector<std::string>;
+
+class Listing : public testing::Test {
+ protected:
+  Listing() {
+    for (const char* name :
+         {"c/b.txt", "c/a/z.txt", "c/a.txt", "c/B.md", "c/.hidden", "c/out/x.txt", "[1].txt"}) {
+      scratch.write(name, "text");
+    }
+  }
+
+  // A leading @ is kept, and the rest is taken inside the scratch folder.
+  Names list(Names arguments, uint64_t memory = kGiB) {
+    const std::string prefix = scratch.path().string() + "/";
+    for (std::string& argument : arguments)
+      argument.insert(argument.starts_with('@') ? 1 : 0, prefix);
+    const InputList inputs = list_inputs(arguments, scratch.path() / "c/out", memory);
+    Names names;
+    for (uint64_t i = 0; i < inputs.size(); ++i)
+      names.emplace_back(inputs.path(i).substr(prefix.size()));
+    return names;
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Listing, FoldersAreSortedByBytesWithoutHiddenFilesOrTheOutput) {
+  fs::create_directory_symlink("..", scratch.path() / "c/a/loop");
+  EXPECT_EQ(list({"c"}), (Names{"c/B.md", "c/a.txt", "c/a/z.txt", "c/b.txt"}));
+}
+
+TEST_F(Listing, ArgumentsKeepTheirOrder) {
+  EXPECT_EQ(list({"c/b.txt", "[1].txt", "c/a", "c/b.txt"}),
+            (Names{"c/b.txt", "[1].txt", "c/a/z.txt", "c/b.txt"}));
+}
+
+TEST_F(Listing, Globs) {
+  EXPECT_EQ(list({"c/*.txt"}), (Names{"c/a.txt", "c/b.txt"}));
+  EXPECT_EQ(list({"c/*/?.txt"}), Names{"c/a/z.txt"});
+}
+
+TEST_F(Listing, TwoStarsSpanFoldersAndGiveEachFileOnce) {
+  EXPECT_EQ(list({"c/**/*.txt"}), (Names{"c/a.txt", "c/a/z.txt", "c/b.txt"}));
+  EXPECT_EQ(list({"c/**/*"}), list({"c"}));
+}
+
+TEST_F(Listing, AListAsWindowsSavesIt) {
+  scratch.write("list", "\uFEFFc/b.txt\r\n\r\nc/a\r\nc/*.md");
+  EXPECT_EQ(list({"@list"}), (Names{"c/b.txt", "c/a/z.txt", "c/B.md"}));
+}
+
+TEST_F(Listing, WhatGivesNoFileIsAnError) {
+  ASSERT_EQ(::mkfifo((scratch.path() / "pipe").c_str(), 0600), 0);
+  scratch.write("empty", "\n");
+  EXPECT_TRUE(fails_with("missing: No such file", [&] { list({"c", "missing"}); }));
+  EXPECT_TRUE(fails_with("no file matches", [&] { list({"c/*.csv"}); }));
+  EXPECT_TRUE(fails_with("no file matches", [&] { list({"c/*/x.txt"}); }));
+  EXPECT_TRUE(fails_with("holds no input", [&] { list({"c/out"}); }));
+  EXPECT_TRUE(fails_with("is a pipe", [&] { list({"pipe"}); }));
+  EXPECT_TRUE(fails_with("is empty", [&] { list({"@empty"}); }));
+}
+
+TEST_F(Listing, TooLongAListNamesTheMemoryThatWouldDo) {
+  try {
+    list({"c"}, 100);
+    ADD_FAILURE() << "it fitted";
+  } catch (const MemoryShortage& shortage) {
+    EXPECT_EQ(list({"c"}, shortage.needed()).size(), 4);
+  }
+}
+
+TEST(Plan, RunsOfPartsCoverWhatIsLeftOnceAndEvenly) {
+  std::mt19937_64 random(1);
+  for (size_t round = 0; round < 2000; ++round) {
+    const uint64_t total = 1 + random() % 300;
+    std::vector<ByteRange> done;
+    std::vector<int> times_covered(total);
+    for (uint64_t at = random() % 200; at + 20 < total; at += 20 + random() % 50) {
+      done.push_back({at, at + 1 + random() % 20});
+      std::fill_n(&times_covered[at], done.back().size(), 1);
+    }
+    const uint64_t part_size = 1 + random() % 60;
+    const uint64_t ranks = 1 + random() % 12;
+    const Plan plan(uncovered(total, done), part_size, ranks);
+    for (uint64_t rank = 0; rank < ranks; ++rank) {
+      uint64_t bytes = 0;
+      for (uint64_t i = plan.first_part_of(rank); i < plan.first_part_of(rank + 1); ++i) {
+        ASSERT_LE(plan.part(i).size(), part_size);
+        bytes += plan.part(i).size();
+        for (uint64_t at = plan.part(i).begin; at < plan.part(i).end; ++at) ++times_covered.at(at);
+      }
+      ASSERT_LE(bytes, plan.bytes() / ranks + part_size + 1);
+    }
+    ASSERT_EQ(times_covered, std::vector<int>(total, 1));
+  }
+}
+
+TEST(Plan, OneHugeFileIsSharedEqually) {
+  const Plan plan({{0, 230 * kGiB}}, {}, 64);
+  EXPECT_LE(plan.part(0).size(), 256 * kMiB);
+  for (uint64_t rank = 0; rank <= 64; ++rank)
+    EXPECT_EQ(plan.first_part_of(rank), rank * plan.parts() / 64);
+}
+
+}  // namespace
+}  // namespace tokenmill::test

@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import pytest
+import sentencepiece
+from harness import Tool, make_texts, write_jsonl
+
+
+@pytest.fixture(scope="session")
+def texts():
+    return make_texts(seed=1, count=600)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory, texts):
+    return write_jsonl(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", texts)
+
+
+def train(folder, texts, **options):
+    path = folder / "tokenizer.model"
+    lines = (line for text in texts for line in text.splitlines())
+    with path.open("wb") as model:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=lines, model_writer=model, vocab_size=700, minloglevel=2, **options
+        )
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, texts):
+    """BPE with the options of Llama 2."""
+    return train(
+        tmp_path_factory.mktemp("bpe"),
+        texts,
+        model_type="bpe",
+        byte_fallback=True,
+        normalization_rule_name="identity",
+        remove_extra_whitespaces=False,
+        allow_whitespace_only_pieces=True,
+    )
+
+
+@pytest.fixture(scope="session")
+def unigram_model(tmp_path_factory, texts):
+    return train(tmp_path_factory.mktemp("unigram"), texts, character_coverage=0.99)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("TOKENMILL_TEST_DATA")
+    if not folder:
+        pytest.skip("TOKENMILL_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture
+def tool(tmp_path, model):
+    made = Tool(tmp_path, model)
+    yield made
+    made.clean_up()

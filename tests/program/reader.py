@@ -1,0 +1,91 @@
+"""Reads a dataset with plain h5py, holding it to docs/format.md."""
+
+import json
+from collections import Counter, namedtuple
+from itertools import pairwise
+
+import h5py
+import numpy as np
+import sentencepiece
+import xxhash
+
+Document = namedtuple("Document", "ids path position")
+
+
+def check_checksums(file):
+    def check(name, item):
+        if isinstance(item, h5py.Dataset):
+            assert xxhash.xxh3_64_intdigest(item[:].tobytes()) == item.attrs["xxh3"], name
+
+    file.visititems(check)
+
+
+def read_shard(path):
+    with h5py.File(path) as shard:
+        check_checksums(shard)
+        stored = shard["data"]
+        data = stored[:]
+        if len(data):
+            mapped = np.memmap(path, stored.dtype, "r", stored.id.get_offset(), stored.shape)
+            assert np.array_equal(mapped, data)
+        offsets = shard["offsets"][:].tolist()
+        assert (offsets[0], offsets[-1]) == (0, len(data))
+        origin = shard["origin"]
+        paths = np.repeat(origin["paths"][:], np.diff(origin["starts"][:]).astype(int))
+        rows = zip(pairwise(offsets), paths, origin["positions"][:].tolist(), strict=True)
+        return [Document(data[start:end], path.decode(), at) for (start, end), path, at in rows]
+
+
+def digest_of(documents):
+    digest = 0
+    for document in documents:
+        digest = digest * 1099511628211 + xxhash.xxh3_64_intdigest(document.ids.tobytes())
+        digest %= 2**61 - 1
+    return f"{digest:016x}"
+
+
+def check_histogram(histogram, documents):
+    edges, counts = histogram["edges"][:].tolist(), histogram["counts"][:].tolist()
+    assert edges[0] == 0
+    assert all(b - a == (1 if a < 65536 else a // 128) for a, b in pairwise(edges))
+    bins = Counter(np.searchsorted(edges, [len(d.ids) for d in documents], "right") - 1)
+    assert counts == [bins[i] for i in range(max(bins) + 1)]
+
+
+def read_dataset(folder):
+    documents, document_starts, token_starts = [], [0], [0]
+    with h5py.File(folder / "index.h5") as index:
+        check_checksums(index)
+        assert (index.attrs["format"], index.attrs["format_version"]) == ("tokenmill", 1)
+        paths = [folder / name.decode() for name in index["shard_names"]]
+        assert paths == sorted((folder / "shards").iterdir())
+        assert index["shard_bytes"][:].tolist() == [path.stat().st_size for path in paths]
+        for shard in map(read_shard, paths):
+            documents += shard
+            document_starts.append(len(documents))
+            token_starts.append(token_starts[-1] + sum(len(d.ids) for d in shard))
+        assert index["document_starts"][:].tolist() == document_starts
+        assert index["token_starts"][:].tolist() == token_starts
+        facts = {"documents": len(documents), "tokens": token_starts[-1]}
+        facts["digest"] = digest_of(documents)
+        assert {name: index.attrs[name] for name in facts} == facts
+        check_histogram(index["histogram"], documents)
+    report = json.loads((folder / "report.json").read_text())
+    assert {name: report[name] for name in facts} == facts
+    dropped = sum(report["records_dropped"].values())
+    assert report["records_read"] == report["records_written"] + dropped
+    return documents
+
+
+def ids_in(folder):
+    return [document.ids.tolist() for document in read_dataset(folder)]
+
+
+def reference(model):
+    return sentencepiece.SentencePieceProcessor(model_file=str(model))
+
+
+def expected_ids(model, texts):
+    """What a conversion with the default BOS and EOS gives."""
+    library = reference(model)
+    return [[*ids, library.eos_id()] for ids in library.encode(list(texts)) if ids]

@@ -1,0 +1,146 @@
+"""Each rank's peak resident memory, as the kernel tells its parent, stays under the limit."""
+
+import json
+import random
+import re
+
+import pytest
+from harness import MIB, only_complaint, write_jsonl
+from reader import expected_ids, ids_in, reference
+
+
+def run_within(tool, limit_mib, *arguments, ranks=None, status=0):
+    log = tool.folder / "peaks"
+    log.unlink(missing_ok=True)
+    wrapper = ["/usr/bin/time", "--quiet", "--append", "--output", log, "--format", "%M"]
+    flag = ["--memory-limit", f"{limit_mib}M"]
+    done = tool.run(*arguments, *flag, ranks=ranks, wrapper=wrapper, status=status)
+    peaks = [int(kib) * 1024 for kib in log.read_text().split()]
+    assert len(peaks) == (ranks or 1) or done.returncode != 0
+    assert max(peaks) < limit_mib * MIB
+    return done
+
+
+def convert_within(tool, limit_mib, *arguments, **options):
+    return run_within(tool, limit_mib, *tool.convert_arguments(*arguments), **options)
+
+
+def named_limit(message):
+    return int(re.search(r"use --memory-limit (\d+)M or more", message).group(1))
+
+
+def write_copies(path, block, size):
+    with path.open("wb") as file:
+        for _ in range(size // len(block)):
+            file.write(block)
+    return path
+
+
+def random_words(size):
+    """Words that seldom repeat, and so fill the word cache."""
+    letters = bytes(b"etaoinshrdlu  "[byte % 14] for byte in range(256))
+    return random.Random(1).randbytes(size).translate(letters)
+
+
+def chinese_noise(generator, length):
+    return "".join(chr(generator.randrange(0x4E00, 0x5200)) for _ in range(length))
+
+
+@pytest.fixture
+def llama(tool, real_data):
+    tool.model = real_data / "tokenizers/llama2/tokenizer.model"
+    return tool
+
+
+def test_two_gigabytes_of_text(llama, real_data):
+    with (real_data / "corpora/en.jsonl").open("rb") as lines:
+        block = "".join(json.loads(line)["text"] for line in lines).encode()
+    corpus = write_copies(llama.folder / "a.txt", block, 2**31 + len(block))
+    convert_within(llama, 128, corpus, "--document", "paragraph", ranks=2)
+    assert llama.report()["input_bytes"] > 2**31
+
+
+def test_twenty_million_documents_of_one_character(llama):
+    corpus = write_copies(llama.folder / "a.txt", b"a\n" * 1_000_000, 40_000_000)
+    convert_within(llama, 128, corpus, ranks=2)
+    assert llama.report()["documents"] == 20_000_000
+
+
+def test_500_megabytes_with_no_line_end(llama):
+    with (llama.folder / "a.txt").open("wb") as file:
+        for block in (random_words(MIB * 20), b"a" * MIB * 20, b"the cat " * 60_000_000):
+            file.write(block)
+    convert_within(llama, 128, "a.txt", ranks=2)
+    assert llama.report()["cuts"] == llama.report()["input_bytes"] // (8 * MIB)
+
+
+@pytest.mark.parametrize("unit", ["some words ", "e", " ", "语", "\n"])
+def test_one_record_of_ten_megabytes(tool, unit):
+    text = unit * (10 * MIB // len(json.dumps(unit, ensure_ascii=False).encode()[1:-1]))
+    convert_within(tool, 128, write_jsonl(tool.folder / "a.jsonl", [text]), ranks=2)
+    assert tool.report()["documents"] == 1
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_the_least_limit_is_named_at_start_and_holds_with_every_share_full(tool, ranks):
+    words = random_words(8 * MIB)
+    records = [words[at : at + 200_000].decode() for at in range(0, len(words), 200_000)]
+    write_jsonl(tool.folder / "in/a.jsonl", records)
+    write_copies(tool.folder / "in/b.txt", b"a\n", 2 * MIB)
+    (tool.folder / "in/c.txt").write_bytes(b"e" * MIB + b"\n" + b"\xff\n" * 100_000)
+    flags = ["in", "--bad-records", "skip"]
+    least = named_limit(tool.refusal(*flags, "--memory-limit", "10M", ranks=ranks))
+    assert not tool.output.exists()
+    tool.refusal(*flags, "--memory-limit", f"{least - 3}M", ranks=ranks)
+    convert_within(tool, least, *flags, ranks=ranks)
+    assert tool.report()["documents"] == len(records) + MIB + 1
+    assert tool.report()["peak_memory_bytes"] < least * MIB
+
+
+LARGE_RECORDS = {
+    "string": ("a.jsonl", lambda: json.dumps({"text": "word\n" * 5_000_000}), []),
+    "tokens": ("a.jsonl", lambda: json.dumps({"text": "a", "list": [0] * 5_000_000}), []),
+    "text": ("a.txt", lambda: "word\r\n" * 5_000_000, ["--document=file", "--cut-text-at=1G"]),
+    "library": ("a.txt", lambda: "x" * 600_000, ["--encoder=library"]),
+    "library spaces": ("a.txt", lambda: " " * 600_000, ["--encoder=library"]),
+}
+
+
+@pytest.mark.parametrize("kind", LARGE_RECORDS)
+def test_a_record_that_does_not_fit_is_not_skipped_and_names_a_limit_that_does(tool, kind):
+    name, make, flags = LARGE_RECORDS[kind]
+    (tool.folder / name).write_text(make())
+    arguments = [name, *flags, "--bad-records", "skip"]
+    message = only_complaint(convert_within(tool, 64, *arguments, status=1).stderr)
+    assert f"{name}, byte 0: " in message
+    convert_within(tool, named_limit(message), *arguments)
+    assert tool.report()["documents"] == 1
+
+
+def test_the_library_with_text_that_normalization_expands(tool, unigram_model):
+    tool.model = unigram_model
+    texts = ["\ufdfa" * 30_000]
+    corpus = write_jsonl(tool.folder / "a.jsonl", texts)
+    message = only_complaint(convert_within(tool, 100, corpus, status=1).stderr)
+    convert_within(tool, named_limit(message), corpus)
+    assert ids_in(tool.output) == expected_ids(unigram_model, texts)
+
+
+def test_too_many_parts_for_the_final_step_are_refused_at_start(tool, corpus):
+    message = tool.refusal(corpus, "--part-size", "1", "--memory-limit", "64M")
+    assert named_limit(message) > 100
+    assert not tool.output.exists()
+
+
+@pytest.mark.parametrize("kind", ["words", "chinese"])
+def test_training_stops_sampling_at_the_limit(tool, kind):
+    generator = random.Random(1)
+    if kind == "words":
+        (tool.folder / "a.txt").write_bytes(random_words(20 * MIB))
+    else:
+        lines = (chinese_noise(generator, 80) for _ in range(20_000))
+        (tool.folder / "a.txt").write_text("\n".join(lines))
+    arguments = ["train-tokenizer", "a.txt", "--vocab-size", "3000", "--output", "a.model"]
+    done = run_within(tool, 128, *arguments)
+    assert "a higher --memory-limit would allow more" in done.stderr
+    assert reference(tool.folder / "a.model").vocab_size() == 3000
