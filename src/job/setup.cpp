@@ -35,10 +35,12 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
       layout(given.output),
       budget(starting_budget(all_ranks, given.corpus.memory_limit)) {
   fs::path tokenizer_file;
+  uint64_t tokenizer_memory = 0;
   world.together([&] {
     tokenizer_file = Tokenizer::locate(options.tokenizer);
-    budget.charge(Tokenizer::memory_for(tokenizer_file));
+    tokenizer_memory = Tokenizer::memory_for(tokenizer_file);
   });
+  budget.charge(world.max(tokenizer_memory));
   list_and_share_inputs();
   load_tokenizer(tokenizer_file);
   look_into_inputs();
@@ -73,16 +75,21 @@ void Setup::list_and_share_inputs() {
 }
 
 void Setup::load_tokenizer(const fs::path& file) {
+  uint64_t unforeseen = 0;
   world.together([&] {
+    const uint64_t before = resident_memory();
     tokenizer = std::make_unique<Tokenizer>(read_file(file), file.string());
     trim_heap();
+    unforeseen = minus(resident_memory(), before + Tokenizer::memory_for(file));
     markers = choose_markers(*tokenizer, options.bos, options.eos);
     identity.emplace(tokenizer->file_bytes(), options.corpus.reading, markers.bos, markers.eos,
                      inputs);
   });
   std::string leaders = identity->options_json();
   world.broadcast(leaders);
+  budget.charge(world.max(unforeseen));
   world.together([&] {
+    budget.check();
     if (leaders != identity->options_json()) {
       throw Error("{} differs between rank 0 and rank {}; give every host the same file",
                   file.string(), world.rank());

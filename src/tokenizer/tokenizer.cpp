@@ -51,7 +51,7 @@ fs::path Tokenizer::locate(const fs::path& path) {
 }
 
 uint64_t Tokenizer::memory_for(const fs::path& file) {
-  // The library's tables and ours, for the densest file: some 12 bytes a piece.
+  // The library's tables and ours. Real models take about two thirds of this.
   constexpr uint64_t kMemoryPerFileByte = 28;
   constexpr uint64_t kLargestFile = 64 * kMiB;
   const uint64_t size = File::open(file).stamp().size;
@@ -59,7 +59,7 @@ uint64_t Tokenizer::memory_for(const fs::path& file) {
     throw Error("{} is {}, too large for a tokenizer; check --tokenizer", file.string(),
                 format_size(size));
   }
-  return 2 * kMiB + kMemoryPerFileByte * size;
+  return 4 * kMiB + kMemoryPerFileByte * size;
 }
 
 Tokenizer::Tokenizer(std::string file_bytes, const std::string& origin)
