@@ -5,11 +5,12 @@ With no corpus it takes en, ru and zh from $TOKENMILL_TEST_DATA/corpora, and sou
 
 import argparse
 import os
+import statistics
 import tempfile
 from pathlib import Path
 
-from .corpora import write_source_code
-from .race import BUILD, Result, Timing, race
+from .corpora import write_run, write_source_code
+from .race import BUILD, Result, Timing, race, run_tokenmill
 
 SOURCE_CODE = Path("code")
 HEADER = (
@@ -59,6 +60,19 @@ def table_row(name: str, result: Result) -> str:
     )
 
 
+def time_runs_of_one_character(model: Path, runs: int, folder: Path) -> str:
+    """These have no cut point, and so show whether merging is quadratic."""
+    corpus = folder / "run.jsonl"
+    figures = []
+    for name, character in {"letter": "a", "space": " ", "digit": "7", "Chinese": "的"}.items():
+        write_run(character, 1_000_000, corpus)
+        seconds = statistics.median(
+            run_tokenmill(model, folder, corpus).seconds for _ in range(runs)
+        )
+        figures.append(f"{name} {seconds:.2f}")
+    return f"A million copies of one character, whole seconds: {', '.join(figures)}"
+
+
 def main() -> None:
     arguments = parse_arguments()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -75,6 +89,8 @@ def main() -> None:
                 os.sync()
             result = race(corpus, arguments.tokenizer, arguments.runs, Path(memory), Path(disk))
             print(table_row(corpus.stem, result), flush=True)
+        print()
+        print(time_runs_of_one_character(arguments.tokenizer, arguments.runs, Path(memory)))
 
 
 if __name__ == "__main__":

@@ -37,3 +37,7 @@ def write_source_code(headers: Path, size: int, target: Path) -> None:
 def write_first_document(corpus: Path, target: Path) -> None:
     with corpus.open("rb") as lines:
         target.write_bytes(lines.readline())
+
+
+def write_run(character: str, copies: int, target: Path) -> None:
+    target.write_text(json.dumps({"text": character * copies}) + "\n")

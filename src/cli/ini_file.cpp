@@ -11,13 +11,6 @@
 namespace tokenmill {
 namespace {
 
-constexpr std::string_view kBlank = " \t\r";
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlank) + 1);
-}
-
 bool is_comment_or_blank(std::string_view text) {
   return text.empty() || text.front() == '#' || text.front() == ';';
 }
@@ -32,7 +25,7 @@ std::optional<std::string_view> value_in(std::string_view text) {
     return text.substr(1, close - 1);
   }
   for (size_t at = 1; at < text.size(); ++at) {
-    const bool after_space = kBlank.find(text[at - 1]) != std::string_view::npos;
+    const bool after_space = text[at - 1] == ' ' || text[at - 1] == '\t';
     if (after_space && is_comment_or_blank(text.substr(at))) return trimmed(text.substr(0, at));
   }
   return text;

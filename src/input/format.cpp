@@ -42,13 +42,9 @@ void refuse_known_signatures(std::string_view path, std::string_view head) {
   }
 }
 
-std::string_view skip_blank(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-}
-
 // Whether `text` is `bracket`, then any white space, then `next`.
 bool opens(std::string_view text, char bracket, char next) {
-  return text.starts_with(bracket) && skip_blank(text.substr(1)).starts_with(next);
+  return text.starts_with(bracket) && trimmed(text.substr(1)).starts_with(next);
 }
 
 // Text may hold a stray NUL. Binary files and UTF-16 without a byte order mark hold many.
@@ -74,10 +70,9 @@ Format detect_format(std::string_view path, std::string_view head, const ReadOpt
   }
 
   if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
-  head = skip_blank(head);
+  head = trimmed(head);
   const bool named_json = named_jsonl || extension == ".json";
-  if (head.starts_with('[') &&
-      (extension == ".json" || opens(skip_blank(head.substr(1)), '{', '"'))) {
+  if (head.starts_with('[') && (extension == ".json" || opens(trimmed(head.substr(1)), '{', '"'))) {
     refuse(path, "one JSON array", "write one object a line, as jq -c '.[]' does");
   }
   const bool object = opens(head, '{', '"');
@@ -85,6 +80,12 @@ Format detect_format(std::string_view path, std::string_view head, const ReadOpt
     refuse(path, "indented JSON", "write one object a line, as jq -c . does");
   }
   return named_json || object ? Format::jsonl : Format::text;
+}
+
+bool has_bare_cr_lines(std::string_view head, const ReadOptions& options) {
+  const DocumentUnit unit = options.unit.value_or(DocumentUnit::line);
+  return (unit == DocumentUnit::line || unit == DocumentUnit::paragraph) &&
+         head.find('\n') == std::string_view::npos && head.find('\r') < minus(head.size(), 1);
 }
 
 }  // namespace tokenmill

@@ -32,10 +32,6 @@ PathRest below(PathRest rest, std::string_view step) {
   return rest->front() == '.' ? PathRest(rest->substr(1)) : PathRest();
 }
 
-std::string_view trimmed(std::string_view token) {
-  return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
-}
-
 // Numbers are not parsed, so one of any size passes, as do the words that Python writes.
 bool is_scalar(std::string_view token) {
   constexpr std::array<std::string_view, 6> kWords{"null", "true",     "false",

@@ -80,7 +80,8 @@ class Lister {
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
       if (line.ends_with('\r')) line.pop_back();
-      if (line.find_first_not_of(" \t") == std::string::npos) continue;
+      if (!status_of(line)) line = trimmed(line);
+      if (line.empty()) continue;
       if (line.find('\0') != std::string::npos) {
         throw Error("{} is not a list of paths in UTF-8; save it so, one path a line",
                     list.string());

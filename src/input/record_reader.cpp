@@ -1,7 +1,7 @@
 #include "tokenmill/input/record_reader.hpp"
 
 #include <algorithm>
-#include <array>
+
 #include <optional>
 
 #include "jsonl_reader.hpp"
@@ -11,12 +11,10 @@
 namespace tokenmill {
 namespace {
 
-Format format_of(const InputList& inputs, uint64_t input, const ReadOptions& options,
-                 ConsumedLog* log = nullptr) {
-  std::array<char, kFormatHeadBytes> buffer{};
-  const std::string_view head(buffer.data(), File::open(inputs.path(input)).read_at(0, buffer));
-  if (log != nullptr) log->note({input, 0}, head);
-  return detect_format(inputs.path(input), head, options);
+std::string head_of(std::string_view path) {
+  std::string head(kFormatHeadBytes, '\0');
+  head.resize(File::open(path).read_at(0, head));
+  return head;
 }
 
 uint64_t largest_input(const InputList& inputs) {
@@ -69,7 +67,10 @@ class RecordReader::Files {
     const uint64_t end = begin.input == rest_.end.input ? rest_.end.offset : size;
     rest_.begin = {begin.input + 1, 0};
     if (begin.offset >= end) return;
-    const bool is_text = format_of(inputs_, begin.input, options_, &log_) == Format::text;
+    const std::string_view path = inputs_.path(begin.input);
+    const std::string head = head_of(path);
+    log_.note({begin.input, 0}, head);
+    const bool is_text = detect_format(path, head, options_) == Format::text;
     current_ = is_text ? static_cast<FormatReader*>(&text_) : &jsonl_;
     current_->open(begin, end);
   }
@@ -102,9 +103,20 @@ const Record* RecordReader::next() { return files_->next(); }
 
 std::vector<Extent> RecordReader::close() { return files_->close(); }
 
-void check_formats(const InputList& inputs, uint64_t first, uint64_t last,
-                   const ReadOptions& options) {
-  for (uint64_t input = first; input < last; ++input) format_of(inputs, input, options);
+std::optional<std::string> check_formats(const InputList& inputs, uint64_t first, uint64_t last,
+                                         const ReadOptions& options) {
+  std::optional<std::string> warning;
+  for (uint64_t input = first; input < last; ++input) {
+    const std::string_view path = inputs.path(input);
+    const std::string head = head_of(path);
+    const bool is_text = detect_format(path, head, options) == Format::text;
+    if (is_text && !warning && has_bare_cr_lines(head, options)) {
+      warning = fmt::format(
+          R"(warning: {} ends lines with CR alone, and only LF ends a line; use --separator '\r' to part it there)",
+          path);
+    }
+  }
+  return warning;
 }
 
 void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory) {

@@ -10,6 +10,7 @@
 #include "tokenmill/input/listing.hpp"
 #include "tokenmill/input/plan.hpp"
 #include "tokenmill/input/record_reader.hpp"
+#include "tokenmill/job/console.hpp"
 
 namespace tokenmill {
 namespace {
@@ -99,10 +100,12 @@ void Setup::load_tokenizer(const fs::path& file) {
 
 void Setup::look_into_inputs() const {
   const ReadOptions& reading = options.corpus.reading;
+  std::optional<std::string> warning;
   world.together([&] {
-    check_formats(inputs, world.share_start(inputs.size(), world.rank()),
-                  world.share_start(inputs.size(), world.rank() + 1), reading);
+    warning = check_formats(inputs, world.share_start(inputs.size(), world.rank()),
+                            world.share_start(inputs.size(), world.rank() + 1), reading);
   });
+  if (world.min(warning ? world.rank() : world.size()) == world.rank()) print_message(*warning);
   world.on_leader([&] {
     try {
       check_field(inputs, reading, MemoryShares::of(budget.spare()).records);

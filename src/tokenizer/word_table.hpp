@@ -71,8 +71,8 @@ class WordTable {
   /// Reads KeyBytes bytes at `word`. A word that is too long gets a key that no entry has.
   static Key key_of(const char* word, size_t length) {
     length = std::min(length, KeyBytes);
-    Key key;
-    Key mask;
+    Key key{};
+    Key mask{};
     std::memcpy(&key, word, KeyBytes);
     std::memcpy(&mask, kOnesThenZeros.data() + KeyBytes - length, KeyBytes);
     for (size_t i = 0; i < key.words.size(); ++i) key.words[i] &= mask.words[i];

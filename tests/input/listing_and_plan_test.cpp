@@ -58,7 +58,7 @@ TEST_F(Listing, TwoStarsSpanFoldersAndGiveEachFileOnce) {
 }
 
 TEST_F(Listing, AListAsWindowsSavesIt) {
-  scratch.write("list", "\uFEFFc/b.txt\r\n\r\nc/a\r\nc/*.md");
+  scratch.write("list", "\uFEFFc/b.txt\r\n \r\nc/a  \r\nc/*.md");
   EXPECT_EQ(list({"@list"}), (Names{"c/b.txt", "c/a/z.txt", "c/B.md"}));
 }
 

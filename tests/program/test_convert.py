@@ -82,6 +82,13 @@ def test_units_of_text_saved_by_windows(tool, flags, documents):
     assert ids_in(tool.output) == expected_ids(tool.model, documents)
 
 
+def test_lines_that_end_in_cr_alone_get_one_warning(tool):
+    (tool.folder / "a.txt").write_bytes(b"a\rb\r")
+    assert tool.convert("a.txt", "a.txt", ranks=2).stderr.count("a.txt ends lines with CR") == 1
+    assert "warning" not in tool.convert("a.txt", "--separator", r"\r", "--overwrite").stderr
+    assert ids_in(tool.output) == expected_ids(tool.model, ["a", "b"])
+
+
 @pytest.mark.parametrize(("ranks", "part_size"), [(None, "1G"), (3, "1K")])
 def test_long_text_is_cut_with_no_byte_lost_and_no_marker_at_a_cut(tool, texts, ranks, part_size):
     text = " ".join(texts[:200]).replace("\n", " ")

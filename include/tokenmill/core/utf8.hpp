@@ -33,6 +33,14 @@ constexpr char32_t take_character(std::string_view& text) {
 
 std::string encode_utf8(char32_t character);
 
+/// Without spaces, tabs and line ends at either end.
+constexpr std::string_view trimmed(std::string_view text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 std::string lowercase_ascii(std::string_view text);
 
 bool is_valid_utf8(std::string_view text);

@@ -14,4 +14,7 @@ inline constexpr size_t kFormatHeadBytes = 4096;
 /// a compressed one, which read as text would be silently wrong.
 Format detect_format(std::string_view path, std::string_view head, const ReadOptions& options);
 
+/// Whether a plain text file ends its lines with CR alone, and so would be read as one line.
+bool has_bare_cr_lines(std::string_view head, const ReadOptions& options);
+
 }  // namespace tokenmill

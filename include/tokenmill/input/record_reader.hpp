@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "tokenmill/input/consumed.hpp"
@@ -41,9 +43,9 @@ class RecordReader {
 };
 
 /// Looks into inputs `first` to `last` so that a job fails at its start, not hours in. Throws for a
-/// file that cannot be read or has an unknown format.
-void check_formats(const InputList& inputs, uint64_t first, uint64_t last,
-                   const ReadOptions& options);
+/// file that cannot be read or has an unknown format. Returns a warning if one looks misread.
+std::optional<std::string> check_formats(const InputList& inputs, uint64_t first, uint64_t last,
+                                         const ReadOptions& options);
 
 /// Throws if the first records of the corpus all lack the field: skipping them is no cure for that.
 void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
