@@ -14,7 +14,8 @@ add_room(core
   LINKS PkgConfig::xxhash simdjson::simdjson)
 add_room(input
   SOURCES consumed.cpp format.cpp input_list.cpp json_field.cpp jsonl_reader.cpp listing.cpp
-          plan.cpp record_reader.cpp separator.cpp text_reader.cpp text_splitter.cpp window.cpp
+          plan.cpp record_reader.cpp separator.cpp survey.cpp text_reader.cpp text_splitter.cpp
+          window.cpp
   USES core
   LINKS simdjson::simdjson)
 add_room(tokenizer
@@ -41,7 +42,7 @@ add_room(report
   LINKS nlohmann_json::nlohmann_json)
 add_room(job
   SOURCES console.cpp convert.cpp convert_parts.cpp finish.cpp inspect.cpp memory_plan.cpp
-          resume.cpp setup.cpp train_tokenizer.cpp
+          resume.cpp setup.cpp train_tokenizer.cpp training_sample.cpp
   USES core input tokenizer sample dataset checkpoint cluster report)
 add_room(cli
   SOURCES command_line.cpp flags.cpp ini_file.cpp settings.cpp

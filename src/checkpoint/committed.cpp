@@ -21,6 +21,8 @@ std::optional<StaleShard> adopt_shard(const Layout& layout, Position begin, uint
     if (shard->fingerprint() != fingerprint || shard->entry().part.begin != begin) return damaged;
     source.emplace(*shard);
     tally = shard->tally();
+  } catch (const NewerFormat&) {
+    throw;
   } catch (const Error&) {
     return damaged;
   }

@@ -19,11 +19,11 @@ Json id_or_none(std::optional<TokenId> id) { return id ? Json(*id) : Json("none"
 std::string describe_options(std::string_view tokenizer_bytes, const ReadOptions& reading,
                              std::optional<TokenId> bos, std::optional<TokenId> eos) {
   const Json options{
-      {"tokenizer", format_hash(hash_bytes(tokenizer_bytes))},
+      {"tokenizer_xxh3", format_hash(hash_bytes(tokenizer_bytes))},
       {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
       {"field", reading.field},
       {"separator", reading.separator},
-      {"document", kUnitNames[static_cast<size_t>(reading.unit.value_or(DocumentUnit::line))]},
+      {"document", kUnitNames[static_cast<size_t>(reading.unit)]},
       {"cut-text-at", reading.cut_text_at},
       {"max-record-size", reading.max_record_size},
       {"bos", id_or_none(bos)},
@@ -38,10 +38,10 @@ std::string option_difference(const std::string& saved_line, const std::string& 
   for (const auto& [key, value] : current.items()) {
     if (!saved.contains(key)) break;
     if (saved[key] == value) continue;
-    if (key == "tokenizer") return "was made with another tokenizer";
+    if (key == "tokenizer_xxh3") return "was made with another tokenizer";
     return fmt::format("was made with --{} {}, not {}", key, saved[key].dump(), value.dump());
   }
-  return "has a job.jsonl that this tokenmill did not write";
+  return "has a job.jsonl that is damaged or of another version";
 }
 
 }  // namespace
@@ -83,6 +83,14 @@ void JobIdentity::save(const fs::path& path) const {
   }
   file.append(lines);
   file.commit();
+}
+
+bool JobIdentity::is_saved_at(const fs::path& path) {
+  constexpr std::string_view kOpening = R"({"tokenizer_xxh3":")";
+  std::string opening(kOpening.size(), '\0');
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && File::open(path).read_at(0, opening) > 0 &&
+         opening == kOpening;
 }
 
 std::optional<std::string> JobIdentity::difference_from(const fs::path& path) const {

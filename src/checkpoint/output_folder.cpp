@@ -45,14 +45,15 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
   }
 }
 
-// What stands in the way of starting this job in the folder, if anything does.
-std::optional<std::string> conflict_in(const Layout& layout, const JobIdentity& job,
-                                       const fs::path& tokenizer, bool has_shards) {
-  if (is_there(layout.job())) return job.difference_from(layout.job());
-  for (const fs::path& path : {layout.index(), layout.report(), tokenizer}) {
-    if (is_there(path)) return "already holds " + path.lexically_relative(layout.folder()).string();
+// In a folder with no saved job, the names that a dataset takes must be free.
+void refuse_foreign_files(const Layout& layout, const fs::path& tokenizer_copy) {
+  for (const fs::path& path : {layout.job(), layout.index(), layout.report(), tokenizer_copy}) {
+    if (is_there(path)) {
+      throw Error(
+          "{} is in the way, and no job of tokenmill's is saved beside it; give another --output",
+          path.string());
+    }
   }
-  return has_shards ? std::optional("already holds shards") : std::nullopt;
 }
 
 }  // namespace
@@ -62,10 +63,13 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
   make_folder(layout.folder());
   std::vector<Position> shards = committed_shards(layout);
   const fs::path copy = layout.tokenizer() / tokenizer.name;
-  const bool is_ours = is_there(layout.job());
-  const auto conflict = conflict_in(layout, job, copy, !shards.empty());
+  const bool is_ours = JobIdentity::is_saved_at(layout.job());
+  if (!is_ours) refuse_foreign_files(layout, copy);
+  std::optional<std::string> conflict;
+  if (is_ours) conflict = job.difference_from(layout.job());
+  if (!is_ours && !shards.empty()) conflict = "holds shards of an unknown job";
   // A job that failed before its first shard has left nothing to protect.
-  if (conflict && !overwrite && !(is_ours && shards.empty() && !is_there(layout.index()))) {
+  if (conflict && !overwrite && (!shards.empty() || is_there(layout.index()))) {
     throw Error("{} {}; give another --output, or replace it with --overwrite",
                 layout.folder().string(), *conflict);
   }

@@ -10,10 +10,15 @@ constexpr const char* kExtents = "source/extents";
 
 }  // namespace
 
+ShardSource::Sighting ShardSource::Sighting::of(const InputList& inputs, uint64_t input) {
+  return {inputs.stamp(input),
+          hash_bytes(fs::absolute(inputs.path(input)).lexically_normal().native())};
+}
+
 ShardSource::ShardSource(const InputList& inputs, const Part& part, std::vector<Extent> extents)
     : first_input_(part.begin.input), extents_(std::move(extents)) {
   for (uint64_t input = first_input_; input <= part.end.input; ++input) {
-    stamps_.push_back(inputs.stamp(input));
+    sightings_.push_back(Sighting::of(inputs, input));
   }
   // The reader may have looked at the first record of the next file.
   std::erase_if(extents_, [&](const Extent& extent) { return extent.input > part.end.input; });
@@ -21,19 +26,21 @@ ShardSource::ShardSource(const InputList& inputs, const Part& part, std::vector<
 
 ShardSource::ShardSource(const ShardReader& shard)
     : first_input_(shard.entry().part.begin.input),
-      stamps_(shard.rows<FileStamp>(kStamps)),
+      sightings_(shard.rows<Sighting>(kStamps)),
       extents_(shard.rows<Extent>(kExtents)) {}
 
 std::vector<Array> ShardSource::arrays() const {
-  return {Array::of_rows<FileStamp>(kStamps, stamps_), Array::of_rows<Extent>(kExtents, extents_)};
+  return {Array::of_rows<Sighting>(kStamps, sightings_),
+          Array::of_rows<Extent>(kExtents, extents_)};
 }
 
 std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs) const {
-  for (size_t i = 0; i < stamps_.size(); ++i) {
-    if (stamps_[i].size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
+  for (size_t i = 0; i < sightings_.size(); ++i) {
+    if (sightings_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
   for (const Extent& extent : extents_) {
-    const bool touched = stamps_.at(extent.input - first_input_) != inputs.stamp(extent.input);
+    const bool touched =
+        sightings_.at(extent.input - first_input_) != Sighting::of(inputs, extent.input);
     if (touched && !is_unchanged(inputs, extent)) return extent.input;
   }
   return {};

@@ -56,12 +56,23 @@ void relaunch(uint64_t ranks, std::span<const std::string> arguments) {
 
   std::vector<std::string> words{TOKENMILL_MPIRUN,
                                  "--oversubscribe",
+                                 "--stdin",
+                                 "none",
                                  "--bind-to",
                                  "none",
                                  "-n",
                                  std::to_string(ranks),
                                  fs::read_symlink("/proc/self/exe").string()};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  for (const std::string& argument : arguments) {
+    // A lone colon would start mpirun's next program. It is a flag's value or a file's name.
+    if (argument != ":") {
+      words.push_back(argument);
+    } else if (words.back().starts_with("--") && words.back().find('=') == std::string::npos) {
+      words.back() += "=:";
+    } else {
+      words.emplace_back("./:");
+    }
+  }
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());

@@ -54,9 +54,15 @@ FileStamp FileStamp::of(const struct stat& status) {
 }
 
 File File::open(const fs::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) throw_file_error("read", path, errno);
-  return {descriptor, path};
+  // Without O_NONBLOCK, opening a pipe would wait for a writer. It has no effect on a file.
+  File file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path);
+  struct stat status {};
+  if (file.descriptor_ < 0 || ::fstat(file.descriptor_, &status) != 0)
+    throw_file_error("read", path, errno);
+  if (!S_ISREG(status.st_mode)) {
+    throw Error("{} is a folder, pipe or device; give a file", path.string());
+  }
+  return file;
 }
 
 File File::create(const fs::path& path) {

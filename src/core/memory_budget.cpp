@@ -90,8 +90,8 @@ uint64_t default_memory_limit(uint64_t ranks_on_host, const fs::path& root) {
   return std::min(kGiB, granted / ranks_on_host / 5 * 4);
 }
 
-void MemoryBudget::check() const {
-  if (charged_ > limit_) refuse("this job", 0);
+void MemoryBudget::check(std::string_view subject) const {
+  if (charged_ > limit_) refuse(subject, 0);
 }
 
 void MemoryBudget::refuse(std::string_view subject, uint64_t wanted_spare) const {

@@ -16,8 +16,9 @@ inline void write_common_attributes(Hdf5File& file, Digest digest) {
 /// Refuses a newer format, and returns the digest.
 inline Digest read_common_attributes(const Hdf5File& file, const fs::path& path) {
   if (const uint64_t version = file.count("format_version"); version > kFormatVersion) {
-    throw Error("{} has format version {}, and this tokenmill reads up to {}; upgrade tokenmill",
-                path.string(), version, kFormatVersion);
+    throw NewerFormat(
+        "{} has format version {}, and this tokenmill reads up to {}; upgrade tokenmill",
+        path.string(), version, kFormatVersion);
   }
   const auto digest = parse_hash(file.text("digest"));
   if (!digest) file.throw_damaged("its digest is not 16 hex digits");

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tokenmill/core/error.hpp"
+#include "tokenmill/core/file.hpp"
 #include "tokenmill/core/utf8.hpp"
 
 namespace tokenmill {
@@ -55,6 +56,12 @@ bool looks_binary(std::string_view head) {
 
 }  // namespace
 
+std::string read_head(std::string_view path) {
+  std::string head(4 * kKiB, '\0');
+  head.resize(File::open(path).read_at(0, head));
+  return head;
+}
+
 Format detect_format(std::string_view path, std::string_view head, const ReadOptions& options) {
   refuse_known_signatures(path, head);
   if (options.format) return *options.format;
@@ -64,7 +71,7 @@ Format detect_format(std::string_view path, std::string_view head, const ReadOpt
   }
   const std::string extension = lowercase_ascii(std::filesystem::path(path).extension().native());
   const bool named_jsonl = extension == ".jsonl" || extension == ".ndjson";
-  if (options.unit && !named_jsonl) return Format::text;
+  if (options.unit != DocumentUnit::line && !named_jsonl) return Format::text;
   if (extension == ".csv" || extension == ".tsv") {
     refuse(path, "a table", "write it as JSON Lines, or read whole rows with --format text");
   }
@@ -79,13 +86,11 @@ Format detect_format(std::string_view path, std::string_view head, const ReadOpt
   if (object && head.find('\n') < head.find('"')) {
     refuse(path, "indented JSON", "write one object a line, as jq -c . does");
   }
-  return named_json || object ? Format::jsonl : Format::text;
-}
-
-bool has_bare_cr_lines(std::string_view head, const ReadOptions& options) {
-  const DocumentUnit unit = options.unit.value_or(DocumentUnit::line);
-  return (unit == DocumentUnit::line || unit == DocumentUnit::paragraph) &&
-         head.find('\n') == std::string_view::npos && head.find('\r') < minus(head.size(), 1);
+  // The first line may be the tail of a record, as `split` leaves it.
+  if (named_json || object || opens(head.substr(head.find('\n') + 1), '{', '"'))
+    return Format::jsonl;
+  const bool named_text = extension == ".txt" || extension == ".text" || extension == ".md";
+  return options.field != kDefaultField && !named_text ? Format::jsonl : Format::text;
 }
 
 }  // namespace tokenmill

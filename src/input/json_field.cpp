@@ -126,12 +126,9 @@ class JsonField::Parser {
     for (auto member : object) {
       std::string_view key;
       if (member.error() != simdjson::SUCCESS) return member.error();
-      if (rest) {
-        if (const auto error = member.unescaped_key().get(key)) return error;
-      }
-      if (const auto error = walk(member.value().value_unsafe(), below(rest, key), depth)) {
-        return error;
-      }
+      const bool readable = rest && member.unescaped_key().get(key) == simdjson::SUCCESS;
+      const PathRest inner = readable ? below(rest, key) : PathRest();
+      if (const auto error = walk(member.value().value_unsafe(), inner, depth)) return error;
     }
     return simdjson::SUCCESS;
   }
@@ -203,7 +200,9 @@ class JsonField::Parser {
     ondemand::document document;
     if (start(json, document) != simdjson::SUCCESS) throw std::bad_alloc();
     for (auto member : document.get_object()) {
-      const std::string key = printable(member.unescaped_key().value().substr(0, kLongestShown));
+      std::string_view name;
+      if (member.unescaped_key().get(name) != simdjson::SUCCESS) name = "?";
+      const std::string key = printable(name.substr(0, kLongestShown));
       if (++count <= kMostShown) keys += fmt::format("{}\"{}\"", count > 1 ? ", " : "", key);
       const std::string_view token = member.value().raw_json_token();
       if (token.front() == '"' && token.size() > longest) {

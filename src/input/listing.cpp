@@ -43,7 +43,8 @@ void for_each_visible_name(const fs::path& folder,
     throw Error("{} holds no input (hidden files and the output are passed over); check the path",
                 argument);
   }
-  if (has_wildcard(argument)) throw Error("no file matches {}; check the pattern", argument);
+  if (has_wildcard(argument))
+    throw Error("no file matches {} outside the output folder; check the pattern", argument);
   throw_file_error("read the input", argument, errno);
 }
 
@@ -56,12 +57,14 @@ class Lister {
   void add_argument(const std::string& argument) {
     if (argument.starts_with('@') && !status_of(argument)) {
       add_list(argument.substr(1));
-    } else if (!add_sorted(argument)) {
+    } else if (!add_sorted(argument) &&
+               !is_output(argument)) {  // A shell's * names the output too.
       throw_no_input(argument);
     }
   }
 
   InputList finish() && {
+    if (files_ == 0) throw Error("the only input is the output folder; give another --output");
     if (needed() > memory_) {
       throw MemoryShortage("the list of " + format_count(files_, "input file"), needed());
     }
@@ -69,6 +72,11 @@ class Lister {
   }
 
  private:
+  [[nodiscard]] bool is_output(const fs::path& path) const {
+    const auto status = status_of(path);
+    return status && id_of(*status) == output_;
+  }
+
   // While an array grows, its old and new copies are both resident.
   [[nodiscard]] uint64_t needed() const { return 2 * InputList::memory_for(files_, path_bytes_); }
 
@@ -99,7 +107,11 @@ class Lister {
     if (status_of(argument)) {
       add_path(argument);
     } else if (has_wildcard(argument)) {
-      expand({}, argument.begin(), argument.end());
+      // The folder named before the first wildcard is taken as given, even inside the output.
+      fs::path folder;
+      auto next = argument.begin();
+      for (; !has_wildcard(*next); ++next) folder /= *next;
+      expand(folder, next, argument.end());
     }
     std::sort(entries_.begin() + first, entries_.end(),
               [&](const auto& a, const auto& b) { return path_of(a) < path_of(b); });

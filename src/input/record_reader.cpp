@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
-#include <optional>
-
 #include "jsonl_reader.hpp"
 #include "text_reader.hpp"
 #include "tokenmill/input/format.hpp"
 
 namespace tokenmill {
 namespace {
-
-std::string head_of(std::string_view path) {
-  std::string head(kFormatHeadBytes, '\0');
-  head.resize(File::open(path).read_at(0, head));
-  return head;
-}
 
 uint64_t largest_input(const InputList& inputs) {
   uint64_t largest = 0;
@@ -55,6 +47,8 @@ class RecordReader::Files {
     return &record_;
   }
 
+  [[nodiscard]] Format format() const { return current_ == &text_ ? Format::text : Format::jsonl; }
+
   std::vector<Extent> close() {
     leave_file();
     return log_.take();
@@ -68,7 +62,7 @@ class RecordReader::Files {
     rest_.begin = {begin.input + 1, 0};
     if (begin.offset >= end) return;
     const std::string_view path = inputs_.path(begin.input);
-    const std::string head = head_of(path);
+    const std::string head = read_head(path);
     log_.note({begin.input, 0}, head);
     const bool is_text = detect_format(path, head, options_) == Format::text;
     current_ = is_text ? static_cast<FormatReader*>(&text_) : &jsonl_;
@@ -101,38 +95,8 @@ void RecordReader::open(const Part& part) { files_->open(part); }
 
 const Record* RecordReader::next() { return files_->next(); }
 
+Format RecordReader::format() const { return files_->format(); }
+
 std::vector<Extent> RecordReader::close() { return files_->close(); }
-
-std::optional<std::string> check_formats(const InputList& inputs, uint64_t first, uint64_t last,
-                                         const ReadOptions& options) {
-  std::optional<std::string> warning;
-  for (uint64_t input = first; input < last; ++input) {
-    const std::string_view path = inputs.path(input);
-    const std::string head = head_of(path);
-    const bool is_text = detect_format(path, head, options) == Format::text;
-    if (is_text && !warning && has_bare_cr_lines(head, options)) {
-      warning = fmt::format(
-          R"(warning: {} ends lines with CR alone, and only LF ends a line; use --separator '\r' to part it there)",
-          path);
-    }
-  }
-  return warning;
-}
-
-void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory) {
-  constexpr int kRecordsTried = 1000;
-  RecordReader reader(inputs, options, memory);
-  reader.open(inputs.part(0, inputs.total_bytes()));
-  std::optional<std::string> complaint;
-  for (int tried = 0; tried < kRecordsTried; ++tried) {
-    const Record* record = reader.next();
-    if (record == nullptr) break;
-    if (!record->drop || !is_bad_record(*record->drop)) return;
-    if (!complaint && (record->drop == Drop::missing_field || record->drop == Drop::not_a_string)) {
-      complaint = inputs.describe(record->position) + ": " + record->problem;
-    }
-  }
-  if (complaint) throw Error("{}", *complaint);
-}
 
 }  // namespace tokenmill

@@ -5,7 +5,7 @@
 namespace tokenmill {
 
 Separator::Separator(const ReadOptions& options) {
-  switch (options.unit.value_or(DocumentUnit::line)) {
+  switch (options.unit) {
     case DocumentUnit::line:
       text_ = "\n";
       break;

@@ -14,7 +14,7 @@ constexpr uint64_t kCopies = 2;
 TextReader::TextReader(Window& window, Window& lookback, const ReadOptions& options,
                        uint64_t memory)
     : window_(window),
-      unit_(options.unit.value_or(DocumentUnit::line)),
+      unit_(options.unit),
       most_held_(std::max(Window::kOrdinaryRecord, memory / kCopies)),
       splitter_(window, lookback, options, most_held_) {}
 

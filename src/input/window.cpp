@@ -13,6 +13,7 @@ void Window::open(Position at) {
   file_ = File::open(inputs_.path(input_));
   file_size_ = inputs_.stamp(input_).size;
   begin_ = end_ = at.offset;
+  block_ = 4 * kKiB;  // It doubles, so that a tiny part does not read and hash a whole block.
 }
 
 void Window::check_unchanged() const {
@@ -39,7 +40,8 @@ void Window::shrink(uint64_t keep) {
 void Window::read_block(uint64_t keep) {
   drop_before(keep);
   const uint64_t held = end_ - begin_;
-  const uint64_t wanted = std::min(kBlock, file_size_ - end_);
+  const uint64_t wanted = std::min(block_, file_size_ - end_);
+  block_ = std::min(2 * block_, kBlock);
   if (held + wanted + kPadding > pages_.size()) {
     throw std::logic_error("a reader kept more than its window holds");
   }

@@ -66,6 +66,7 @@ class Window {
   uint64_t file_size_ = 0;
   uint64_t begin_ = 0;
   uint64_t end_ = 0;
+  uint64_t block_ = 0;
 };
 
 }  // namespace tokenmill

@@ -7,12 +7,19 @@
 namespace tokenmill {
 namespace {
 
+std::string describe_files(const Setup& setup) {
+  const std::string jsonl = format_count(setup.jsonl_files, "JSON Lines file");
+  const std::string text = format_count(setup.inputs.size() - setup.jsonl_files, "plain text file");
+  if (setup.jsonl_files == 0) return text;
+  return setup.jsonl_files == setup.inputs.size() ? jsonl : jsonl + " and " + text;
+}
+
 void announce(const Setup& setup, const Plan& plan) {
   const World& world = setup.world;
   const uint64_t total = setup.inputs.total_bytes();
   print_message(fmt::format("{} in {}; {} on {}, with {} of memory each", format_size(total),
-                            format_count(setup.inputs.size(), "file"),
-                            format_count(world.size(), "rank"), format_count(world.hosts(), "host"),
+                            describe_files(setup), format_count(world.size(), "rank"),
+                            format_count(world.hosts(), "host"),
                             format_size(setup.budget.limit())));
   print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
   if (plan.bytes() < total) {

@@ -19,8 +19,10 @@ Tally total_of(const World& world, const Tally& mine) {
   for (size_t i = 0; i < kDropNames.size(); ++i) {
     if (tally.dropped[i] > 0) reasons += fmt::format(", {} {}", tally.dropped[i], kDropNames[i]);
   }
-  throw Error("the inputs give no documents ({} read{}); check --format and --field",
-              format_count(tally.records_read, "record"), reasons);
+  throw Error(
+      "the inputs give no documents ({} read{}); check --format and --field, and add --overwrite "
+      "to run with others",
+      format_count(tally.records_read, "record"), reasons);
 }
 
 Index build_index(const Setup& setup, std::span<ShardEntry> shards, Histogram histogram) {

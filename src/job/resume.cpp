@@ -24,39 +24,44 @@ void name_stale_shards(const Setup& setup, std::span<const StaleShard> stale) {
   }
 }
 
-// A finished dataset may be in use, so new content does not replace it unasked.
-void refuse_to_change_finished(const Setup& setup, std::span<const StaleShard> stale) {
-  if (setup.options.overwrite || !fs::exists(setup.layout.index())) return;
-  for (const StaleShard& shard : stale) {
-    if (shard.changed_input == StaleShard::kDamaged) continue;
-    throw Error(
-        "{} has changed since {} was finished; give another --output, or update it with "
-        "--overwrite",
-        setup.inputs.path(shard.changed_input), setup.layout.folder().string());
-  }
-}
-
+// Whether there is an index, and it is that of exactly these shards.
 bool index_matches(const Layout& layout, std::span<const ShardEntry> shards) {
   try {
     const Index index = read_index(layout);
     Digest digest;
     for (const ShardEntry& shard : shards) digest.append(shard.digest, shard.documents);
-    return index.shard_names.size() == shards.size() && index.digest.value() == digest.value() &&
-           fs::exists(layout.report());
+    return index.shard_names.size() == shards.size() && index.digest.value() == digest.value();
+  } catch (const NewerFormat&) {
+    throw;
   } catch (const Error&) {
     return false;
   }
+}
+
+// A finished dataset may be in use, so new content does not replace it unasked.
+void refuse_change_if_finished(const Setup& setup, uint64_t input) {
+  if (setup.options.overwrite || !fs::exists(setup.layout.index())) return;
+  throw Error(
+      "{} has changed since {} was finished; give another --output, or update it with --overwrite",
+      setup.inputs.path(input), setup.layout.folder().string());
 }
 
 // On the leader, with what all ranks found.
 Remaining settle(const Setup& setup, std::span<ShardEntry> kept,
                  std::span<const StaleShard> stale) {
   Remaining remaining{uncovered_by(kept, setup.layout, setup.inputs), kept.size()};
-  remaining.nothing =
-      remaining.ranges.empty() && stale.empty() && index_matches(setup.layout, kept);
+  const bool indexed = index_matches(setup.layout, kept) && stale.empty();
+  remaining.nothing = indexed && remaining.ranges.empty() && fs::exists(setup.layout.report());
   if (remaining.nothing) return remaining;
 
-  refuse_to_change_finished(setup, stale);
+  for (const StaleShard& shard : stale) {
+    if (shard.changed_input != StaleShard::kDamaged)
+      refuse_change_if_finished(setup, shard.changed_input);
+  }
+  if (indexed && !remaining.ranges.empty()) {  // A file that was empty no longer is.
+    const ByteRange added = remaining.ranges.front();
+    refuse_change_if_finished(setup, setup.inputs.part(added.begin, added.end).begin.input);
+  }
   name_stale_shards(setup, stale);
   mark_unfinished(setup.layout);
   std::vector<Position> begins;

@@ -9,11 +9,13 @@
 #include "tokenmill/core/pages.hpp"
 #include "tokenmill/input/listing.hpp"
 #include "tokenmill/input/plan.hpp"
-#include "tokenmill/input/record_reader.hpp"
+#include "tokenmill/input/survey.hpp"
 #include "tokenmill/job/console.hpp"
 
 namespace tokenmill {
 namespace {
+
+constexpr uint64_t kManyParts = 10000;
 
 // All ranks get the same budget, so that the limit which one of them names does for all.
 MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit) {
@@ -71,7 +73,10 @@ void Setup::list_and_share_inputs() {
   budget.charge(inputs.memory() + MemoryShares::memory_to_index(shards_charged_));
   world.together([&] {
     if (bytes == 0) throw Error("every input is empty, so there are no documents; check the paths");
-    budget.check();
+    budget.check(options.part_size && parts > kManyParts
+                     ? fmt::format("this job, with the {} that --part-size makes,",
+                                   format_count(parts, "part"))
+                     : "this job");
   });
 }
 
@@ -98,17 +103,21 @@ void Setup::load_tokenizer(const fs::path& file) {
   });
 }
 
-void Setup::look_into_inputs() const {
+void Setup::look_into_inputs() {
   const ReadOptions& reading = options.corpus.reading;
-  std::optional<std::string> warning;
+  Survey survey;
   world.together([&] {
-    warning = check_formats(inputs, world.share_start(inputs.size(), world.rank()),
+    survey = survey_formats(inputs, world.share_start(inputs.size(), world.rank()),
                             world.share_start(inputs.size(), world.rank() + 1), reading);
   });
-  if (world.min(warning ? world.rank() : world.size()) == world.rank()) print_message(*warning);
+  if (world.min(survey.warning ? world.rank() : world.size()) == world.rank()) {
+    print_message(*survey.warning);
+  }
+  jsonl_files = world.sum(survey.jsonl_files);
+  const uint64_t first_jsonl = world.min(survey.first_jsonl);
   world.on_leader([&] {
     try {
-      check_field(inputs, reading, MemoryShares::of(budget.spare()).records);
+      check_field(inputs, first_jsonl, reading, MemoryShares::of(budget.spare()).records);
     } catch (const MemoryShortage& shortage) {
       refuse_record(shortage);
     }

@@ -34,6 +34,7 @@ struct Setup {
   Layout layout;
   MemoryBudget budget;
   InputList inputs;
+  uint64_t jsonl_files = 0;
   std::unique_ptr<Tokenizer> tokenizer;
   Markers markers;
   std::optional<JobIdentity> identity;
@@ -41,7 +42,7 @@ struct Setup {
  private:
   void list_and_share_inputs();
   void load_tokenizer(const fs::path& file);
-  void look_into_inputs() const;
+  void look_into_inputs();
 
   uint64_t shards_charged_ = 0;
 };

@@ -54,7 +54,11 @@ uint64_t Tokenizer::memory_for(const fs::path& file) {
   // The library's tables and ours. Real models take about two thirds of this.
   constexpr uint64_t kMemoryPerFileByte = 28;
   constexpr uint64_t kLargestFile = 64 * kMiB;
-  const uint64_t size = File::open(file).stamp().size;
+  const File opened = File::open(file);
+  const uint64_t size = opened.stamp().size;
+  // No limit would help with such a file, so that is said first.
+  if (std::string first(1, '\0'); opened.read_at(0, first) == 1 && first == "{")
+    throw_not_a_model(file.string(), first);
   if (size > kLargestFile) {
     throw Error("{} is {}, too large for a tokenizer; check --tokenizer", file.string(),
                 format_size(size));

@@ -77,8 +77,13 @@ TEST_F(Claiming, OverwriteRemovesOnlyWhatTokenmillWrote) {
 }
 
 TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
-  scratch.write(layout.report(), "mine");
-  EXPECT_TRUE(fails_with("already holds report.json", [&] { claim({"a"}); }));
+  for (const fs::path& path :
+       {layout.job(), layout.index(), layout.report(), layout.tokenizer() / "t.model"}) {
+    scratch.write(path, R"({"text":"mine"})");
+    EXPECT_TRUE(fails_with(path.string() + " is in the way", [&] { claim({"a"}, "model", true); }));
+    EXPECT_EQ(read_file(path), R"({"text":"mine"})");
+    fs::remove(path);
+  }
   scratch.write(layout.shards() / "mine.h5", "mine");
   EXPECT_TRUE(fails_with("mine.h5 is not tokenmill's", [&] { claim({"a"}, "model", true); }));
 }

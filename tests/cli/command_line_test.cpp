@@ -43,6 +43,7 @@ TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
       {{"a", "--field", ""}, "--field"},
       {{"a", "--document", "file", "--separator", "x"}, "exclude each other"},
       {{"a", "--config", "missing.ini"}, "missing.ini"},
+      {{"a", "--config", "/dev/null"}, "pipe or device"},
   };
   for (const auto& mistake : cases) {
     EXPECT_THROW(convert_with(mistake.first), UsageError) << mistake.second;

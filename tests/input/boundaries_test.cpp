@@ -31,7 +31,7 @@ class PlainReading {
 
   [[nodiscard]] std::vector<Seen> records() const {
     const std::array<std::string, 4> separators{"\n", "\n\n", "", options_.separator};
-    const std::string& separator = separators[static_cast<size_t>(*options_.unit)];
+    const std::string& separator = separators[static_cast<size_t>(options_.unit)];
     std::vector<Seen> seen;
     size_t start = 0;
     for (size_t from = 0; start < file_.size();) {

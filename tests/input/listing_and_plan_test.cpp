@@ -52,6 +52,12 @@ TEST_F(Listing, Globs) {
   EXPECT_EQ(list({"c/*/?.txt"}), Names{"c/a/z.txt"});
 }
 
+TEST_F(Listing, TheOutputMayBeAmongTheArgumentsOrHoldTheCorpus) {
+  scratch.write("c/out/raw/y.txt", "text");
+  EXPECT_EQ(list({"c/a.txt", "c/out"}), Names{"c/a.txt"});
+  EXPECT_EQ(list({"c/out/raw/*.txt"}), Names{"c/out/raw/y.txt"});
+}
+
 TEST_F(Listing, TwoStarsSpanFoldersAndGiveEachFileOnce) {
   EXPECT_EQ(list({"c/**/*.txt"}), (Names{"c/a.txt", "c/a/z.txt", "c/b.txt"}));
   EXPECT_EQ(list({"c/**/*"}), list({"c"}));
@@ -68,7 +74,9 @@ TEST_F(Listing, WhatGivesNoFileIsAnError) {
   EXPECT_TRUE(fails_with("missing: No such file", [&] { list({"c", "missing"}); }));
   EXPECT_TRUE(fails_with("no file matches", [&] { list({"c/*.csv"}); }));
   EXPECT_TRUE(fails_with("no file matches", [&] { list({"c/*/x.txt"}); }));
-  EXPECT_TRUE(fails_with("holds no input", [&] { list({"c/out"}); }));
+  EXPECT_TRUE(fails_with("the only input is the output", [&] { list({"c/out"}); }));
+  fs::create_directory(scratch.path() / "nothing");
+  EXPECT_TRUE(fails_with("holds no input", [&] { list({"nothing"}); }));
   EXPECT_TRUE(fails_with("is a pipe", [&] { list({"pipe"}); }));
   EXPECT_TRUE(fails_with("is empty", [&] { list({"@empty"}); }));
 }

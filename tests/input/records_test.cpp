@@ -74,6 +74,8 @@ TEST(JsonLines, EachLineGivesItsTextOrItsOwnReason) {
       {R"({"meta":{"text":"inner","l":[{},[],null,"x"]},"text":"outer"})", "outer"},
       {R"({"text":"first","t\u0065xt":"last"})", "last"},
       {R"({"a":"text" , "text" : "ok" })", "ok"},
+      {R"({"\ud83d":"\ud83d","text":"ok"})", "ok"},
+      {R"({"\ud83d":"a"})", "<missing_field>"},
       {R"({"text":null})", "<null>"},
       {"{}", "<missing_field>"},
       {R"({"texts":"a","tex":"b"})", "<missing_field>"},
@@ -149,6 +151,11 @@ TEST(Reader, AFileThatChangesIsAnError) {
 TEST(Format, ComesFromNameAndContent) {
   EXPECT_EQ(detect_format("a.JSONL", "oops", {}), Format::jsonl);
   EXPECT_EQ(detect_format("a.txt", "\uFEFF\n{\"text\":1}", {}), Format::jsonl);
+  EXPECT_EQ(detect_format("xab", "cut\"}\n{\"text\":1}", {}), Format::jsonl);
+  ReadOptions with_field;
+  with_field.field = "content";
+  EXPECT_EQ(detect_format("xab", "a long tail", with_field), Format::jsonl);
+  EXPECT_EQ(detect_format("a.txt", "words", with_field), Format::text);
   EXPECT_EQ(detect_format("a", "{braces} and [1] words", {}), Format::text);
   EXPECT_EQ(detect_format("a.json", "{\n\"a\":1}", text_by(DocumentUnit::file)), Format::text);
   EXPECT_EQ(detect_format("a.jsonl", "{}", text_by(DocumentUnit::file)), Format::jsonl);

@@ -94,3 +94,13 @@ def test_the_manual_has_every_flag_of_the_help(tool, command):
     assert f"tokenmill {command} " in tool.run("--help").stdout
     flags = set(re.findall(r"--[a-z-]+", tool.run(command, "--help").stdout))
     assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/usage.md").read_text()))
+
+
+def test_training_samples_all_along_one_long_record(tool):
+    corpus = write_jsonl(tool.folder / "a.jsonl", ["first " * 100_000 + "last " * 100_000])
+    arguments = ["train-tokenizer", corpus, "--vocab-size", 275, "--overwrite", "--output"]
+    assert "training on 1.0 MiB" in tool.run(*arguments, "a.model").stderr
+    tool.run(*arguments, "a.model", "--sample-size", "10K")
+    assert reference(tool.folder / "a.model").piece_to_id("l") > 0
+    assert "one of the inputs" in tool.run(*arguments, corpus, status=1).stderr
+    assert "is a folder" in tool.run(*arguments, "new/", status=1).stderr

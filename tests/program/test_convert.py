@@ -185,3 +185,10 @@ def test_the_demo():
     assert "on 2 ranks" in done.stdout
     assert "Length in tokens" in done.stdout
     assert read_dataset(ROOT / "build/demo/dataset")
+
+
+def test_local_ranks_take_a_colon_and_leave_standard_input_alone(tool):
+    (tool.folder / "a.txt").write_text("a:b")
+    shell = ["bash", "-c", 'echo unread | { "$@" >/dev/null; cat; }', "-"]
+    assert tool.convert("a.txt", "-j", 2, "--separator", ":", wrapper=shell).stdout == "unread\n"
+    assert ids_in(tool.output) == expected_ids(tool.model, ["a", "b"])

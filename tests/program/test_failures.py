@@ -70,3 +70,9 @@ def test_no_documents(tool, ranks, content):
 def test_wrong_usage(tool, corpus, ranks):
     assert "--part-size" in tool.refusal(corpus, "--part-size", "lots", status=2, ranks=ranks)
     assert "no command" in only_complaint(tool.run("mill", status=2, ranks=ranks).stderr)
+
+
+def test_a_wrong_field_behind_a_text_file(tool, corpus, ranks):
+    (tool.folder / "README.md").write_text("About this corpus.\n")
+    flags = ["--field", "body", "--bad-records", "skip"]
+    assert 'no field "body"' in tool.refusal("README.md", corpus, *flags, ranks=ranks)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import time
 
+import h5py
 import pytest
 from harness import HANG_SECONDS, only_complaint, write_jsonl
 from reader import expected_ids, ids_in
@@ -118,3 +119,28 @@ def test_killed_again_and_again(tool, texts):
     tool.convert(corpus, ranks=2)
     assert ids_in(tool.output) == expected_ids(tool.model, texts)
     assert tool.report()["parts_reused"] >= 8
+
+
+def test_a_file_of_the_same_name_size_and_time_in_another_folder(tool):
+    for name, text in (("en", "the cat"), ("fr", "le chat")):
+        path = write_jsonl(tool.folder / name / "a.jsonl", [text])
+        os.utime(path, (0, 0))
+        tool.convert(path, "--overwrite")
+        assert ids_in(tool.output) == expected_ids(tool.model, [text])
+
+
+def test_an_empty_file_that_is_filled_later(tool, corpus):
+    (tool.folder / "a.txt").touch()
+    tool.convert(corpus, "a.txt")
+    (tool.folder / "a.txt").write_text("late")
+    assert "a.txt has changed since" in tool.convert(corpus, "a.txt", status=1).stderr
+
+
+@pytest.mark.parametrize("pattern", ["index.h5", "shards/*.h5"])
+def test_a_newer_format_is_refused_and_not_replaced(tool, corpus, pattern):
+    tool.convert(corpus)
+    with h5py.File(next(tool.output.glob(pattern)), "r+") as file:
+        file.attrs["format_version"] = 2
+    before = identities(tool.output.glob("**/*.*"))
+    assert "format version 2" in only_complaint(tool.convert(corpus, status=1).stderr)
+    assert identities(tool.output.glob("**/*.*")) == before

@@ -28,6 +28,9 @@ class JobIdentity {
   /// Writes the options, then a line for each input.
   void save(const fs::path& path) const;
 
+  /// Whether `path` is a file that `save` wrote, for any job.
+  static bool is_saved_at(const fs::path& path);
+
   /// How the job saved at `path` differs from this one, as "was made with ...", if it does.
   [[nodiscard]] std::optional<std::string> difference_from(const fs::path& path) const;
 

@@ -19,13 +19,22 @@ class ShardSource {
   /// Views of this object, to be stored with the shard.
   [[nodiscard]] std::vector<Array> arrays() const;
 
-  /// An input that is no longer as the shard read it. One with a new time stamp and the same size
-  /// is read again to tell.
+  /// An input that is no longer as the shard read it. One of the same size with a new time stamp or
+  /// path is read again to tell.
   [[nodiscard]] std::optional<uint64_t> changed_input(const InputList& inputs) const;
 
  private:
+  struct Sighting {
+    FileStamp stamp;
+    uint64_t path_hash =
+        0;  // Files of one size and time may lie side by side, as `split` leaves them.
+
+    static Sighting of(const InputList& inputs, uint64_t input);
+    bool operator==(const Sighting&) const = default;
+  };
+
   uint64_t first_input_;
-  std::vector<FileStamp> stamps_;  // Of each input of the part, empty ones too.
+  std::vector<Sighting> sightings_;  // Of each input of the part, empty ones too.
   std::vector<Extent> extents_;
 };
 

@@ -28,7 +28,7 @@ class MemoryBudget {
   void charge(uint64_t bytes) { charged_ += bytes; }
 
   /// Throws, naming the least limit that would do, if the charges pass the limit.
-  void check() const;
+  void check(std::string_view subject = "this job") const;
 
   /// Throws "SUBJECT does not fit in ...", naming a limit that would leave `wanted_spare` spare.
   [[noreturn]] void refuse(std::string_view subject, uint64_t wanted_spare) const;

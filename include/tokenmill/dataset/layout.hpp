@@ -6,12 +6,19 @@
 #include <string_view>
 #include <utility>
 
+#include "tokenmill/core/error.hpp"
 #include "tokenmill/core/file.hpp"
 #include "tokenmill/core/position.hpp"
 
 namespace tokenmill {
 
 inline constexpr uint64_t kFormatVersion = 1;
+
+/// A file is of a later version of the format. Unlike a damaged one, it must not be replaced.
+class NewerFormat : public Error {
+ public:
+  using Error::Error;
+};
 
 /// Where things are in a dataset's folder.
 class Layout {

@@ -18,13 +18,14 @@ enum class DocumentUnit { line, paragraph, file, separated };
 inline constexpr std::array<std::string_view, 4> kUnitNames{"line", "paragraph", "file",
                                                             "separated"};
 
+inline constexpr std::string_view kDefaultField = "text";
+
 /// Everything that decides which records the inputs hold.
 struct ReadOptions {
   /// Unset: told from each file's name and content.
   std::optional<Format> format;
-  std::string field = "text";
-  /// Unset: a line. Setting it also says that files of no telling name are plain text.
-  std::optional<DocumentUnit> unit;
+  std::string field{kDefaultField};
+  DocumentUnit unit = DocumentUnit::line;
   /// For DocumentUnit::separated.
   std::string separator;
   uint64_t cut_text_at = 8 * kMiB;

@@ -2,8 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "tokenmill/input/consumed.hpp"
@@ -33,6 +31,9 @@ class RecordReader {
   /// MemoryShortage for one that does not fit.
   const Record* next();
 
+  /// The format of the file that the last record came from.
+  [[nodiscard]] Format format() const;
+
   /// Ends the reading that `open` began and returns all that it looked at. Throws if the file was
   /// written to meanwhile.
   std::vector<Extent> close();
@@ -41,13 +42,5 @@ class RecordReader {
   class Files;
   std::unique_ptr<Files> files_;
 };
-
-/// Looks into inputs `first` to `last` so that a job fails at its start, not hours in. Throws for a
-/// file that cannot be read or has an unknown format. Returns a warning if one looks misread.
-std::optional<std::string> check_formats(const InputList& inputs, uint64_t first, uint64_t last,
-                                         const ReadOptions& options);
-
-/// Throws if the first records of the corpus all lack the field: skipping them is no cure for that.
-void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
 
 }  // namespace tokenmill

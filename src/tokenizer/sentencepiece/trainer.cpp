@@ -62,10 +62,11 @@ std::optional<uint64_t> number_after(const std::string& message, std::string_vie
   return std::stoull(message.substr(at + lead.size()));
 }
 
-[[noreturn]] void throw_training_error(const std::string& message, uint64_t vocab_size) {
+[[noreturn]] void throw_training_error(const std::string& message, uint64_t vocab_size, bool full) {
   if (const auto most = number_after(message, "value <= ")) {
-    throw Error("the sample has too little text for {}; use --vocab-size {} or less, or more text",
-                format_count(vocab_size, "piece"), *most);
+    throw Error("the sample has too little text for {}; use --vocab-size {} or less, or {}",
+                format_count(vocab_size, "piece"), *most,
+                full ? "a higher --memory-limit" : "more text");
   }
   if (const auto least = number_after(message, fmt::format("required_chars. {} vs ", vocab_size))) {
     throw Error("the sample's characters alone need {}; use a --vocab-size well above that",
@@ -123,7 +124,7 @@ std::string Trainer::train(uint64_t vocab_size) const {
   WordLines lines(counts_);
   std::string model;
   const auto status = sentencepiece::SentencePieceTrainer::Train(settings, &lines, &model);
-  if (!status.ok()) throw_training_error(status.ToString(), vocab_size);
+  if (!status.ok()) throw_training_error(status.ToString(), vocab_size, full_);
   return model;
 }
 

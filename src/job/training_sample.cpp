@@ -1,0 +1,87 @@
+#include "training_sample.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "bad_record.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+// So short that a few hundred fit in the sample, however soon the trainer is full.
+uint64_t stretch_size(uint64_t sample_size, uint64_t trainer_memory) {
+  return std::clamp(std::min(sample_size, trainer_memory / 256) / 256, kKiB, 256 * kKiB);
+}
+
+// Plain text is cut at every stretch, so that a huge document is sampled all along its length.
+ReadOptions cut_at(uint64_t stretch, ReadOptions reading) {
+  reading.cut_text_at = reading.cut_reach = stretch;
+  return reading;
+}
+
+// The order 0, 1/2, 1/4, 3/4, 1/8 ... of `count` things, a power of two. Wherever it is broken
+// off, it has been all over them.
+uint64_t spread(uint64_t step, uint64_t count) {
+  uint64_t reversed = 0;
+  for (; count > 1; count /= 2, step /= 2) reversed = reversed * 2 + step % 2;
+  return reversed;
+}
+
+// A place at or just after `at` that is before a word, or at least between characters.
+size_t word_boundary(std::string_view text, size_t at) {
+  if (at == 0 || at >= text.size()) return std::min(at, text.size());
+  const size_t space = text.substr(at, 64).find(' ');
+  if (space != std::string_view::npos) return at + space;
+  while (at < text.size() && is_continuation(text[at])) ++at;
+  return at;
+}
+
+}  // namespace
+
+TrainingSample::TrainingSample(const TrainOptions& options, const InputList& inputs,
+                               uint64_t record_memory, uint64_t trainer_memory)
+    : options_(options),
+      inputs_(inputs),
+      stretch_(stretch_size(options.sample_size, trainer_memory)),
+      reader_(inputs, cut_at(stretch_, options.corpus.reading), record_memory) {}
+
+bool TrainingSample::is_done(const Trainer& trainer) const {
+  return trainer.full() || bytes_ >= options_.sample_size;
+}
+
+// A JSON record may be a whole book, and the first few would fill the sample. So a pass takes only
+// some slices of each record, and while there is room another pass takes more.
+void TrainingSample::fill(Trainer& trainer) {
+  const uint64_t total = inputs_.total_bytes();
+  const uint64_t stretches = std::bit_ceil(divide_up(total, stretch_));
+  for (Pass pass{0, 8}; pass.first < most_slices_; pass = {pass.last, 4 * pass.last}) {
+    for (uint64_t step = 0; step < stretches; ++step) {
+      if (is_done(trainer)) return;
+      const uint64_t begin = spread(step, stretches) * stretch_;
+      if (begin >= total) continue;
+      reader_.open(inputs_.part(begin, std::min(total, begin + stretch_)));
+      while (const Record* record = reader_.next()) take(*record, pass, trainer);
+    }
+  }
+}
+
+void TrainingSample::take(const Record& record, Pass pass, Trainer& trainer) {
+  if (record.drop && is_bad_record(*record.drop)) {
+    if (!options_.corpus.skip_bad_records) throw_bad_record(inputs_, record);
+    if (pass.first == 0) ++bad_records_;
+  }
+  const std::string_view text = record.text;
+  const uint64_t slices = std::bit_ceil(divide_up(text.size(), stretch_));
+  const uint64_t slice_size = divide_up(text.size(), slices);
+  most_slices_ = std::max(most_slices_, slices);
+  for (uint64_t step = pass.first; step < std::min(pass.last, slices) && !is_done(trainer);
+       ++step) {
+    const size_t begin = word_boundary(text, spread(step, slices) * slice_size);
+    const size_t end = word_boundary(text, (spread(step, slices) + 1) * slice_size);
+    trainer.add(text.substr(begin, end - begin));
+    bytes_ += end - begin;
+  }
+}
+
+}  // namespace tokenmill
