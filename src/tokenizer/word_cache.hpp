@@ -20,15 +20,16 @@ template <class Id>
 class WordCache {
  public:
   /// How far the cache reads past the last word, and how many ids it writes past the last.
-  static constexpr size_t kPadding = 64;
+  static constexpr size_t kPadding = 256;
 
   /// Takes at most `bytes`, of which half go to words of up to 15 bytes. The rest are for longer
-  /// ones: in Russian a quarter of all, in source code the indented ones.
+  /// ones: in Russian a sixth of all, in source code the indented ones and the rules of dashes.
   explicit WordCache(size_t bytes)
       : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
-        short_(eighths(0, 4)),
-        medium_(eighths(4, 7)),
-        long_(eighths(7, 8)) {}
+        short_(sixteenths(0, 8)),
+        medium_(sixteenths(8, 14)),
+        long_(sixteenths(14, 15)),
+        longest_(sixteenths(15, 16)) {}
 
   /// Writes the ids of each word from `bounds[i]` to `bounds[i + 1]` and returns their end.
   /// `miss(word, out)` does the same for one word that the cache lacks.
@@ -46,11 +47,12 @@ class WordCache {
   using Short = WordTable<16, Id>;
   using Medium = WordTable<32, Id>;
   using Long = WordTable<64, Id>;
+  using Longest = WordTable<kPadding, Id>;
 
-  static constexpr size_t kBatch = 256;
+  static constexpr size_t kBatch = 64;
 
-  [[nodiscard]] std::span<char> eighths(size_t from, size_t to) const {
-    return {pages_.data() + pages_.size() / 8 * from, pages_.size() / 8 * (to - from)};
+  [[nodiscard]] std::span<char> sixteenths(size_t from, size_t to) const {
+    return {pages_.data() + pages_.size() / 16 * from, pages_.size() / 16 * (to - from)};
   }
 
   // Makes every word's key and asks for its bucket, which has arrived by the time it is needed.
@@ -93,6 +95,7 @@ class WordCache {
     if (word.size() <= Short::kLongestWord) return look_in(short_, word, out, miss);
     if (word.size() <= Medium::kLongestWord) return look_in(medium_, word, out, miss);
     if (word.size() <= Long::kLongestWord) return look_in(long_, word, out, miss);
+    if (word.size() <= Longest::kLongestWord) return look_in(longest_, word, out, miss);
     return miss(word, out);
   }
 
@@ -110,6 +113,7 @@ class WordCache {
   Short short_;
   Medium medium_;
   Long long_;
+  Longest longest_;
   std::array<typename Short::Key, kBatch> keys_{};
   std::array<typename Short::Bucket*, kBatch> buckets_{};
   std::array<uint16_t, kBatch> longer_{};
