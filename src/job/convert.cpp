@@ -9,7 +9,7 @@ namespace {
 
 std::string describe_files(const Setup& setup) {
   const std::string jsonl = format_count(setup.jsonl_files, "JSON Lines file");
-  const std::string text = format_count(setup.inputs.size() - setup.jsonl_files, "plain text file");
+  std::string text = format_count(setup.inputs.size() - setup.jsonl_files, "plain text file");
   if (setup.jsonl_files == 0) return text;
   return setup.jsonl_files == setup.inputs.size() ? jsonl : jsonl + " and " + text;
 }
