@@ -52,7 +52,10 @@ void check_launch(uint64_t ranks) {
 void relaunch(uint64_t ranks, std::span<const std::string> arguments) {
   for (const auto& [name, value] : kLocalSettings) ::setenv(name, value, 0);
   // Open MPI's session files stay off the disk.
-  if (::access("/dev/shm", W_OK) == 0) ::setenv("OMPI_MCA_orte_tmpdir_base", "/dev/shm", 0);
+  if (::access("/dev/shm", W_OK) == 0) {
+    ::setenv("OMPI_MCA_orte_tmpdir_base", "/dev/shm", 0);
+    ::setenv("PRTE_MCA_prte_tmpdir_base", "/dev/shm", 0);
+  }
 
   std::vector<std::string> words{TOKENMILL_MPIRUN,
                                  "--oversubscribe",

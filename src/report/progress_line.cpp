@@ -8,7 +8,8 @@
 namespace tokenmill {
 namespace {
 
-constexpr const char* kEraseLine = "\r\x1B[K";
+// Open MPI 5 passes on whole lines only. So this ends a line, after going up one to stay in place.
+std::string replace_line(std::string_view text) { return fmt::format("\r\x1B[K{}\x1B[A\n", text); }
 
 }  // namespace
 
@@ -26,12 +27,12 @@ std::string ProgressLine::update(uint64_t bytes, double seconds) {
                   format_duration(static_cast<double>(total_ - done) / rate));
   if (!terminal_) return "tokenmill: " + figures + '\n';
   constexpr uint64_t kWidth = 24;
-  return fmt::format("{}[{:<{}}] {}", kEraseLine, std::string(kWidth * done / total_, '#'), kWidth,
-                     figures);
+  const std::string bar(kWidth * done / total_, '#');
+  return replace_line(fmt::format("[{:<{}}] {}", bar, kWidth, figures));
 }
 
 std::string ProgressLine::clear() {
-  return terminal_ && std::exchange(shown_at_, 0) > 0 ? kEraseLine : "";
+  return terminal_ && std::exchange(shown_at_, 0) > 0 ? replace_line("") : "";
 }
 
 }  // namespace tokenmill

@@ -176,7 +176,7 @@ def test_a_terminal_shows_a_bar(tool, ranks):
     os.close(screen)
     assert process.returncode == 0
     assert b"\r\x1b[K[" in shown
-    assert shown.endswith(b" left\r\x1b[K")
+    assert shown.endswith(b" left\x1b[A\r\n\r\x1b[K\x1b[A\r\n")
 
 
 def test_the_demo():

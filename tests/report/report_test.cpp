@@ -18,11 +18,11 @@ TEST(ProgressLine, ALogGetsALineNowAndThen) {
   EXPECT_EQ(line.clear(), "");
 }
 
-TEST(ProgressLine, ATerminalGetsABarThatIsCleared) {
+TEST(ProgressLine, ATerminalGetsABarInWholeLinesThatIsCleared) {
   ProgressLine line(4 * kMiB, 0, true);
   EXPECT_EQ(line.update(kMiB, 1),
-            "\r\x1B[K[######                  ]  25% of 4.0 MiB, 1.0 MiB/s, 3.0 s left");
-  EXPECT_EQ(line.clear(), "\r\x1B[K");
+            "\r\x1B[K[######                  ]  25% of 4.0 MiB, 1.0 MiB/s, 3.0 s left\x1B[A\n");
+  EXPECT_EQ(line.clear(), "\r\x1B[K\x1B[A\n");
   EXPECT_EQ(line.clear(), "");
 }
 
