@@ -11,7 +11,7 @@ source "$(dirname "$0")/lib/packages.sh"
 # libprotobuf-dev is for the pkg-config file of sentencepiece 0.2, whose package does not ask for it.
 packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libsentencepiece-dev libboost-program-options-dev libfmt-dev libprotozero-dev libsimdjson-dev
-  libxxhash-dev nlohmann-json3-dev libprotobuf-dev)
+  libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev)
 folder=$root/build
 targets=(tokenmill)
 settings=("-DTOKENMILL_WERROR=${CI:+ON}")

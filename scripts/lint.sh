@@ -27,7 +27,7 @@ if [[ $(uname -m) == x86_64 ]]; then
   install_packages g++-aarch64-linux-gnu
   find src/tokenizer -name '*.cpp' ! -name 'avx*' -print0 |
     xargs -0 -n 1 -P "$(nproc)" aarch64-linux-gnu-g++ -std=c++20 -Wall -Wextra -Werror \
-      -fsyntax-only -Iinclude -Isrc/tokenizer -idirafter /usr/include -DTOKENMILL_LIBRARY='""'
+      -fsyntax-only -Iinclude -Isrc/tokenizer -idirafter /usr/include -DTOKENMILL_SENTENCEPIECE='""'
   skipped=()
 else
   skipped=(! -name 'avx*')

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests: the unit tests, the same under ASan and
 # UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
+# Arguments go to pytest; --long adds every code point and the comparisons on whole corpora.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "$0")/lib/packages.sh"
@@ -13,5 +14,5 @@ scripts/build.sh --sanitize
 ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
 
 install_packages time
-install_python_packages tests/requirements.txt
-build/venv/bin/pytest
+install_references
+build/venv/bin/pytest "$@"

@@ -19,12 +19,25 @@ add_room(input
   USES core
   LINKS simdjson::simdjson)
 add_room(tokenizer
-  SOURCES cut_rule.cpp merge_table.cpp merger.cpp prefix_set.cpp tokenizer.cpp simd/cut_kernel.cpp
-          sentencepiece/bpe_encoder.cpp sentencepiece/bpe_vocabulary.cpp
-          sentencepiece/character_map.cpp sentencepiece/library_encoder.cpp sentencepiece/model.cpp
-          sentencepiece/normalizer.cpp sentencepiece/trainer.cpp
+  SOURCES added_tokens.cpp decode.cpp pair_set.cpp recipe.cpp source.cpp tokenizer.cpp trie.cpp
+          vocabulary.cpp
+          engine/engine.cpp engine/preparer.cpp engine/scratch.cpp
+          formats/formats.cpp formats/hugging_face.cpp formats/hugging_face_steps.cpp
+          formats/json_parser.cpp formats/json_tree.cpp formats/settings.cpp formats/tiktoken.cpp
+          formats/youtokentome.cpp
+          model/bpe.cpp model/merge_table.cpp model/merger.cpp model/unigram.cpp
+          model/word_piece.cpp
+          normalize/character_map.cpp normalize/edits.cpp normalize/grapheme_mapper.cpp
+          normalize/normal_form.cpp
+          sentencepiece/library_model.cpp sentencepiece/model.cpp sentencepiece/normalizer.cpp
+          sentencepiece/read.cpp sentencepiece/running_unigram.cpp sentencepiece/scored_bpe.cpp
+          sentencepiece/trainer.cpp
+          simd/kernels.cpp
+          split/kinds.cpp split/pair_cuts.cpp split/pattern_cuts.cpp split/regex.cpp
+          split/regex_encoding.cpp split/scanners.cpp split/simple_matchers.cpp
+          unicode/code_point_table.cpp unicode/graphemes.cpp unicode/tables.cpp
   USES core
-  LINKS PkgConfig::sentencepiece)
+  LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson)
 add_room(sample SOURCES text_sampler.cpp USES core input tokenizer)
 add_room(dataset
   SOURCES hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp shard_reader.cpp
@@ -33,7 +46,7 @@ add_room(dataset
   LINKS HDF5::HDF5)
 add_room(checkpoint
   SOURCES committed.cpp job_identity.cpp output_folder.cpp shard_source.cpp
-  USES core input dataset
+  USES core input tokenizer dataset
   LINKS nlohmann_json::nlohmann_json)
 add_room(cluster SOURCES launcher.cpp pulse.cpp world.cpp USES core LINKS MPI::MPI_CXX)
 add_room(report
@@ -50,8 +63,10 @@ add_room(cli
   LINKS Boost::program_options)
 
 target_include_directories(tokenmill_tokenizer SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+# Unigram scores must be rounded as the reference rounds them.
+target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
 target_compile_definitions(tokenmill_tokenizer
-  PRIVATE TOKENMILL_LIBRARY="libsentencepiece ${sentencepiece_VERSION}")
+  PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
 target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
 

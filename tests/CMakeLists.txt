@@ -21,7 +21,8 @@ add_room_test(core SOURCES core/core_test.cpp)
 add_room_test(input
   SOURCES input/boundaries_test.cpp input/listing_and_plan_test.cpp input/records_test.cpp)
 add_room_test(tokenizer
-  SOURCES tokenizer/differential_test.cpp tokenizer/kernel_test.cpp tokenizer/tokenizer_test.cpp
+  SOURCES tokenizer/all_kernels.cpp tokenizer/differential_test.cpp tokenizer/formats_test.cpp
+          tokenizer/kernel_test.cpp tokenizer/patterns_test.cpp tokenizer/tokenizer_test.cpp
   LINKS test_models)
 add_room_test(sample SOURCES sample/text_sampler_test.cpp LINKS test_models)
 add_room_test(dataset SOURCES dataset/dataset_test.cpp)
@@ -29,6 +30,8 @@ add_room_test(checkpoint SOURCES checkpoint/checkpoint_test.cpp)
 add_room_test(report SOURCES report/report_test.cpp)
 add_room_test(cli SOURCES cli/command_line_test.cpp)
 
+target_compile_definitions(tokenizer_test
+  PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
 target_include_directories(tokenizer_test SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # Emulated 512-bit vectors are passed by value.
-set_source_files_properties(tokenizer/kernel_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+set_source_files_properties(tokenizer/all_kernels.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)

@@ -1,6 +1,6 @@
-"""Measures tokenmill's whole job on one pinned core, beside a C++ loop over libsentencepiece.
+"""Measures tokenmill's whole job on one pinned core, beside other libraries' encoding alone.
 
-With no corpus it takes en, ru and zh from $TOKENMILL_TEST_DATA/corpora, and source code.
+With no arguments it takes the corpora and tokenizers of $TOKENMILL_TEST_DATA, and source code.
 """
 
 import argparse
@@ -10,13 +10,19 @@ import tempfile
 from pathlib import Path
 
 from .corpora import write_run, write_source_code
-from .race import BUILD, Result, Timing, race, run_tokenmill
+from .race import BUILD, Result, race, run_tokenmill
 
 SOURCE_CODE = Path("code")
+TOKENIZERS = [
+    "gpt2/tokenizer.json",
+    "llama3/tokenizer.json",
+    "qwen3/tokenizer.json",
+    "llama2/tokenizer.model",
+    "t5/tokenizer.model",
+]
 HEADER = (
-    "| Corpus | MB | tokenmill MB/s | libsentencepiece MB/s | Ratio | To disk MB/s (ratio) "
-    "| Whole seconds (start-up): tokenmill, to disk, libsentencepiece |\n"
-    "|---|--:|--:|--:|--:|--:|---|"
+    "| Tokenizer | Corpus | Start-up s | MB/s | To disk | Peers' MB/s, and the ratio to each |\n"
+    "|---|---|--:|--:|--:|---|"
 )
 
 
@@ -24,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     add("corpora", nargs="*", type=Path, help='JSON Lines with a field "text", or the word code')
-    add("--tokenizer", type=Path, help="a .model file (default: the test data's llama2)")
+    add("--tokenizer", type=Path, action="append", help="a tokenizer's file; may be repeated")
     add("--runs", type=int, default=3, help="runs of each contestant (default: 3)")
     add("--headers", type=Path, default=Path("/usr/include"), help="where source code is taken")
     add("--tmpfs", type=Path, default=Path("/dev/shm"), help="a folder in memory")
@@ -34,29 +40,31 @@ def parse_arguments() -> argparse.Namespace:
     if data:
         named = [Path(data, "corpora", f"{name}.jsonl") for name in ("en", "ru", "zh")]
         arguments.corpora = arguments.corpora or [*named, SOURCE_CODE]
-        arguments.tokenizer = arguments.tokenizer or Path(data, "tokenizers/llama2/tokenizer.model")
+        arguments.tokenizer = arguments.tokenizer or [
+            Path(data, "tokenizers", n) for n in TOKENIZERS
+        ]
     if not arguments.corpora or not arguments.tokenizer:
         parser.error("give corpora and --tokenizer, or set TOKENMILL_TEST_DATA")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    for path in [*arguments.corpora, arguments.tokenizer]:
+    for path in [*arguments.corpora, *arguments.tokenizer]:
         if path != SOURCE_CODE and not path.is_file():
             parser.error(f"{path} is not a file")
     return arguments
 
 
-def table_row(name: str, result: Result) -> str:
-    def speed(timing: Timing) -> float:
-        return result.size / 1e6 / timing.net
+def table_row(model: Path, corpus: Path, result: Result) -> str:
+    def figure(value: float) -> str:
+        return f"{value:.{0 if value >= 10 else 2}f}"
 
-    timings = (result.in_memory, result.on_disk, result.peer)
-    if any(timing.net <= 0 for timing in timings):
-        raise SystemExit(f"{name} is done within the noise of start-up; use a larger corpus")
-    ours, on_disk, peer = map(speed, timings)
-    wholes = ", ".join(f"{timing.whole:.2f} ({timing.start_up:.2f})" for timing in timings)
+    peers = "; ".join(
+        f"{name} {figure(speed / 1e6)} **{figure(result.in_memory / speed)}×**"
+        + (" (other ids)" if name in result.differing else "")
+        for name, speed in result.peers.items()
+    )
     return (
-        f"| {name} | {result.size / 1e6:.0f} | {ours:.0f} | {peer:.2f} | **{ours / peer:.0f}** "
-        f"| {on_disk:.0f} ({on_disk / peer:.0f}) | {wholes} |"
+        f"| {model.parent.name} | {corpus.stem} | {result.start_up:.2f} "
+        f"| {figure(result.in_memory / 1e6)} | {figure(result.on_disk / 1e6)} | {peers} |"
     )
 
 
@@ -70,7 +78,7 @@ def time_runs_of_one_character(model: Path, runs: int, folder: Path) -> str:
             run_tokenmill(model, folder, corpus).seconds for _ in range(runs)
         )
         figures.append(f"{name} {seconds:.2f}")
-    return f"A million copies of one character, whole seconds: {', '.join(figures)}"
+    return f"{model.parent.name}, a million of one character, whole seconds: {', '.join(figures)}"
 
 
 def main() -> None:
@@ -81,16 +89,18 @@ def main() -> None:
         tempfile.TemporaryDirectory(dir=arguments.tmpfs) as memory,
         tempfile.TemporaryDirectory(dir=arguments.disk) as disk,
     ):
-        for named in arguments.corpora:
-            corpus = named
-            if named == SOURCE_CODE:
-                corpus = Path(disk, "code.jsonl")
-                write_source_code(arguments.headers, 60_000_000, corpus)
-                os.sync()
-            result = race(corpus, arguments.tokenizer, arguments.runs, Path(memory), Path(disk))
-            print(table_row(corpus.stem, result), flush=True)
+        code = Path(disk, "code.jsonl")
+        if SOURCE_CODE in arguments.corpora:
+            write_source_code(arguments.headers, 60_000_000, code)
+            os.sync()
+        for model in arguments.tokenizer:
+            for named in arguments.corpora:
+                corpus = code if named == SOURCE_CODE else named
+                result = race(corpus, model, arguments.runs, Path(memory), Path(disk))
+                print(table_row(model, corpus, result), flush=True)
         print()
-        print(time_runs_of_one_character(arguments.tokenizer, arguments.runs, Path(memory)))
+        for model in arguments.tokenizer:
+            print(time_runs_of_one_character(model, arguments.runs, Path(memory)))
 
 
 if __name__ == "__main__":

@@ -34,10 +34,12 @@ def write_source_code(headers: Path, size: int, target: Path) -> None:
                 return
 
 
-def write_first_document(corpus: Path, target: Path) -> None:
+def write_start(corpus: Path, size: int, target: Path) -> None:
+    """Copies whole lines, until they are at least `size` bytes."""
     with corpus.open("rb") as lines:
-        target.write_bytes(lines.readline())
+        target.write_bytes(b"".join(lines.readlines(size)))
 
 
 def write_run(character: str, copies: int, target: Path) -> None:
-    target.write_text(json.dumps({"text": character * copies}) + "\n")
+    """A letter follows, since some tokenizers give no token for white space."""
+    target.write_text(json.dumps({"text": character * copies + "x"}) + "\n")

@@ -32,14 +32,21 @@ END
   return 1
 }
 
-# install_python_packages FILE: installs a requirements file into build/venv.
+# install_python_packages FILE [PIP_FLAG...]: installs a requirements file into build/venv.
 install_python_packages() {
   local venv=$root/build/venv
   local stamp
   stamp=$venv/installed-$(cksum <"$1" | cut -d ' ' -f 1)
   [[ -e $stamp ]] && return 0
-  install_packages python3 python3-venv ca-certificates
+  install_packages python3 python3-dev python3-venv ca-certificates
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --requirement "$1" >&2
+  "$venv/bin/pip" install --quiet --requirement "$@" >&2
   touch "$stamp"
+}
+
+# Installs pytest and the reference libraries.
+install_references() {
+  install_python_packages "$root/tests/requirements.txt"
+  install_python_packages "$root/tests/requirements-youtokentome.txt" --no-build-isolation
+  install_python_packages "$root/tests/requirements-old.txt" --upgrade --target "$root/build/venv/old"
 }

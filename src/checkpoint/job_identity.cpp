@@ -16,10 +16,10 @@ using Json = nlohmann::ordered_json;
 Json id_or_none(std::optional<TokenId> id) { return id ? Json(*id) : Json("none"); }
 
 // Each key but the first is the name of a flag.
-std::string describe_options(std::string_view tokenizer_bytes, const ReadOptions& reading,
-                             std::optional<TokenId> bos, std::optional<TokenId> eos) {
+std::string describe_options(const Tokenizing& tokenizing, const ReadOptions& reading) {
+  const auto& [model_hash, tokenizer, bos, eos] = tokenizing;
   const Json options{
-      {"tokenizer_xxh3", format_hash(hash_bytes(tokenizer_bytes))},
+      {"tokenizer_xxh3", format_hash(model_hash)},
       {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
       {"field", reading.field},
       {"separator", reading.separator},
@@ -28,6 +28,12 @@ std::string describe_options(std::string_view tokenizer_bytes, const ReadOptions
       {"max-record-size", reading.max_record_size},
       {"bos", id_or_none(bos)},
       {"eos", id_or_none(eos)},
+      {"special-tokens", kSpecialTokenNames[tokenizer.parse_special ? 1 : 0]},
+      {"add-token", tokenizer.added_tokens},
+      {"tiktoken-pattern", tokenizer.tiktoken_pattern},
+      {"prepare-text", kPreparationNames[tokenizer.ru_transformers ? 1 : 0]},
+      {"sentencepiece-version",
+       kUnigramScoringNames[static_cast<size_t>(tokenizer.unigram_scoring)]},
   };
   return options.dump();
 }
@@ -46,12 +52,27 @@ std::string option_difference(const std::string& saved_line, const std::string& 
 
 }  // namespace
 
-JobIdentity::JobIdentity(std::string_view tokenizer_bytes, const ReadOptions& reading,
-                         std::optional<TokenId> bos, std::optional<TokenId> eos,
+TokenizerOptions tokenizer_options_in(const std::string& options_json) {
+  TokenizerOptions options;
+  try {
+    const Json saved = Json::parse(options_json);
+    options.parse_special = saved.value("special-tokens", "") == kSpecialTokenNames[1];
+    options.added_tokens = saved.value("add-token", options.added_tokens);
+    options.tiktoken_pattern = saved.value("tiktoken-pattern", "");
+    options.ru_transformers = saved.value("prepare-text", "") == kPreparationNames[1];
+    options.unigram_scoring = scoring_of_version(saved.value("sentencepiece-version", ""))
+                                  .value_or(options.unigram_scoring);
+  } catch (const Json::exception&) {
+    throw Error("the options saved in the dataset's index are damaged; convert it again");
+  }
+  return options;
+}
+
+JobIdentity::JobIdentity(const Tokenizing& tokenizing, const ReadOptions& reading,
                          const InputList& inputs)
     : inputs_(inputs),
       current_folder_(fs::current_path()),
-      options_json_(describe_options(tokenizer_bytes, reading, bos, eos)) {
+      options_json_(describe_options(tokenizing, reading)) {
   std::string shared = absolute_path(0);
   for (uint64_t input = 1; input < inputs.size(); ++input) {
     const std::string path = absolute_path(input);

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "tokenmill/core/error.hpp"
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -45,9 +47,47 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
   }
 }
 
+std::vector<fs::path> tokenizer_copies(const Layout& layout) {
+  std::vector<fs::path> paths;
+  for (const std::string_view name : kModelFileNames) paths.push_back(layout.tokenizer() / name);
+  for (const std::string_view name : kSettingsFileNames) paths.push_back(layout.tokenizer() / name);
+  return paths;
+}
+
+// Streams a file, and returns its hash.
+uint64_t pass_over(const fs::path& path, const std::function<void(std::string_view)>& take) {
+  const File file = File::open(path);
+  Hasher hasher;
+  std::string block(256 * kKiB, '\0');
+  for (uint64_t at = 0; const size_t size = file.read_at(at, block); at += size) {
+    hasher.add({block.data(), size});
+    take({block.data(), size});
+  }
+  return hasher.value();
+}
+
+// What an earlier tokenizer left goes, so that the folder loads as this one.
+void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) {
+  make_folder(layout.tokenizer());
+  std::vector<fs::path> unused = tokenizer_copies(layout);
+  for (const TokenizerFile& file : files) {
+    const fs::path target = layout.tokenizer() / file.name_of_copy;
+    std::erase(unused, target);
+    if (is_there(target) && pass_over(target, [](std::string_view) {}) == file.hash) continue;
+    PendingFile copy(target);
+    if (pass_over(file.path, [&](std::string_view block) { copy.append(block); }) != file.hash) {
+      throw Error("{} changed while it was read; run the command again", file.path.string());
+    }
+    copy.commit();
+  }
+  for (const fs::path& path : unused) remove_file(path);
+}
+
 // In a folder with no saved job, the names that a dataset takes must be free.
-void refuse_foreign_files(const Layout& layout, const fs::path& tokenizer_copy) {
-  for (const fs::path& path : {layout.job(), layout.index(), layout.report(), tokenizer_copy}) {
+void refuse_foreign_files(const Layout& layout) {
+  std::vector<fs::path> taken = tokenizer_copies(layout);
+  taken.insert(taken.begin(), {layout.job(), layout.index(), layout.report()});
+  for (const fs::path& path : taken) {
     if (is_there(path)) {
       throw Error(
           "{} is in the way, and no job of tokenmill's is saved beside it; give another --output",
@@ -59,12 +99,11 @@ void refuse_foreign_files(const Layout& layout, const fs::path& tokenizer_copy) 
 }  // namespace
 
 std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
-                                   TokenizerCopy tokenizer, bool overwrite) {
+                                   std::span<const TokenizerFile> tokenizer, bool overwrite) {
   make_folder(layout.folder());
   std::vector<Position> shards = committed_shards(layout);
-  const fs::path copy = layout.tokenizer() / tokenizer.name;
   const bool is_ours = JobIdentity::is_saved_at(layout.job());
-  if (!is_ours) refuse_foreign_files(layout, copy);
+  if (!is_ours) refuse_foreign_files(layout);
   std::optional<std::string> conflict;
   if (is_ours) conflict = job.difference_from(layout.job());
   if (!is_ours && !shards.empty()) conflict = "holds shards of an unknown job";
@@ -79,10 +118,7 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
     shards.clear();
   }
   if (conflict || !is_ours) job.save(layout.job());
-  if (!is_there(copy) || read_file(copy) != tokenizer.bytes) {
-    make_folder(layout.tokenizer());
-    write_file(copy, tokenizer.bytes);
-  }
+  copy_tokenizer(layout, tokenizer);
   make_folder(layout.shards());
   remove_leftovers(layout, shards);
   return shards;

@@ -58,14 +58,39 @@ CorpusOptions corpus_options(const Command& command, Settings& settings) {
           settings.choice("bad-records", kPolicies) == 1, settings.size("memory-limit")};
 }
 
-EncoderOptions encoder_options(const Settings& settings) {
-  const std::array<std::string_view, 5> names{name_of(Kernel::portable), name_of(Kernel::avx2),
-                                              name_of(Kernel::avx512), "library", "auto"};
-  const size_t chosen = settings.choice("encoder", names).value_or(names.size() - 1);
-  EncoderOptions options;
-  options.force_library = names[chosen] == "library";
-  if (chosen <= static_cast<size_t>(Kernel::avx512)) options.kernel = static_cast<Kernel>(chosen);
+TokenizerOptions tokenizer_options(const Settings& settings) {
+  TokenizerOptions options;
+  options.parse_special = settings.choice("special-tokens", kSpecialTokenNames) == 1;
+  options.added_tokens = settings.texts("add-token");
+  for (const std::string& token : options.added_tokens) {
+    if (token.empty() || !is_valid_utf8(token)) {
+      throw UsageError("--add-token takes some UTF-8 text, not \"{}\"", token);
+    }
+  }
+  options.tiktoken_pattern = settings.text("tiktoken-pattern").value_or("");
+  if (!is_valid_utf8(options.tiktoken_pattern)) settings.refuse("tiktoken-pattern", "UTF-8");
+  options.ru_transformers = settings.choice("prepare-text", kPreparationNames) == 1;
+  if (const auto version = settings.text("sentencepiece-version")) {
+    const auto scoring = scoring_of_version(*version);
+    if (!scoring) settings.refuse("sentencepiece-version", "a version such as 0.2.1");
+    options.unigram_scoring = *scoring;
+  }
   return options;
+}
+
+void choose_encoder(const Settings& settings, ConvertOptions& options) {
+  const std::array<std::string_view, 6> names{name_of(Kernel::portable),
+                                              name_of(Kernel::avx2),
+                                              name_of(Kernel::avx512),
+                                              "plain",
+                                              "library",
+                                              "auto"};
+  const size_t chosen = settings.choice("encoder", names).value_or(names.size() - 1);
+  options.encoder.plain = names[chosen] == "plain";
+  options.tokenizing.use_library = names[chosen] == "library";
+  if (chosen <= static_cast<size_t>(Kernel::avx512)) {
+    options.encoder.kernel = static_cast<Kernel>(chosen);
+  }
 }
 
 Invocation convert_invocation(const Command& command, Settings& settings) {
@@ -76,7 +101,8 @@ Invocation convert_invocation(const Command& command, Settings& settings) {
   options.bos = settings.text("bos").value_or(options.bos);
   options.eos = settings.text("eos").value_or(options.eos);
   options.part_size = settings.size("part-size");
-  options.encoder = encoder_options(settings);
+  options.tokenizing = tokenizer_options(settings);
+  choose_encoder(settings, options);
   options.overwrite = settings.is_on("overwrite");
   return {options, settings.count("ranks", 1, 4096).value_or(1)};
 }

@@ -25,7 +25,9 @@ constexpr Flag kMaxRecordSize{"max-record-size", "SIZE",
 constexpr Flag kBadRecords{"bad-records", "POLICY", "fail or skip (default: fail)"};
 
 constexpr std::array kConvertFlags{
-    Flag{"tokenizer", "PATH", "a SentencePiece .model file, or a folder that holds one"},
+    Flag{"tokenizer", "PATH",
+         "a tokenizer.json; a SentencePiece, tiktoken or YouTokenToMe file; a model folder; or a "
+         "model's name in the local Hugging Face cache"},
     Flag{"output", "DIR", "the dataset's folder; the same command goes on where it stopped"},
     Flag{"ranks", "N", "outside a launcher, start N local ranks", 'j'},
     kConfig,
@@ -38,10 +40,21 @@ constexpr std::array kConvertFlags{
     Flag{"cut-text-at", "SIZE", "cut longer plain text near multiples of this (default: 8M)"},
     kMaxRecordSize,
     kBadRecords,
-    Flag{"bos", "TOKEN", "before each document: auto, none or a token (default: auto, so none)"},
+    Flag{"bos", "TOKEN",
+         "before each document: auto, none or a token (default: as the reference does)"},
     Flag{"eos", "TOKEN", "after each document: auto, none or a token (default: the tokenizer's)"},
+    Flag{"special-tokens", "POLICY",
+         "text or parse: whether <|endoftext|> in a record is text or the token (default: text)"},
+    Flag{"add-token", "STR", "append a token to the vocabulary; may be repeated", 0, true},
+    Flag{"tiktoken-pattern", "STR",
+         "for a tiktoken file that is not a standard one: its split pattern, or the name of the "
+         "standard encoding that has it"},
+    Flag{"prepare-text", "NAME", "for YouTokenToMe: none or ru_transformers (default: none)"},
+    Flag{"sentencepiece-version", "V",
+         "whose ids a unigram .model gives; they changed with 0.2.2 (default: 0.2.2 and later)"},
     Flag{"encoder", "NAME",
-         "auto, library, or a kernel of the tuned encoder: portable, avx2 or avx512; all give the "
+         "auto, plain, library, or a kernel of the tuned encoder: portable, avx2 or avx512; all "
+         "give the "
          "same ids (default: auto)"},
     Flag{"overwrite", "", "replace a different job's output; removes only what tokenmill wrote"},
     kHelp,

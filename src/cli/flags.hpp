@@ -12,6 +12,8 @@ struct Flag {
   std::string_view value;  // Empty for a switch.
   std::string_view help;
   char letter = 0;
+  /// All its values count, and not just the last.
+  bool repeats = false;
 };
 
 struct Command {

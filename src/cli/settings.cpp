@@ -49,6 +49,8 @@ void Settings::read_arguments(std::span<const std::string> arguments) {
   for (const po::option& option : parsed.options) {
     if (option.position_key >= 0) {
       operands_.push_back(option.value.front());
+    } else if (command_.find(option.string_key)->repeats) {
+      lists_[option.string_key].push_back(option.value.front());
     } else {  // The last of a repeated flag counts, so that a wrapper's defaults can be overridden.
       values_[option.string_key] = {option.value.empty() ? "true" : option.value.front(), ""};
     }
@@ -58,6 +60,7 @@ void Settings::read_arguments(std::span<const std::string> arguments) {
 void Settings::read_config(const std::string& path) {
   const bool has_operands = !operands_.empty();
   std::set<std::string> seen;
+  decltype(lists_) lists;
   for (const IniEntry& entry : read_ini_file(path)) {
     const std::string place = fmt::format("{}, line {}: ", path, entry.line);
     if (entry.key == "input") {
@@ -66,12 +69,20 @@ void Settings::read_config(const std::string& path) {
                entry.key == "help") {
       throw UsageError("{}no option \"{}\"; the keys are input and those of tokenmill {} --help",
                        place, entry.key, command_.name);
+    } else if (command_.find(entry.key)->repeats) {
+      lists[entry.key].push_back(entry.value);
     } else if (!seen.insert(entry.key).second) {
       throw UsageError("{}{} is given a second time; remove one", place, entry.key);
     } else {
       values_.try_emplace(entry.key, Value{entry.value, place});
     }
   }
+  lists_.merge(lists);
+}
+
+std::vector<std::string> Settings::texts(std::string_view flag) const {
+  const auto found = lists_.find(flag);
+  return found == lists_.end() ? std::vector<std::string>() : found->second;
 }
 
 std::optional<std::string> Settings::text(std::string_view flag) const {

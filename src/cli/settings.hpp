@@ -22,6 +22,8 @@ class Settings {
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
 
   [[nodiscard]] std::optional<std::string> text(std::string_view flag) const;
+  /// For a flag that repeats. Those on the command line replace those in the config file.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view flag) const;
   [[nodiscard]] std::string required(std::string_view flag) const;
   [[nodiscard]] bool is_on(std::string_view flag) const;
   [[nodiscard]] std::optional<uint64_t> count(std::string_view flag, uint64_t least,
@@ -51,6 +53,7 @@ class Settings {
   const Command& command_;
   std::vector<std::string> operands_;
   std::map<std::string, Value, std::less<>> values_;
+  std::map<std::string, std::vector<std::string>, std::less<>> lists_;
 };
 
 }  // namespace tokenmill

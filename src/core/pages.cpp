@@ -35,6 +35,13 @@ void Pages::release_from(size_t offset) {
   if (start < size_) ::madvise(data_ + start, size_ - start, MADV_DONTNEED);
 }
 
+void Pages::resize(size_t bytes) {
+  void* mapping = ::mremap(data_, size_, bytes, MREMAP_MAYMOVE);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  data_ = static_cast<char*>(mapping);
+  size_ = bytes;
+}
+
 void trim_heap() { ::malloc_trim(0); }
 
 }  // namespace tokenmill

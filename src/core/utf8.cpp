@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 
 namespace tokenmill {
 namespace {
@@ -22,15 +23,8 @@ void for_each_byte(std::string_view text, Visit visit) {
 }  // namespace
 
 std::string encode_utf8(char32_t character) {
-  if (character < 0x80) return {static_cast<char>(character)};
-  size_t length = 2;
-  if (character >= 0x800) length = character >= 0x10000 ? 4 : 3;
-  std::string bytes(length, '\0');
-  for (size_t i = length - 1; i > 0; --i, character >>= 6U) {
-    bytes[i] = static_cast<char>(0x80U | (character & 0x3FU));
-  }
-  bytes[0] = static_cast<char>((0xFF00U >> length) | character);
-  return bytes;
+  std::array<char, 4> bytes{};
+  return {bytes.data(), put_utf8(character, bytes.data())};
 }
 
 std::string lowercase_ascii(std::string_view text) {

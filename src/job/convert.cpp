@@ -22,6 +22,11 @@ void announce(const Setup& setup, const Plan& plan) {
                             format_count(world.hosts(), "host"),
                             format_size(setup.budget.limit())));
   print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
+  for (const std::string& note : setup.tokenizer->notes()) print_message(note);
+  if (setup.options.eos == "auto" && setup.markers.eos) {
+    if (const auto doubt = doubt_about_eos(*setup.tokenizer, *setup.markers.eos))
+      print_message(*doubt);
+  }
   if (plan.bytes() < total) {
     print_message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
   }

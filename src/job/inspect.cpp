@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "tokenmill/checkpoint/job_identity.hpp"
 #include "tokenmill/core/numbers.hpp"
 #include "tokenmill/core/utf8.hpp"
 #include "tokenmill/job/console.hpp"
@@ -27,8 +28,9 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
                 format_count(index.documents(), "document"), index.documents() - 1);
   }
   const Document document = read_document(layout, index, number);
-  const fs::path model = layout.tokenizer() / Tokenizer::kFileName;
-  const std::string text = Tokenizer(read_file(model), model.string()).decode(document.ids);
+  const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer()),
+                            tokenizer_options_in(index.job));
+  const std::string text = tokenizer.decode(document.ids);
   if (json) {
     return fmt::format(R"({{"document":{},"file":{},"position":{},"text":{},"ids":[{}]}})", number,
                        json_string(document.origin_path), document.origin_position,

@@ -76,8 +76,7 @@ Remaining resume(const Setup& setup, Committed& committed) {
   const World& world = setup.world;
   std::vector<Position> begins;
   world.on_leader([&] {
-    begins = claim_output(setup.layout, *setup.identity,
-                          {Tokenizer::kFileName, setup.tokenizer->file_bytes()},
+    begins = claim_output(setup.layout, *setup.identity, setup.tokenizer->files(),
                           setup.options.overwrite);
     setup.check_room_to_index(begins.size());
   });

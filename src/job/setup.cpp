@@ -37,15 +37,16 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
       options(given),
       layout(given.output),
       budget(starting_budget(all_ranks, given.corpus.memory_limit)) {
-  fs::path tokenizer_file;
+  TokenizerSource source;
   uint64_t tokenizer_memory = 0;
   world.together([&] {
-    tokenizer_file = Tokenizer::locate(options.tokenizer);
-    tokenizer_memory = Tokenizer::memory_for(tokenizer_file);
+    source = TokenizerSource::find(options.tokenizer);
+    tokenizer_memory = source.memory_to_load();
   });
-  budget.charge(world.max(tokenizer_memory));
+  tokenizer_memory = world.max(tokenizer_memory);
+  budget.charge(tokenizer_memory);
   list_and_share_inputs();
-  load_tokenizer(tokenizer_file);
+  load_tokenizer(source, tokenizer_memory);
   look_into_inputs();
 }
 
@@ -80,25 +81,28 @@ void Setup::list_and_share_inputs() {
   });
 }
 
-void Setup::load_tokenizer(const fs::path& file) {
-  uint64_t unforeseen = 0;
+// Loading takes far more than stays, so the charge for it gives way to what is then measured.
+void Setup::load_tokenizer(const TokenizerSource& source, uint64_t charged) {
+  uint64_t kept = 0;
   world.together([&] {
     const uint64_t before = resident_memory();
-    tokenizer = std::make_unique<Tokenizer>(read_file(file), file.string());
+    tokenizer = std::make_unique<Tokenizer>(source, options.tokenizing);
     trim_heap();
-    unforeseen = minus(resident_memory(), before + Tokenizer::memory_for(file));
+    kept = minus(resident_memory(), before);
     markers = choose_markers(*tokenizer, options.bos, options.eos);
-    identity.emplace(tokenizer->file_bytes(), options.corpus.reading, markers.bos, markers.eos,
-                     inputs);
+    identity.emplace(
+        Tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos, markers.eos},
+        options.corpus.reading, inputs);
   });
   std::string leaders = identity->options_json();
   world.broadcast(leaders);
-  budget.charge(world.max(unforeseen));
+  budget.refund(charged);
+  budget.charge(world.max(kept));
   world.together([&] {
     budget.check();
     if (leaders != identity->options_json()) {
       throw Error("{} differs between rank 0 and rank {}; give every host the same file",
-                  file.string(), world.rank());
+                  source.model.string(), world.rank());
     }
   });
 }
@@ -136,9 +140,7 @@ void Setup::check_room_to_index(uint64_t shards) const {
 
 void Setup::refuse_record(const MemoryShortage& shortage, const std::string& where) const {
   const uint64_t encoding =
-      shortage.text_bytes() == 0
-          ? 0
-          : tokenizer->memory_to_encode(shortage.text_bytes(), options.encoder);
+      shortage.text_bytes() == 0 ? 0 : tokenizer->memory_to_encode(shortage.text_bytes());
   budget.refuse(where + shortage.what(), MemoryShares::spare_for(shortage.needed() + encoding));
 }
 

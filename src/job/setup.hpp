@@ -41,7 +41,7 @@ struct Setup {
 
  private:
   void list_and_share_inputs();
-  void load_tokenizer(const fs::path& file);
+  void load_tokenizer(const TokenizerSource& source, uint64_t charged);
   void look_into_inputs();
 
   uint64_t shards_charged_ = 0;

@@ -1,5 +1,8 @@
 #include "tokenmill/sample/text_sampler.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/numbers.hpp"
 
@@ -16,9 +19,15 @@ std::optional<TokenId> named_token(const Tokenizer& tokenizer, const char* flag,
 
 }  // namespace
 
-// The reference encoder of a bare .model adds no BOS, so neither does auto.
 Markers choose_markers(const Tokenizer& tokenizer, const std::string& bos, const std::string& eos) {
   Markers markers{named_token(tokenizer, "--bos", bos), named_token(tokenizer, "--eos", eos)};
+  if (bos == "auto" && !tokenizer.bos().empty()) {
+    if (tokenizer.bos().size() > 1) {
+      throw Error("the tokenizer puts {} tokens before a text; give --bos one of them, or none",
+                  tokenizer.bos().size());
+    }
+    markers.bos = tokenizer.bos().front();
+  }
   if (eos == "auto") {
     markers.eos = tokenizer.eos();
     if (!markers.eos) {
@@ -28,6 +37,19 @@ Markers choose_markers(const Tokenizer& tokenizer, const std::string& bos, const
   return markers;
 }
 
+std::optional<std::string> doubt_about_eos(const Tokenizer& tokenizer, TokenId eos) {
+  constexpr std::array<std::string_view, 10> kEndsOfTurn{
+      "<|im_end|>",    "<|eot_id|>", "<|eom_id|>",      "<|eot|>",    "<|end|>",
+      "<end_of_turn>", "<turn|>",    "<|end_of_turn|>", "<|return|>", "<|END_OF_TURN_TOKEN|>"};
+  const std::string token = tokenizer.token(eos);
+  if (std::find(kEndsOfTurn.begin(), kEndsOfTurn.end(), token) == kEndsOfTurn.end()) return {};
+  const std::optional<TokenId> better = tokenizer.end_of_text();
+  return fmt::format(
+      "warning: the tokenizer's EOS, {}, ends a chat turn, as in instruct models; to end documents "
+      "of plain text, give --eos {}",
+      token, better ? "'" + tokenizer.token(*better) + "'" : "TOKEN");
+}
+
 bool TextSampler::write(const Record& record, TokenSink& sink, Tally& tally) {
   ++tally.records_read;
   if (record.precedes_cut) ++tally.cuts;
@@ -35,14 +57,15 @@ bool TextSampler::write(const Record& record, TokenSink& sink, Tally& tally) {
     tally.drop(*record.drop);
     return false;
   }
-  if (const uint64_t needed = record.memory + encoder_.memory_for(record.text); needed > memory_) {
-    throw MemoryShortage("a text of " + format_size(record.text.size()), needed);
-  }
 
   const uint64_t start = sink.count();
   if (markers_.bos && !record.follows_cut) sink.push(*markers_.bos);
   const uint64_t text_start = sink.count();
-  tally.unknown_tokens += encoder_.encode(record.text, sink);
+  try {
+    tally.unknown_tokens += encoder_.encode(record.text, sink, minus(memory_, record.memory));
+  } catch (const MemoryShortage& shortage) {
+    throw MemoryShortage(shortage.what(), record.memory + shortage.needed());
+  }
   const bool has_text = sink.count() > text_start;
   if (markers_.eos && !record.precedes_cut) sink.push(*markers_.eos);
 

@@ -1,143 +1,154 @@
 #include "tokenmill/tokenizer/tokenizer.hpp"
 
-#include <sentencepiece_processor.h>
-
-#include <protozero/exception.hpp>
 #include <utility>
-#include <vector>
 
-#include "sentencepiece/bpe_encoder.hpp"
-#include "sentencepiece/library_encoder.hpp"
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "decode.hpp"
+#include "engine/engine.hpp"
+#include "engine/preparer.hpp"
+#include "formats/formats.hpp"
+#include "formats/settings.hpp"
+#include "sentencepiece/models.hpp"
+#include "tokenmill/core/hash.hpp"
 
 namespace tokenmill {
 namespace {
 
-[[noreturn]] void throw_not_a_model(const std::string& origin, std::string_view bytes) {
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw Error("{} is a Git LFS pointer, not the model; fetch it with git lfs pull", origin);
-  }
-  if (bytes.starts_with('{')) {
-    throw Error("{} is JSON, and only SentencePiece models can be read; give the .model file",
-                origin);
-  }
-  throw Error("{} is damaged, cut short or not a SentencePiece model; fetch or train it again",
-              origin);
+std::string read_padded(const fs::path& path) {
+  const File file = File::open(path);
+  std::string bytes(file.stamp().size + kJsonPadding, '\0');
+  bytes.resize(file.read_at(0, bytes));
+  return bytes;
 }
 
-Kernel kernel_for(const EncoderOptions& options) {
-  return options.kernel.value_or(supported_kernels().back());
+template <class Read>
+void naming(const std::string& origin, Read read) {
+  try {
+    read();
+  } catch (const Damage& damage) {
+    throw Error("{} is damaged, cut short or no tokenizer ({}); fetch or train it again", origin,
+                damage.what());
+  } catch (const Error& error) {
+    const bool has_advice = std::string_view(error.what()).find("; ") != std::string_view::npos;
+    throw Error("{} cannot be used: {}{}", origin, error.what(),
+                has_advice ? "" : "; change that, or use another tokenizer");
+  }
+}
+
+void check_options(ModelFormat format, const TokenizerOptions& options) {
+  const auto only_for = [&](bool given, ModelFormat wanted, const char* flag, const char* name) {
+    if (given && format != wanted) throw Error("{} is only for {}; leave it out", flag, name);
+  };
+  only_for(!options.tiktoken_pattern.empty(), ModelFormat::tiktoken, "--tiktoken-pattern",
+           "tiktoken files");
+  only_for(options.ru_transformers, ModelFormat::youtokentome, "--prepare-text",
+           "YouTokenToMe models");
+  only_for(options.use_library, ModelFormat::sentencepiece, "--encoder library",
+           "SentencePiece models");
 }
 
 }  // namespace
 
 struct Tokenizer::Loaded {
-  std::string file_bytes;
-  sentencepiece::SentencePieceProcessor library;
-  std::optional<Normalizer> normalizer;
-  std::optional<BpeVocabulary> vocabulary;
-  std::optional<std::string> obstacle;
+  void load(std::string bytes, const fs::path& path, const TokenizerOptions& options,
+            const ModelSettings& settings) {
+    const ModelFormat format =
+        format_of_model(std::string_view(bytes).substr(0, 512), path.string());
+    files.insert(files.begin(), {path, std::string(kModelFileNames[static_cast<size_t>(format)]),
+                                 hash_bytes(bytes)});
+    naming(path.string(), [&] {
+      check_options(format, options);
+      std::string_view text = bytes;
+      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      if (format == ModelFormat::sentencepiece) read_sentencepiece(bytes, options, recipe);
+      if (format == ModelFormat::tiktoken) read_tiktoken(text, options, recipe);
+      if (format == ModelFormat::youtokentome) read_youtokentome(text, options, recipe);
+      if (format == ModelFormat::hugging_face) read_hugging_face(std::move(bytes), recipe);
+      for (const std::string& token : options.added_tokens) {
+        if (recipe.find_added(token) == nullptr) recipe.add_token({token});
+      }
+      settings.apply(format == ModelFormat::hugging_face, recipe);
+      program.emplace(recipe, options.parse_special);
+    });
+  }
+
+  std::vector<TokenizerFile> files;
+  Recipe recipe;
+  std::optional<Program> program;
 };
 
-fs::path Tokenizer::locate(const fs::path& path) {
-  std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return path;
-  for (const char* name : {"tokenizer.model", "spiece.model", "sentencepiece.bpe.model"}) {
-    if (fs::exists(path / name, ignored)) return path / name;
-  }
-  throw Error("{} holds no tokenizer.model; give --tokenizer a SentencePiece .model file",
-              path.string());
-}
-
-uint64_t Tokenizer::memory_for(const fs::path& file) {
-  // The library's tables and ours. Real models take about two thirds of this.
-  constexpr uint64_t kMemoryPerFileByte = 28;
-  constexpr uint64_t kLargestFile = 64 * kMiB;
-  const File opened = File::open(file);
-  const uint64_t size = opened.stamp().size;
-  // No limit would help with such a file, so that is said first.
-  if (std::string first(1, '\0'); opened.read_at(0, first) == 1 && first == "{")
-    throw_not_a_model(file.string(), first);
-  if (size > kLargestFile) {
-    throw Error("{} is {}, too large for a tokenizer; check --tokenizer", file.string(),
-                format_size(size));
-  }
-  return 4 * kMiB + kMemoryPerFileByte * size;
-}
-
-Tokenizer::Tokenizer(std::string file_bytes, const std::string& origin)
+Tokenizer::Tokenizer(const TokenizerSource& source, const TokenizerOptions& options)
     : loaded_(std::make_unique<Loaded>()) {
-  loaded_->file_bytes = std::move(file_bytes);
-  const std::string& bytes = loaded_->file_bytes;
-  std::optional<SentencePieceModel> model;
-  try {
-    model.emplace(bytes);
-  } catch (const protozero::exception&) {
-    throw_not_a_model(origin, bytes);
+  ModelSettings settings;
+  for (const fs::path& path : source.settings) {
+    std::string bytes = read_padded(path);
+    static_cast<void>(format_of_model(std::string_view(bytes).substr(0, 512), path.string()));
+    const std::string name = path.filename().string();
+    loaded_->files.push_back({path, name, hash_bytes(bytes)});
+    naming(path.string(), [&] { settings.add(name, parse_json_tree(std::move(bytes))); });
   }
-  if (!model->complete || !loaded_->library.LoadFromSerializedProto(bytes).ok()) {
-    throw_not_a_model(origin, bytes);
-  }
-  loaded_->normalizer.emplace(*model);
-  loaded_->obstacle = obstacle_to_tuning(*model);
-  if (!loaded_->obstacle) loaded_->vocabulary.emplace(*model);
+  loaded_->load(read_padded(source.model), source.model, options, settings);
+}
+
+Tokenizer::Tokenizer(std::string file_bytes, const std::string& origin,
+                     const TokenizerOptions& options)
+    : loaded_(std::make_unique<Loaded>()) {
+  loaded_->load(std::move(file_bytes), origin, options, {});
 }
 
 Tokenizer::~Tokenizer() = default;
 
-std::string_view Tokenizer::file_bytes() const { return loaded_->file_bytes; }
+std::span<const TokenizerFile> Tokenizer::files() const { return loaded_->files; }
 
-uint64_t Tokenizer::vocab_size() const { return narrow<uint64_t>(loaded_->library.GetPieceSize()); }
+std::span<const std::string> Tokenizer::notes() const { return loaded_->recipe.notes; }
+
+uint64_t Tokenizer::vocab_size() const { return loaded_->recipe.vocab_size(); }
 
 std::optional<TokenId> Tokenizer::find(std::string_view token) const {
-  const int id = loaded_->library.PieceToId({token.data(), token.size()});
-  if (loaded_->library.IdToPiece(id) != token) return {};
-  return narrow<TokenId>(id);
+  return loaded_->recipe.find(token);
 }
 
 std::string Tokenizer::token(TokenId id) const {
-  if (id >= vocab_size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
-  return loaded_->library.IdToPiece(narrow<int>(id));
+  const Recipe& recipe = loaded_->recipe;
+  for (const AddedToken& token : recipe.added()) {
+    if (token.id == id) return token.text;
+  }
+  if (id >= recipe.vocabulary.size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
+  return std::string(recipe.vocabulary.text(id));
 }
 
-std::optional<TokenId> Tokenizer::eos() const {
-  const int id = loaded_->library.eos_id();
-  return id < 0 ? std::nullopt : std::optional(narrow<TokenId>(id));
-}
+std::span<const TokenId> Tokenizer::bos() const { return loaded_->recipe.bos; }
+
+std::optional<TokenId> Tokenizer::eos() const { return loaded_->recipe.eos; }
+
+std::optional<TokenId> Tokenizer::end_of_text() const { return find_end_of_text(loaded_->recipe); }
 
 std::string Tokenizer::decode(std::span<const TokenId> ids) const {
-  std::vector<std::string> pieces;
-  for (const TokenId id : ids) pieces.push_back(token(id));
-  std::string text;
-  if (const auto status = loaded_->library.Decode(pieces, &text); !status.ok()) {
-    throw Error("libsentencepiece cannot decode the ids: {}", status.ToString());
+  for (const TokenId id : ids) {
+    if (id >= vocab_size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
   }
-  return text;
-}
-
-bool Tokenizer::uses_library(const EncoderOptions& options) const {
-  return options.force_library || loaded_->obstacle;
+  return decode_ids(loaded_->recipe, ids);
 }
 
 std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) const {
-  if (uses_library(options)) {
-    return std::make_unique<LibraryEncoder>(loaded_->library, *loaded_->normalizer);
-  }
-  return make_bpe_encoder(*loaded_->normalizer, *loaded_->vocabulary,
-                          cut_kernel(kernel_for(options)), id_bytes_for(vocab_size()),
-                          options.cache_bytes);
+  return make_engine(loaded_->program.value(), options);
 }
 
 std::string Tokenizer::describe_encoder(const EncoderOptions& options) const {
-  if (!uses_library(options))
-    return fmt::format("tuned BPE, {} kernel", name_of(kernel_for(options)));
-  if (options.force_library) return TOKENMILL_LIBRARY ", as asked";
-  return fmt::format("{}, which is much slower, because {}", TOKENMILL_LIBRARY, *loaded_->obstacle);
+  const Recipe& recipe = loaded_->recipe;
+  if (recipe.library) return *recipe.library;
+  if (options.plain) return fmt::format("plain {}, as asked", recipe.family);
+  if (!recipe.cutter) {
+    return fmt::format("{} word by word, which is slower, because its splitting has no kernel",
+                       recipe.family);
+  }
+  return fmt::format("tuned {}, {} kernel", recipe.family,
+                     name_of(options.kernel.value_or(supported_kernels().back())));
 }
 
-uint64_t Tokenizer::memory_to_encode(uint64_t bytes, const EncoderOptions& options) const {
-  return uses_library(options) ? LibraryEncoder::kMemoryPerByte * (bytes + 1) : 0;
+uint64_t Tokenizer::memory_to_encode(uint64_t bytes) const {
+  const Recipe& recipe = loaded_->recipe;
+  return recipe.library ? kLibraryMemoryPerByte * (bytes + 1)
+                        : Preparer::copies(recipe) * (bytes + bytes / 8);
 }
 
 }  // namespace tokenmill

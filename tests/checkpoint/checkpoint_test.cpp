@@ -2,6 +2,7 @@
 
 #include "support/scratch.hpp"
 #include "tokenmill/checkpoint/output_folder.hpp"
+#include "tokenmill/core/hash.hpp"
 #include "tokenmill/input/listing.hpp"
 
 namespace tokenmill::test {
@@ -15,8 +16,10 @@ class Claiming : public testing::Test {
     paths.reserve(names.size());
     for (const std::string& name : names) paths.push_back(scratch.write(name, "text"));
     const InputList inputs = list_inputs(paths, {}, kGiB);
-    return claim_output(layout, JobIdentity(tokenizer, reading, {}, 2, inputs),
-                        {"t.model", tokenizer}, overwrite);
+    const TokenizerFile file{scratch.write("given.model", tokenizer), "tokenizer.model",
+                             hash_bytes(tokenizer)};
+    return claim_output(layout, JobIdentity({file.hash, {}, {}, 2}, reading, inputs), {&file, 1},
+                        overwrite);
   }
 
   void start_job() {
@@ -46,13 +49,13 @@ TEST_F(Claiming, AnotherJobIsRefusedByName) {
   EXPECT_TRUE(fails_with(R"(--field "text", not "body")", [&] {
     claim({"here/a", "here/sub/b"});
   }));
-  EXPECT_EQ(read_file(layout.tokenizer() / "t.model"), "model");
+  EXPECT_EQ(read_file(layout.tokenizer() / "tokenizer.model"), "model");
 }
 
 TEST_F(Claiming, AJobWithNoShardYetMayBeChanged) {
   claim({"a"});
   EXPECT_TRUE(claim({"b"}, "other").empty());
-  EXPECT_EQ(read_file(layout.tokenizer() / "t.model"), "other");
+  EXPECT_EQ(read_file(layout.tokenizer() / "tokenizer.model"), "other");
 }
 
 TEST_F(Claiming, LeftoversAreClearedAndCommittedFilesKept) {
@@ -78,7 +81,7 @@ TEST_F(Claiming, OverwriteRemovesOnlyWhatTokenmillWrote) {
 
 TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
   for (const fs::path& path :
-       {layout.job(), layout.index(), layout.report(), layout.tokenizer() / "t.model"}) {
+       {layout.job(), layout.index(), layout.report(), layout.tokenizer() / "tokenizer.model"}) {
     scratch.write(path, R"({"text":"mine"})");
     EXPECT_TRUE(fails_with(path.string() + " is in the way", [&] { claim({"a"}, "model", true); }));
     EXPECT_EQ(read_file(path), R"({"text":"mine"})");

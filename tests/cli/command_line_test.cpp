@@ -40,6 +40,8 @@ TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
       {{"a", "--part-size", "0"}, "--part-size takes a size"},
       {{"a", "--document", "page"}, "one of line, paragraph, file, not \"page\""},
       {{"a", "-j", "0"}, "--ranks takes a whole number"},
+      {{"a", "--add-token", ""}, "--add-token"},
+      {{"a", "--sentencepiece-version", "0.2"}, "a version such as 0.2.1"},
       {{"a", "--field", ""}, "--field"},
       {{"a", "--document", "file", "--separator", "x"}, "exclude each other"},
       {{"a", "--config", "missing.ini"}, "missing.ini"},
@@ -49,6 +51,15 @@ TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
     EXPECT_THROW(convert_with(mistake.first), UsageError) << mistake.second;
     EXPECT_TRUE(fails_with(mistake.second, [&] { convert_with(mistake.first); }));
   }
+}
+
+TEST(ConfigFile, TokensRepeatAndThoseOnTheCommandLineReplaceThem) {
+  const Scratch scratch;
+  const std::string path = scratch.write("job.ini", "input=a\nadd-token=<a>\nadd-token=<b>\n");
+  EXPECT_EQ(convert_with({"--config", path}).tokenizing.added_tokens, (Words{"<a>", "<b>"}));
+  EXPECT_EQ(
+      convert_with({"--config", path, "--add-token=y", "--add-token=x"}).tokenizing.added_tokens,
+      (Words{"y", "x"}));
 }
 
 TEST(ConfigFile, AsWindowsSavesItAndTheCommandLineWins) {

@@ -6,6 +6,15 @@ import sentencepiece
 from harness import Tool, make_texts, write_jsonl
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--long"):
+        pytest.skip("needs --long")
+
+
 @pytest.fixture(scope="session")
 def texts():
     return make_texts(seed=1, count=600)

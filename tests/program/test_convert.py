@@ -26,14 +26,13 @@ def test_every_encoder_gives_the_same_ids(tool, corpus, texts, encoder):
     assert ("libsentencepiece" if encoder == "library" else encoder) in tool.report()["encoder"]
 
 
-def test_a_unigram_model_goes_through_the_library_and_the_run_says_so(tool, texts, unigram_model):
+def test_a_unigram_model_is_tuned_and_the_run_names_the_version(tool, texts, unigram_model):
     tool.model = unigram_model
     texts = [*texts, "   ", "☃ snow ☃☃"]
     done = tool.convert(write_jsonl(tool.folder / "a.jsonl", texts), ranks=2)
     expected = expected_ids(unigram_model, texts)
     assert ids_in(tool.output) == expected
-    assert "libsentencepiece" in done.stderr
-    assert "unigram" in done.stderr
+    assert "tuned unigram as in sentencepiece from 0.2.2" in done.stderr
     assert tool.report()["records_dropped"] == {"no_tokens": 1}
     assert tool.report()["unknown_tokens"] == sum(ids.count(0) for ids in expected)
 

@@ -5,8 +5,9 @@ import random
 import re
 
 import pytest
+from families import FAMILIES
 from harness import MIB, only_complaint, write_jsonl
-from reader import expected_ids, ids_in, reference
+from reader import reference
 
 
 def run_within(tool, limit_mib, *arguments, ranks=None, status=0):
@@ -117,13 +118,49 @@ def test_a_record_that_does_not_fit_is_not_skipped_and_names_a_limit_that_does(t
     assert tool.report()["documents"] == 1
 
 
-def test_the_library_with_text_that_normalization_expands(tool, unigram_model):
-    tool.model = unigram_model
-    texts = ["\ufdfa" * 30_000]
-    corpus = write_jsonl(tool.folder / "a.jsonl", texts)
-    message = only_complaint(convert_within(tool, 100, corpus, status=1).stderr)
-    convert_within(tool, named_limit(message), corpus)
-    assert ids_in(tool.output) == expected_ids(unigram_model, texts)
+@pytest.mark.parametrize(
+    ("family", "text", "flags"),
+    [
+        ("sp-bpe", "\ufdfa" * 30_000, ["--encoder=library"]),
+        ("sp-unigram", "\ufdfa" * 1_500_000, []),
+        ("t5", "a" * 6_000_000, []),
+        ("smollm", "\ufdfa" * 1_500_000, []),
+        ("qwen3", "a" + "\u0301\u0323" * 1_500_000, []),
+        ("regex", "x" + " " * 1_000_000, []),
+    ],
+    ids=["library", "expansion", "lattice", "nfkc", "marks", "backtracking"],
+)
+def test_text_that_is_costly_to_encode_names_a_limit_that_does(tool, family, text, flags):
+    tool.model = FAMILIES[family][0](tool.folder)
+    arguments = [write_jsonl(tool.folder / "a.jsonl", [text]), "--eos=none", *flags]
+    message = only_complaint(convert_within(tool, 80, *arguments, status=1).stderr)
+    assert "a.jsonl, byte 0: a text of" in message
+    convert_within(tool, named_limit(message), *arguments)
+    assert tool.report()["documents"] == 1
+
+
+@pytest.mark.parametrize("family", ["llama3", "llama2", "t5", "bert", "sp-unigram", "yttm"])
+def test_long_words_that_never_repeat_leave_memory_flat(tool, family):
+    tool.model = FAMILIES[family][0](tool.folder)
+    letters = random_words(8_000_000).replace(b" ", b"x").decode()
+    peaks = []
+    for count in (80, 800):
+        words = [letters[at : at + 10_000] for at in range(0, count * 10_000, 10_000)]
+        corpus = write_jsonl(tool.folder / f"{count}.jsonl", words)
+        convert_within(tool, 64, corpus, "--eos=none", "--overwrite")
+        peaks.append(tool.report()["peak_memory_bytes"])
+    assert peaks[1] < peaks[0] + 2 * MIB
+
+
+def test_gemma_3_converts_under_256m(tool, real_data):
+    tool.model = real_data / "tokenizers/gemma3"
+    convert_within(tool, 256, real_data / "corpora/multi.jsonl", ranks=2)
+
+
+@pytest.mark.parametrize("name", ["gemma3", "gpt-oss", "bert", "cl100k", "t5", "ru-yttm"])
+def test_loading_stays_under_the_least_limit(tool, real_data, corpus, name):
+    tool.model = real_data / "tokenizers" / name
+    convert_within(tool, named_limit(tool.refusal(corpus, "--memory-limit", "10M")), corpus)
 
 
 def test_too_many_parts_for_the_final_step_are_refused_at_start(tool, corpus):

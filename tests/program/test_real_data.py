@@ -1,19 +1,92 @@
+"""Real tokenizers on real text, against their own libraries."""
+
 import json
-from itertools import islice
+import random
+import sys
+from functools import cache
+from pathlib import Path
 
 import pytest
-from reader import expected_ids, ids_in
+from compare import check_ids
+from harness import ROOT
+from huggingface_hub import hf_hub_download
+from mixes import SPECIAL_STRINGS, code_point_texts, random_mixes
+
+sys.path.append(str(ROOT / "scripts"))
+from benchmark.corpora import write_source_code
+
+JSON_NAMES = "bert clip deepseek3 gemma3 gpt-neox gpt-oss gpt2 llama2 llama3 mistral qwen3"
+MODELS = [
+    *((f"{name}/tokenizer.json", {}) for name in JSON_NAMES.split()),
+    *((f"{name}/tokenizer.model", {}) for name in ("llama2", "mistral", "nerdstash", "t5")),
+    ("t5/tokenizer.model", {"old": True}),
+    ("cl100k/cl100k_base.tiktoken", {}),
+    ("ru-yttm/yt.model", {}),
+    ("ru-yttm/yt.model", {"prepared": True}),
+    ("google-t5/t5-small/tokenizer.json", {}),
+    ("google-t5/t5-small/spiece.model", {}),
+    ("FacebookAI/xlm-roberta-base/tokenizer.json", {}),
+    ("FacebookAI/xlm-roberta-base/sentencepiece.bpe.model", {}),
+]
+each_model = pytest.mark.parametrize(
+    ("name", "options"), MODELS, ids=["-".join([name, *options]) for name, options in MODELS]
+)
 
 
-@pytest.mark.parametrize("name", ["llama2", "mistral", "nerdstash", "t5"])
-def test_real_models_on_real_corpora(tool, real_data, name):
-    lines = []
-    for corpus, count in (("en", 500), ("ru", 300), ("zh", 400), ("multi", None)):
-        with (real_data / f"corpora/{corpus}.jsonl").open("rb") as file:
-            lines += islice(file, count)
-    (tool.folder / "a.jsonl").write_bytes(b"".join(lines))
-    tool.model = real_data / "tokenizers" / name
-    tool.convert("a.jsonl", ranks=2)
-    texts = [json.loads(line)["text"] for line in lines]
-    assert ids_in(tool.output) == expected_ids(tool.model / "tokenizer.model", texts)
-    assert tool.report()["encoder"].startswith("libsentencepiece" if name == "t5" else "tuned")
+def model_path(real_data, name):
+    if name.count("/") == 1:
+        return real_data / "tokenizers" / name
+    try:
+        return Path(hf_hub_download(*name.rsplit("/", 1)))
+    except OSError as error:
+        pytest.skip(f"the Hugging Face hub cannot be reached: {error}")
+
+
+def read_texts(path, size):
+    with path.open("rb") as lines:
+        return [json.loads(line)["text"] for line in lines.readlines(size)]
+
+
+@cache
+def corpus_texts(real_data, size, of_multi, folder):
+    write_source_code(Path("/usr/include"), size, folder / "code.jsonl")
+    paths = [real_data / f"corpora/{name}.jsonl" for name in ("en", "ru", "zh")]
+    texts = [text for path in [*paths, folder / "code.jsonl"] for text in read_texts(path, size)]
+    return texts + read_texts(real_data / "corpora/multi.jsonl", of_multi)
+
+
+def with_special_tokens(texts, model):
+    """The corpora hold almost none, so some of the model's own are put into each text."""
+    tokens = [*SPECIAL_STRINGS, "<|fim_prefix|>"]
+    if model.suffix == ".json":
+        added = json.loads(model.read_bytes())["added_tokens"]
+        tokens += [token["content"] for token in added[:150] + added[-30:]]
+    generator = random.Random(1)
+    places = (generator.randint(0, len(text)) for text in texts)
+    return [t[:at] + generator.choice(tokens) + t[at:] for t, at in zip(texts, places, strict=True)]
+
+
+def compare_both_ways(tool, model, texts, options):
+    texts = with_special_tokens(texts, model)
+    for parse in (False, True):
+        assert check_ids(tool, model, texts, ["auto"], parse=parse, **options).startswith("tuned")
+
+
+@each_model
+def test_a_sample_of_each_corpus(tool, tmp_path_factory, real_data, name, options):
+    texts = corpus_texts(real_data, 100_000, 400_000, tmp_path_factory.getbasetemp())
+    compare_both_ways(tool, model_path(real_data, name), texts + random_mixes(2, 1000), options)
+
+
+@pytest.mark.long
+@each_model
+def test_whole_corpora(tool, tmp_path_factory, real_data, name, options):
+    texts = corpus_texts(real_data, 20_000_000, -1, tmp_path_factory.getbasetemp())
+    compare_both_ways(tool, model_path(real_data, name), texts, options)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["gpt2", "llama3", "qwen3", "gpt-oss", "deepseek3", "bert"])
+def test_every_code_point_of_the_first_two_planes(tool, real_data, name):
+    model = real_data / "tokenizers" / name / "tokenizer.json"
+    check_ids(tool, model, code_point_texts(range(0x20000)))

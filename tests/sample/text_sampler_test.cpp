@@ -55,11 +55,13 @@ TEST_F(Sampling, TextWithNoTokensIsDroppedAndCounted) {
 }
 
 TEST_F(Sampling, TheLibraryIsNotGivenMoreThanFits) {
-  EncoderOptions options;
-  options.force_library = true;
-  encoder = tokenizer.make_encoder(options);
+  TokenizerOptions options;
+  options.use_library = true;
+  const Tokenizer library(tiny_model(true), "model", options);
+  encoder = library.make_encoder({});
   EXPECT_EQ(write("a"), (Ids{1, 3, 2}));
   EXPECT_THROW(write("aaaaaaaa"), MemoryShortage);
+  encoder.reset();
 }
 
 TEST_F(Sampling, ChoosingMarkers) {

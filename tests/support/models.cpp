@@ -116,7 +116,7 @@ std::string HandMadeModel::bytes() const {
   }
   {
     protozero::pbf_writer trainer(model, 2);
-    trainer.add_enum(3, 2);
+    trainer.add_enum(3, unigram ? 1 : 2);
     trainer.add_bool(24, whitespace_as_suffix);
     trainer.add_bool(35, byte_fallback);
   }

@@ -18,7 +18,7 @@ using TrainerFlags = std::unordered_map<std::string, std::string>;
 /// Trains a small model with the library, on random text. It is BPE unless `flags` say otherwise.
 std::string train_model(TrainerFlags flags);
 
-/// A BPE model given piece by piece, for the vocabularies that no trainer makes.
+/// A model given piece by piece, for the vocabularies that no trainer makes.
 struct HandMadeModel {
   enum Type { kNormal = 1, kUnknown, kControl, kUserDefined, kUnused, kByte };
 
@@ -29,6 +29,7 @@ struct HandMadeModel {
   };
 
   std::vector<Piece> pieces{{"<unk>", 0, kUnknown}};
+  bool unigram = false;
   bool byte_fallback = false;  // Adds the byte pieces.
   bool whitespace_as_suffix = false;
   bool add_dummy_prefix = false;

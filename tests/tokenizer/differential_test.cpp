@@ -23,16 +23,19 @@ void expect_ids_of_library(const std::string& model, const std::vector<std::stri
   for (size_t i = 0; i < texts.size(); ++i)
     ASSERT_TRUE(library.Encode(texts[i], &expected[i]).ok());
 
-  const Tokenizer tokenizer(model, "the test's model");
+  TokenizerOptions as_library;
+  as_library.unigram_scoring = scoring_of_version(TOKENMILL_SENTENCEPIECE).value();
+  const Tokenizer tokenizer(model, "the test's model", as_library);
   for (const Kernel kernel : supported_kernels()) {
     EncoderOptions options;
     options.kernel = kernel;
-    ASSERT_EQ(tokenizer.describe_encoder(options),
-              fmt::format("tuned BPE, {} kernel", name_of(kernel)));
+    const std::string description = tokenizer.describe_encoder(options);
+    ASSERT_TRUE(description.starts_with("tuned")) << description;
+    ASSERT_TRUE(description.ends_with(fmt::format(", {} kernel", name_of(kernel))));
     const auto encoder = tokenizer.make_encoder(options);
     Collector sink(tokenizer.vocab_size());
     for (size_t i = 0; i < texts.size(); ++i) {
-      const uint64_t unknown = encoder->encode(texts[i], sink);
+      const uint64_t unknown = encoder->encode(texts[i], sink, UINT64_MAX);
       ASSERT_EQ(sink.take(), expected[i])
           << name_of(kernel) << ": " << printable(texts[i].substr(0, 300));
       ASSERT_EQ(unknown, std::count(expected[i].begin(), expected[i].end(), library.unk_id()));
@@ -86,6 +89,8 @@ const std::vector<TrainerFlags> kTrainerFlags{
      {"remove_extra_whitespaces", "false"},
      {"unk_id", "2"},
      {"eos_id", "0"}},
+    {{"model_type", "unigram"}, {"user_defined_symbols", "<sep>,▁▁,ab"}},
+    {{"model_type", "unigram"}, {"byte_fallback", "true"}, {"split_by_whitespace", "false"}},
 };
 
 INSTANTIATE_TEST_SUITE_P(Options, TrainedModel, testing::ValuesIn(kTrainerFlags));
@@ -143,6 +148,26 @@ TEST(Differential, VocabulariesThatNoTrainerMakes) {
   }
 }
 
+// Scores that differ by less than the rounding of a long text's sum, and some that tie.
+TEST(Differential, UnigramScoresThatRoundingDecides) {
+  for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    HandMadeModel model = random_model(random);
+    model.unigram = true;
+    for (auto& piece : model.pieces) {
+      const float noise = static_cast<float>(random() % 50) / (seed % 2 == 0 ? 2000.F : 100.F);
+      piece.score = -3.3F * static_cast<float>(piece.text.size()) - noise;
+      if (piece.type == HandMadeModel::kNormal && random() % 20 == 0)
+        piece.type = HandMadeModel::kUnused;
+    }
+    std::vector<std::string> texts(4);
+    for (size_t i = 0; i < 6000; ++i) texts[i % 7 % 4] += random_string(random, 1 + i % 9) + "\n";
+    texts.push_back(texts[0] + texts[1] + texts[2]);
+    expect_ids_of_library(model.bytes(), texts);
+  }
+}
+
 TEST(Differential, WordsLongerThanTheWindowWithNoCutInThem) {
   for (uint64_t seed = 0; seed < 12; ++seed) {
     Random random(seed);
@@ -158,7 +183,8 @@ TEST(Differential, WordsLongerThanTheWindowWithNoCutInThem) {
       model.pieces.push_back({text, -static_cast<float>(random() % 20)});
     }
     if (seed % 2 == 0) model.pieces.push_back({"abbabbaab", 0, HandMadeModel::kUserDefined});
-    expect_ids_of_library(model.bytes(), {letters(16383 + seed % 3), letters(50000), "ab"});
+    expect_ids_of_library(
+        model.bytes(), {letters(7167 + seed % 3), letters(16383 + seed % 3), letters(50000), "ab"});
   }
 }
 
@@ -179,15 +205,15 @@ TEST(Differential, IdsOver16Bits) {
 TEST(Differential, MergesThatReachTooFarBackAreRefusedNotGuessed) {
   HandMadeModel model;
   std::string text = encode_utf8(0x4E00);
-  for (char32_t i = 1; i < 9000; ++i) {
+  for (char32_t i = 1; i < 18001; ++i) {
     model.pieces.push_back(
         {encode_utf8(0x4E00 + i - 1) + encode_utf8(0x4E00 + i), static_cast<float>(i)});
     text += encode_utf8(0x4E00 + i);
   }
   const Tokenizer tokenizer(model.bytes(), "chain");
   Collector sink(tokenizer.vocab_size());
-  EXPECT_TRUE(
-      fails_with("use --encoder library", [&] { tokenizer.make_encoder({})->encode(text, sink); }));
+  EXPECT_TRUE(fails_with("use --encoder library",
+                         [&] { tokenizer.make_encoder({})->encode(text, sink, UINT64_MAX); }));
   expect_ids_of_library(model.bytes(), {text.substr(0, text.size() - 3)});
 }
 

@@ -1,41 +1,49 @@
 #include <gtest/gtest.h>
 
-// The AVX-512 kernel's own source, over SIMDe's portable rendering of its instructions.
-#define SIMDE_ENABLE_NATIVE_ALIASES
-#include <simde/x86/avx512.h>
-
-#include <map>
+#include <set>
 #include <vector>
 
-#include "cut_rule.hpp"
-#include "simd/avx512.hpp"
-#include "simd/vector_cuts.hpp"
+#include "all_kernels.hpp"
+#include "pair_set.hpp"
+#include "split/pair_cuts.hpp"
 #include "support/models.hpp"
 
 namespace tokenmill::test {
 namespace {
 
-struct Emulated {};
-
-std::map<std::string_view, CutKernel> all_kernels() {
-  std::map<std::string_view, CutKernel> kernels{{"emulated avx512", find_cuts<Avx512<Emulated>>}};
-  for (const Kernel kernel : supported_kernels()) kernels[name_of(kernel)] = cut_kernel(kernel);
-  return kernels;
-}
-
-// The buffers are exactly as large as the contract says, for the sanitizer to hold it to that.
-std::vector<uint16_t> cuts_in(CutKernel kernel, const CutTables& tables, const std::string& text) {
-  const std::string joined = '!' + text + std::string(kKernelPadding, '!');
-  const std::vector<char> padded(joined.begin(), joined.end());
-  std::vector<uint16_t> cuts(text.size() + kKernelPadding);
-  cuts.resize(kernel(tables, padded.data() + 1, text.size(), cuts.data()));
-  return cuts;
+std::vector<uint16_t> cuts_in(const Kernels& kernels, const CutTables& tables,
+                              const std::string& text) {
+  return cuts_by(text, [&](const char* padded, size_t size, uint16_t* cuts) {
+    return kernels.pair_cuts(tables, padded, size, cuts);
+  });
 }
 
 TEST(Kernels, AreDifferentFunctions) {
-  std::map<CutKernel, std::string_view> names;
-  for (const auto& [name, kernel] : all_kernels()) names[kernel] = name;
-  EXPECT_EQ(names.size(), supported_kernels().size() + 1);
+  std::set<decltype(Kernels::pattern_cuts)> functions;
+  for (const auto& [name, kernels] : all_kernels()) functions.insert(kernels.pattern_cuts);
+  EXPECT_EQ(functions.size(), supported_kernels().size() + 1);
+}
+
+TEST(Kernels, FindWhereStringsMayStart) {
+  Random random(12);
+  for (size_t round = 0; round < 300; ++round) {
+    const std::string text = random_text(random, 1 + round % 80);
+    const std::vector<char> unpadded(text.begin(), text.end());
+    std::set<std::string> starts;
+    PairSet set;
+    for (size_t i = 0; i < 3; ++i) {
+      set.add(*starts.insert(text.substr(random() % text.size(), 1 + random() % 2)).first);
+    }
+    for (size_t from = 0, next = 0; from <= text.size(); from = next + 1) {
+      for (next = from; next < text.size(); ++next) {
+        const std::string pair{text[next], text[next + 1]};
+        if (starts.contains(pair) || starts.contains(pair.substr(0, 1))) break;
+      }
+      for (const auto& [name, kernels] : all_kernels()) {
+        ASSERT_EQ(set.find(kernels, {unpadded.data(), unpadded.size()}, from), next) << name;
+      }
+    }
+  }
 }
 
 TEST(Kernels, FollowTheTablesOnRandomUnicode) {
@@ -63,21 +71,21 @@ TEST(Kernels, FollowTheTablesOnRandomUnicode) {
   }
 }
 
-TEST(CutRule, CutsWhereNoPieceReachesAcross) {
-  CutRule rule;
+TEST(PairCuts, CutsWhereNoPieceReachesAcross) {
+  PairCuts rule;
   for (const char* piece : {" the", "  ", "),", "ё́"}) rule.add_piece(piece);
   const std::vector<uint16_t> expected{3, 8, 10, 11, 15};
-  EXPECT_EQ(cuts_in(find_cuts_portable, rule.tables(), "the  the),\nё́ё"), expected);
+  EXPECT_EQ(cuts_in(kernels_for(Kernel::portable), rule.tables(), "the  the),\nё́ё"), expected);
 }
 
-TEST(CutRule, NeverCutsInsideAPiece) {
+TEST(PairCuts, NeverCutsInsideAPiece) {
   Random random(5);
   std::vector<std::string> pieces;
-  CutRule rule;
+  PairCuts rule;
   for (size_t i = 0; i < 300; ++i) rule.add_piece(pieces.emplace_back(random_text(random, 1)));
   const CutTables tables = rule.tables();
   for (const std::string& piece : pieces) {
-    EXPECT_TRUE(cuts_in(find_cuts_portable, tables, piece).empty()) << piece;
+    EXPECT_TRUE(cuts_in(kernels_for(Kernel::portable), tables, piece).empty()) << piece;
   }
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 std::vector<int> ids_of(const Tokenizer& tokenizer, std::string_view text) {
   Collector sink(tokenizer.vocab_size());
-  tokenizer.make_encoder({})->encode(text, sink);
+  tokenizer.make_encoder({})->encode(text, sink, UINT64_MAX);
   return sink.take();
 }
 
@@ -29,8 +29,7 @@ std::string with_piece(const HandMadeModel::Piece& piece) {
 
 TEST(Tokenizer, ModelsThatCannotBeProvedGoThroughTheLibraryAndSayWhy) {
   const std::vector<std::pair<std::string, std::string>> models{
-      {train_model({{"model_type", "unigram"}}), "it is a unigram model"},
-      {train_model({{"model_type", "char"}}), "it is not a BPE model"},
+      {train_model({{"model_type", "char"}}), "it is not a BPE or unigram model"},
       {with_piece({"ab", 1, HandMadeModel::kUnused}), "unused pieces"},
       {with_piece({"ab", std::nanf("")}), "not a number"},
       {with_piece({"a\xC3"}), "not UTF-8"},
@@ -60,7 +59,9 @@ TEST(Tokenizer, AFileCutShortAnywhereIsRefused) {
 TEST(Tokenizer, OtherFilesAreNamedForWhatTheyAre) {
   EXPECT_TRUE(
       fails_with("Git LFS", [] { Tokenizer("version https://git-lfs.github.com/spec", "f"); }));
-  EXPECT_TRUE(fails_with("is JSON", [] { Tokenizer(R"({"version": "1.0"})", "f"); }));
+  EXPECT_TRUE(fails_with("holds no model", [] { Tokenizer(R"({"version": "1.0"})", "f"); }));
+  EXPECT_TRUE(fails_with("web page", [] { Tokenizer("\n<!DOCTYPE html>", "f"); }));
+  EXPECT_TRUE(fails_with("UTF-16", [] { Tokenizer("\xFF\xFE{", "f"); }));
 }
 
 // The library would read out of bounds on these.

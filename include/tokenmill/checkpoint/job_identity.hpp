@@ -8,16 +8,27 @@
 #include "tokenmill/core/token_sink.hpp"
 #include "tokenmill/input/input_list.hpp"
 #include "tokenmill/input/read_options.hpp"
+#include "tokenmill/tokenizer/options.hpp"
 
 namespace tokenmill {
+
+/// What decides the ids of a text.
+struct Tokenizing {
+  uint64_t model_hash = 0;
+  TokenizerOptions options;
+  std::optional<TokenId> bos;
+  std::optional<TokenId> eos;
+};
+
+/// Reads them back from JobIdentity::options_json.
+TokenizerOptions tokenizer_options_in(const std::string& options_json);
 
 /// What makes two runs the same job: the tokenizer, the options that decide content, and the names
 /// of the inputs below the folder that they share, so that a corpus may be moved.
 class JobIdentity {
  public:
   /// `inputs` must outlive this.
-  JobIdentity(std::string_view tokenizer_bytes, const ReadOptions& reading,
-              std::optional<TokenId> bos, std::optional<TokenId> eos, const InputList& inputs);
+  JobIdentity(const Tokenizing& tokenizing, const ReadOptions& reading, const InputList& inputs);
 
   /// The tokenizer's hash and the options, as one line of JSON.
   [[nodiscard]] const std::string& options_json() const { return options_json_; }

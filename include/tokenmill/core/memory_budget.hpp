@@ -26,6 +26,7 @@ class MemoryBudget {
   [[nodiscard]] uint64_t spare() const { return minus(limit_, charged_); }
 
   void charge(uint64_t bytes) { charged_ += bytes; }
+  void refund(uint64_t bytes) { charged_ -= bytes; }
 
   /// Throws, naming the least limit that would do, if the charges pass the limit.
   void check(std::string_view subject = "this job") const;

@@ -23,6 +23,9 @@ class Pages {
   /// Gives back the whole pages at and after `offset`. They read as zeros afterwards.
   void release_from(size_t offset);
 
+  /// Keeps the content, but may move it. For small pages only.
+  void resize(size_t bytes);
+
  private:
   char* data_;
   size_t size_;

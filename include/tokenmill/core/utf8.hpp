@@ -8,6 +8,8 @@ namespace tokenmill {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+inline constexpr size_t kCodePoints = 0x110000;
+
 constexpr bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
 }
@@ -29,6 +31,37 @@ constexpr char32_t take_character(std::string_view& text) {
     value = value << 6U | (static_cast<char32_t>(text[i]) & 0x3FU);
   text.remove_prefix(length);
   return value;
+}
+
+/// The same for the last character.
+constexpr char32_t take_last_character(std::string_view& text) {
+  size_t start = text.size() - 1;
+  while (is_continuation(text[start])) --start;
+  std::string_view last = text.substr(start);
+  text.remove_suffix(last.size());
+  return take_character(last);
+}
+
+/// Writes up to four bytes and returns their end.
+constexpr char* put_utf8(char32_t character, char* out) {
+  if (character < 0x80) {
+    *out = static_cast<char>(character);
+    return out + 1;
+  }
+  size_t length = 2;
+  if (character >= 0x800) length = character >= 0x10000 ? 4 : 3;
+  for (size_t i = length - 1; i > 0; --i, character >>= 6U) {
+    out[i] = static_cast<char>(0x80U | (character & 0x3FU));
+  }
+  *out = static_cast<char>((0xFF00U >> length) | character);
+  return out + length;
+}
+
+/// The last boundary of characters at or before `at`, which may lie past the end.
+constexpr size_t character_start(std::string_view text, size_t at) {
+  if (at >= text.size()) return text.size();
+  while (at > 0 && is_continuation(text[at])) --at;
+  return at;
 }
 
 std::string encode_utf8(char32_t character);

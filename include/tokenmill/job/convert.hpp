@@ -22,6 +22,7 @@ struct CorpusOptions {
 struct ConvertOptions {
   CorpusOptions corpus;
   fs::path tokenizer;
+  TokenizerOptions tokenizing;
   fs::path output;
   std::string bos = "auto";
   std::string eos = "auto";

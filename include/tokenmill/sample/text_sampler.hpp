@@ -18,6 +18,9 @@ struct Markers {
 /// Reads the values of --bos and --eos: "auto", "none" or a token.
 Markers choose_markers(const Tokenizer& tokenizer, const std::string& bos, const std::string& eos);
 
+/// A warning, if the EOS that "auto" chose is not meant for plain text.
+std::optional<std::string> doubt_about_eos(const Tokenizer& tokenizer, TokenId eos);
+
 /// Turns a record of text into the ids of one document.
 class TextSampler {
  public:

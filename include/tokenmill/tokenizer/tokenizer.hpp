@@ -6,62 +6,76 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "tokenmill/core/file.hpp"
 #include "tokenmill/tokenizer/encoder.hpp"
 #include "tokenmill/tokenizer/kernel.hpp"
+#include "tokenmill/tokenizer/options.hpp"
+#include "tokenmill/tokenizer/source.hpp"
 
 namespace tokenmill {
 
+/// These change speed, never ids.
 struct EncoderOptions {
   static constexpr uint64_t kLeastCache = Pages::kHugePage;
 
   uint64_t cache_bytes = kLeastCache;
   /// Unset: the fastest that the processor runs.
   std::optional<Kernel> kernel;
-  /// Use the reference library even where the tuned encoder would do.
-  bool force_library = false;
+  /// Encode with no cuts and no cache.
+  bool plain = false;
 };
 
-/// A loaded model.
+/// One of a tokenizer's files, as it was when it was read.
+struct TokenizerFile {
+  fs::path path;
+  std::string name_of_copy;
+  uint64_t hash = 0;
+};
+
+/// A loaded model: a tokenizer.json, or a SentencePiece, tiktoken or YouTokenToMe file. Loading
+/// throws unless it is sound and every part of it is implemented.
 class Tokenizer {
  public:
-  /// The model file that `path`, a file or a model folder, stands for.
-  static fs::path locate(const fs::path& path);
-
-  /// The most memory that loading and keeping a model file takes.
-  static uint64_t memory_for(const fs::path& file);
-
-  /// `origin` names the model in errors. Throws unless it is a sound SentencePiece model.
-  Tokenizer(std::string file_bytes, const std::string& origin);
+  explicit Tokenizer(const TokenizerSource& source, const TokenizerOptions& options = {});
+  /// `origin` names the model in errors.
+  Tokenizer(std::string file_bytes, const std::string& origin,
+            const TokenizerOptions& options = {});
   Tokenizer(const Tokenizer&) = delete;
   Tokenizer& operator=(const Tokenizer&) = delete;
   ~Tokenizer();
 
-  /// The name under which a dataset keeps its copy.
-  static constexpr std::string_view kFileName = "tokenizer.model";
-  [[nodiscard]] std::string_view file_bytes() const;
+  /// The model comes first.
+  [[nodiscard]] std::span<const TokenizerFile> files() const;
 
+  /// What a user should know: settings in the files that are not followed.
+  [[nodiscard]] std::span<const std::string> notes() const;
+
+  /// One more than the highest id.
   [[nodiscard]] uint64_t vocab_size() const;
   [[nodiscard]] std::optional<TokenId> find(std::string_view token) const;
   [[nodiscard]] std::string token(TokenId id) const;
-  [[nodiscard]] std::optional<TokenId> eos() const;
 
-  /// The text of some ids. Control tokens such as EOS give none.
+  /// What the reference encoder puts before a text by default.
+  [[nodiscard]] std::span<const TokenId> bos() const;
+  [[nodiscard]] std::optional<TokenId> eos() const;
+  /// A special token that by its name ends a text, whatever the EOS is.
+  [[nodiscard]] std::optional<TokenId> end_of_text() const;
+
+  /// The text of some ids, for people to read. Special tokens give none.
   [[nodiscard]] std::string decode(std::span<const TokenId> ids) const;
 
   /// The encoder must not outlive the tokenizer.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(const EncoderOptions& options) const;
 
-  /// Which encoder `make_encoder` gives, and why if it is the library.
+  /// Which path `make_encoder` takes, and why if it is a slow one.
   [[nodiscard]] std::string describe_encoder(const EncoderOptions& options) const;
 
-  /// What Encoder::memory_for gives for ordinary text of this size.
-  [[nodiscard]] uint64_t memory_to_encode(uint64_t bytes, const EncoderOptions& options) const;
+  /// What an encoder needs for ordinary text of this size.
+  [[nodiscard]] uint64_t memory_to_encode(uint64_t bytes) const;
 
  private:
   struct Loaded;
-  [[nodiscard]] bool uses_library(const EncoderOptions& options) const;
 
   std::unique_ptr<Loaded> loaded_;
 };

@@ -49,6 +49,9 @@ void read_trainer_spec(pbf_reader message, Model& model) {
       case varint(24):
         model.whitespace_as_suffix = message.get_uint64() != 0;
         break;
+      case bytes(47):
+        if (const std::string_view name = get_bytes(message); !name.empty()) model.eos_piece = name;
+        break;
       case varint(35):
         model.byte_fallback = message.get_uint64() != 0;
         break;

@@ -7,9 +7,6 @@
 
 namespace tokenmill {
 
-/// U+2581, which stands for a space in pieces.
-inline constexpr std::string_view kSpaceMark = "\xE2\x96\x81";
-
 /// The fields of a .model file that decide ids. The library's own view of them is not public.
 /// Strings point into the file's bytes.
 struct SentencePieceModel {
@@ -22,13 +19,14 @@ struct SentencePieceModel {
     Type type = Type::normal;
   };
 
-  /// `file_bytes` must be a model that the library has loaded.
+  /// Throws protozero's exceptions.
   explicit SentencePieceModel(std::string_view file_bytes);
 
   std::vector<Piece> pieces;
   Algorithm algorithm = Algorithm::unigram;
   bool byte_fallback = false;
   bool whitespace_as_suffix = false;
+  std::string_view eos_piece = "</s>";
   std::string_view character_map;
   bool add_dummy_prefix = true;
   bool remove_extra_whitespaces = true;

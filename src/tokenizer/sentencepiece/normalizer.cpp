@@ -1,84 +1,88 @@
-#include "sentencepiece/normalizer.hpp"
+#include <algorithm>
 
-#include <vector>
-
-#include "tokenmill/core/utf8.hpp"
+#include "normalize/character_map.hpp"
+#include "sentencepiece/models.hpp"
+#include "trie.hpp"
+#include "vocabulary.hpp"
 
 namespace tokenmill {
 namespace {
 
-size_t pair_index(char first, char second) {
-  return size_t{static_cast<unsigned char>(first)} * 256 + static_cast<unsigned char>(second);
-}
-
-PrefixSet user_defined_pieces(const SentencePieceModel& model) {
-  std::vector<PrefixSet::Entry> entries;
-  for (const auto& piece : model.pieces) {
-    if (piece.type == SentencePieceModel::Type::user_defined) {
-      entries.push_back({std::string(piece.text)});
+class SentencePieceNormalizer final : public Normalizer {
+ public:
+  explicit SentencePieceNormalizer(const SentencePieceModel& model)
+      : map_(model.character_map),
+        dummy_prefix_(model.add_dummy_prefix && !model.whitespace_as_suffix),
+        dummy_suffix_(model.add_dummy_prefix && model.whitespace_as_suffix),
+        squeeze_(model.remove_extra_whitespaces),
+        escape_(model.escape_whitespaces) {
+    map_.add_starts_to(notable_);
+    std::vector<Trie::Entry> shielded;
+    for (const auto& piece : model.pieces) {
+      if (piece.type != SentencePieceModel::Type::user_defined || piece.text.empty()) continue;
+      shielded.push_back({piece.text, 0});
+      if (squeeze_ || !map_.empty()) notable_.add(piece.text);
     }
+    user_defined_ = Trie(std::move(shielded));
+    if (escape_) notable_.add(kSpaceMark);
+    if (squeeze_) notable_.add("  ");
   }
-  return PrefixSet(std::move(entries));
-}
 
-// The inner loop has no exit, so the compiler vectorizes it. memmem manages a tenth of the speed.
-size_t find_space_mark(std::string_view text) {
-  constexpr size_t kStride = 128;
-  size_t at = 0;
-  for (; at + kStride + kSpaceMark.size() <= text.size(); at += kStride) {
-    const char* const bytes = text.data() + at;
-    unsigned char least = 0xFF;
-    for (size_t i = 0; i < kStride; ++i) {
-      const auto difference =
-          static_cast<unsigned char>((bytes[i] ^ kSpaceMark[0]) | (bytes[i + 1] ^ kSpaceMark[1]) |
-                                     (bytes[i + 2] ^ kSpaceMark[2]));
-      least = std::min(least, difference);
+  std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const override {
+    if (dummy_prefix_) out.append(" ");
+    bool after_space = squeeze_;
+    bool blank = squeeze_;
+    while (!text.empty()) {
+      // It holds no two spaces in a row when those are to be merged, and never a U+2581.
+      const size_t unchanged = notable_.find(work.kernels, text, 0);
+      const auto step =
+          unchanged > 0 ? Step{unchanged, text.substr(0, unchanged)} : next_step(text);
+      text.remove_prefix(step.length);
+      std::string_view output = step.replacement;
+      blank = blank && output == " ";
+      if (after_space) output.remove_prefix(std::min(output.find_first_not_of(' '), output.size()));
+      if (output.empty()) continue;
+      after_space = squeeze_ && output.back() == ' ';
+      for (size_t at = 0;
+           unchanged == 0 && escape_ && (at = output.find(kSpaceMark)) != std::string_view::npos;) {
+        out.append(output.substr(0, at));
+        out.append(" ");
+        output.remove_prefix(at + kSpaceMark.size());
+      }
+      out.append(output);
     }
-    if (least == 0) break;
+    if (squeeze_) out.keep(out.text().data() + (out.text().find_last_not_of(' ') + 1));
+    if (dummy_suffix_ && !blank) out.append(" ");
+    return out.text();
   }
-  return std::min(text.find(kSpaceMark, at), text.size());
-}
+
+ private:
+  using Step = CharacterMap::Rule;
+
+  [[nodiscard]] Step next_step(std::string_view text) const {
+    size_t length = user_defined_.longest(text).length;
+    if (length == 0) {
+      if (const Step rule = map_.match(text, CharacterMap::Prefer::longest); rule.length > 0) {
+        return rule;
+      }
+      length = std::min(character_length(text.front()), text.size());
+    }
+    return {length, text.substr(0, length)};
+  }
+
+  CharacterMap map_;
+  Trie user_defined_;  // Shielded from the map and from the merging of spaces.
+  PairSet notable_;    // Where a step may start that changes something.
+  bool dummy_prefix_;
+  bool dummy_suffix_;
+  bool squeeze_;
+  bool escape_;
+};
 
 }  // namespace
 
-Normalizer::Normalizer(const SentencePieceModel& model)
-    : map_(model.character_map),
-      user_defined_(user_defined_pieces(model)),
-      dummy_prefix_(model.add_dummy_prefix && !model.whitespace_as_suffix),
-      dummy_suffix_(model.add_dummy_prefix && model.whitespace_as_suffix),
-      squeeze_(model.remove_extra_whitespaces),
-      escape_(model.escape_whitespaces) {
-  for (size_t pair = 0; pair < notable_.size() && !map_.empty(); ++pair) {
-    const auto first = static_cast<char>(pair / 256);
-    notable_[pair] = !is_continuation(first) && map_.may_match(first, static_cast<char>(pair));
-  }
-  for (const auto& [text, unused] : user_defined_.entries()) {
-    for (size_t second = 0; second < 256; ++second) {
-      const auto byte = static_cast<char>(second);
-      if (text.size() == 1 || byte == text[1]) notable_.set(pair_index(text[0], byte));
-    }
-  }
-  notable_.set(pair_index(kSpaceMark[0], kSpaceMark[1]));
-  notable_.set(pair_index(' ', ' '));
-}
-
-// The result holds no two spaces in a row when those are to be merged, and never a U+2581.
-size_t Normalizer::unchanged_prefix(std::string_view text) const {
-  if (map_.empty() && !squeeze_) return escape_ ? find_space_mark(text) : text.size();
-  size_t at = 0;
-  while (at + 1 < text.size() && !notable_[pair_index(text[at], text[at + 1])]) ++at;
-  while (at > 0 && is_continuation(text[at])) --at;
-  return at;
-}
-
-Normalizer::Step Normalizer::next_step(std::string_view text) const {
-  size_t length = std::min(character_length(text.front()), text.size());
-  if (const PrefixSet::Entry* piece = user_defined_.longest(text)) {
-    length = piece->text.size();
-  } else if (const CharacterMap::Rule rule = map_.match(text); rule.length > 0) {
-    return {rule.length, rule.replacement};
-  }
-  return {length, text.substr(0, length)};
+NormalizerPtr normalize_as(const SentencePieceModel& model) {
+  return std::make_unique<SentencePieceNormalizer>(model);
 }
 
 }  // namespace tokenmill

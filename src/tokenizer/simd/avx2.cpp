@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#include "simd/vector_cuts.hpp"
+#include "simd/vector_kernels.hpp"
 
 namespace tokenmill {
 namespace {
@@ -12,6 +12,11 @@ struct Avx2 {
   static Vector load(const char* at) {
     return _mm256_loadu_si256(reinterpret_cast<const Vector*>(at));
   }
+  static void store(char* at, Vector bytes) {
+    _mm256_storeu_si256(reinterpret_cast<Vector*>(at), bytes);
+  }
+  static Vector both(Vector a, Vector b) { return _mm256_and_si256(a, b); }
+  static Vector high_nibbles(Vector bytes) { return both(_mm256_srli_epi16(bytes, 4), splat(15)); }
   static Vector splat(int8_t byte) { return _mm256_set1_epi8(byte); }
   static Vector exclusive_or(Vector a, Vector b) { return _mm256_xor_si256(a, b); }
   static Vector subtract_saturating(Vector a, Vector b) { return _mm256_subs_epi8(a, b); }
@@ -28,8 +33,6 @@ struct Avx2 {
 
 }  // namespace
 
-size_t find_cuts_avx2(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
-  return find_cuts<Avx2>(tables, text, size, cuts);
-}
+Kernels avx2_kernels() { return vector_kernels<Avx2>(); }
 
 }  // namespace tokenmill

@@ -1,7 +1,7 @@
 #include <immintrin.h>
 
 #include "simd/avx512.hpp"
-#include "simd/vector_cuts.hpp"
+#include "simd/vector_kernels.hpp"
 
 namespace tokenmill {
 namespace {
@@ -10,8 +10,6 @@ struct Hardware {};
 
 }  // namespace
 
-size_t find_cuts_avx512(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
-  return find_cuts<Avx512<Hardware>>(tables, text, size, cuts);
-}
+Kernels avx512_kernels() { return vector_kernels<Avx512<Hardware>>(); }
 
 }  // namespace tokenmill

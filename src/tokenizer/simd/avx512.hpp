@@ -15,6 +15,9 @@ struct Avx512 {
   static constexpr size_t kBytes = 64;
 
   static Vector load(const char* at) { return _mm512_loadu_si512(at); }
+  static void store(char* at, Vector bytes) { _mm512_storeu_si512(at, bytes); }
+  static Vector both(Vector a, Vector b) { return _mm512_and_si512(a, b); }
+  static Vector high_nibbles(Vector bytes) { return both(_mm512_srli_epi16(bytes, 4), splat(15)); }
   static Vector splat(int8_t byte) { return _mm512_set1_epi8(byte); }
   static Vector exclusive_or(Vector a, Vector b) { return _mm512_xor_si512(a, b); }
   static Vector subtract_saturating(Vector a, Vector b) { return _mm512_subs_epi8(a, b); }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tokenmill {
+
+/// How sentencepiece's unigram search adds up scores, which decides near-ties.
+enum class UnigramScoring : uint8_t { until_0_2_1, since_0_2_2 };
+
+inline constexpr std::array<std::string_view, 2> kUnigramScoringNames{"0.2.1", "0.2.2"};
+
+/// That of a version such as "0.1.97". Unset if it is no version.
+std::optional<UnigramScoring> scoring_of_version(std::string_view version);
+
+inline constexpr std::array<std::string_view, 2> kSpecialTokenNames{"text", "parse"};
+inline constexpr std::array<std::string_view, 2> kPreparationNames{"none", "ru_transformers"};
+
+/// What decides ids, beside the tokenizer's file.
+struct TokenizerOptions {
+  /// Whether a special token's string in the text is that token.
+  bool parse_special = false;
+  /// Appended to the vocabulary, and always found in the text.
+  std::vector<std::string> added_tokens;
+  /// For a tiktoken file: a standard encoding's name or a regular expression. Empty to go by the
+  /// file's content.
+  std::string tiktoken_pattern;
+  /// For a YouTokenToMe model: prepare the text as ru_transformers does.
+  bool ru_transformers = false;
+  UnigramScoring unigram_scoring = UnigramScoring::since_0_2_2;
+  /// For a SentencePiece model: encode with libsentencepiece. It changes no id.
+  bool use_library = false;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,1 @@
+"""Makes the tokenizer's Unicode tables; scripts/make-unicode-tables runs it."""

@@ -1,0 +1,67 @@
+#include "decode.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "byte_level.hpp"
+
+namespace tokenmill {
+namespace {
+
+void append_token(std::string_view token, const Spelling& spelling, std::string& text) {
+  if (spelling.prefix && token.starts_with(*spelling.prefix)) {
+    token.remove_prefix(spelling.prefix->size());
+  } else if (spelling.prefix && !text.empty()) {
+    text += ' ';
+  }
+  const bool ends_word = !spelling.suffix.empty() && token.ends_with(spelling.suffix);
+  if (ends_word) token.remove_suffix(spelling.suffix.size());
+  while (!token.empty()) {
+    const char32_t character = take_character(token);
+    const auto* const letter = std::find(kByteLetters.begin(), kByteLetters.end(), character);
+    if (spelling.byte_level && letter != kByteLetters.end()) {
+      text += static_cast<char>(letter - kByteLetters.begin());
+    } else {
+      text += encode_utf8(spelling.space_mark && character == U'▁' ? U' ' : character);
+    }
+  }
+  if (ends_word) text += ' ';
+}
+
+std::string repaired(std::string_view bytes) {
+  std::string text;
+  for (size_t valid = 0; (valid = valid_utf8_prefix(bytes)) < bytes.size();) {
+    text.append(bytes.substr(0, valid)).append("\uFFFD");
+    bytes.remove_prefix(valid + 1);
+  }
+  return text.append(bytes);
+}
+
+}  // namespace
+
+std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids) {
+  std::unordered_map<TokenId, std::string> fixed;
+  for (const AddedToken& token : recipe.added()) {
+    // One that the model has too is spelled as its other tokens are.
+    if (token.special || token.id >= recipe.vocabulary.size()) {
+      fixed[token.id] = token.special ? "" : token.text;
+    }
+  }
+  if (recipe.unknown && recipe.unknown != recipe.eos) fixed[*recipe.unknown] = " ⁇ ";
+  for (size_t byte = 0; byte < 256 && recipe.spelling.byte_fallback; ++byte) {
+    const auto value = static_cast<char>(byte);
+    if (const auto id = recipe.vocabulary.find_byte(value)) fixed[*id] = value;
+  }
+
+  std::string text;
+  for (const TokenId id : ids) {
+    if (const auto found = fixed.find(id); found != fixed.end()) {
+      text += found->second;
+    } else if (id < recipe.vocabulary.size()) {
+      append_token(repaired(recipe.vocabulary.text(id)), recipe.spelling, text);
+    }
+  }
+  return repaired(text).substr(recipe.spelling.leading_space && text.starts_with(' ') ? 1 : 0);
+}
+
+}  // namespace tokenmill

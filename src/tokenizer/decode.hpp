@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "recipe.hpp"
+
+namespace tokenmill {
+
+/// Valid UTF-8, with U+FFFD for a broken character.
+std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids);
+
+}  // namespace tokenmill

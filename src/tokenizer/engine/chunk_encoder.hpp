@@ -1,0 +1,189 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <span>
+
+#include "engine/preparer.hpp"
+#include "engine/word_cache.hpp"
+#include "tokenmill/tokenizer/tokenizer.hpp"
+
+namespace tokenmill {
+
+/// The hot part of the engine: cuts a piece of text into chunks a window at a time, looks them up,
+/// and sends those that the cache lacks through the rest of the recipe.
+template <class Id>
+class ChunkEncoder {
+ public:
+  ChunkEncoder(const Recipe& recipe, Preparer& preparer, Workspace& work,
+               const EncoderOptions& options)
+      : recipe_(recipe),
+        preparer_(preparer),
+        work_(work),
+        running_(recipe.model->running_score()),
+        plain_(options.plain || recipe.library),
+        cache_(options.cache_bytes) {}
+
+  /// Starts a text.
+  void begin(TokenSink& sink) {
+    sink_ = &sink;
+    unknown_count_ = 0;
+  }
+
+  [[nodiscard]] uint64_t unknown_count() const { return unknown_count_; }
+
+  void encode(std::string_view piece) {
+    work_.score = 0;
+    after_unknown_ = false;
+    if (plain_) return stream(piece);
+    while (!piece.empty()) {
+      const size_t size = character_start(piece, kKernelWindow);
+      size_t chunks = load_and_cut(piece.substr(0, size));
+      if (size == piece.size()) bounds_[++chunks] = static_cast<uint16_t>(size);
+      // Unless the piece ends here, the last chunk may go on, and starts the next window.
+      const size_t done = chunks > 0 ? bounds_[chunks] : length_of_long_chunk(piece, size);
+      if (chunks == 0 || !look_up(std::span(bounds_).first(chunks + 1))) {
+        stream(piece.substr(0, done));
+      }
+      piece.remove_prefix(done);
+    }
+  }
+
+ private:
+  static constexpr size_t kPadding = std::max(kKernelPadding, WordCache<Id>::kPadding);
+  // Twice what a real tokenizer gives at worst: a byte, after the three of a space mark.
+  static constexpr size_t kMostIdsPerByte = 8;
+  static_assert(kKernelWindow * kMostIdsPerByte + kPadding <= TokenSink::kMostReserved);
+
+  char* window() { return buffer_.data() + kPadding; }
+
+  size_t load_and_cut(std::string_view text) {
+    std::memcpy(window(), text.data(), text.size());
+    if (!recipe_.cutter) return 0;
+    return recipe_.cutter->cut(work_.kernels, window(), text.size(), bounds_.data() + 1);
+  }
+
+  // The first `searched` bytes hold no cut. Windows overlap, since a cut depends on its neighbours.
+  size_t length_of_long_chunk(std::string_view piece, size_t searched) {
+    while (recipe_.cutter && searched < piece.size()) {
+      const size_t begin = character_start(piece, searched - 16);
+      searched = character_start(piece, begin + kKernelWindow);
+      if (load_and_cut(piece.substr(begin, searched - begin)) > 0) return begin + bounds_[1];
+    }
+    return piece.size();
+  }
+
+  // False, with nothing written, if the running score left the range in which the cache holds.
+  bool look_up(std::span<const uint16_t> bounds) {
+    const float start = work_.score;
+    if (running_ != nullptr && std::abs(start) > running_->limit) return false;
+    Id* const first = sink_->reserve<Id>(bounds.back() * kMostIdsPerByte + kPadding);
+    scored_ = first;
+    furthest_score_ = 0;
+    Id* const end = cache_.encode(window(), bounds, first, [&](std::string_view chunk, Id* out) {
+      return encode_missing(chunk, out);
+    });
+    if (running_ != nullptr) {
+      add_scores(end);
+      if (furthest_score_ > running_->limit) {
+        work_.score = start;
+        return false;
+      }
+    }
+    keep(first, end);
+    return true;
+  }
+
+  typename WordCache<Id>::Encoded encode_missing(std::string_view chunk, Id* out) {
+    if (running_ != nullptr) add_scores(out);
+    const bool lasts = run_rest(chunk, short_ids_);
+    if (short_ids_.ids().size() > chunk.size() * kMostIdsPerByte) refuse_growth();
+    for (const TokenId id : short_ids_.ids()) *out++ = static_cast<Id>(id);
+    scored_ = out;
+    return {out, lasts};
+  }
+
+  // Brings the running score up to date, past the ids that came from the cache.
+  void add_scores(const Id* end) {
+    float score = work_.score;
+    float furthest = furthest_score_;
+    for (const Id id : std::span(scored_, end)) {
+      furthest = std::max(furthest, std::abs(score));
+      // Nearly all scores are floats, and then a float sum is the same and three times as fast.
+      const double step = running_->of_id[id];
+      if (static_cast<float>(step) == step) [[likely]] {
+        score += static_cast<float>(step);
+      } else {
+        score = static_cast<float>(step + score);
+      }
+    }
+    work_.score = score;
+    furthest_score_ = furthest;
+  }
+
+  // For text of any length, without the cache.
+  void stream(std::string_view text) {
+    run_rest(text, long_ids_);
+    drain_long_ids();
+  }
+
+  void drain_long_ids() {
+    Id* const first = sink_->reserve<Id>(long_ids_.ids().size());
+    Id* end = first;
+    for (const TokenId id : long_ids_.ids()) *end++ = static_cast<Id>(id);
+    long_ids_.clear();
+    keep(first, end);
+  }
+
+  bool run_rest(std::string_view text, IdList& ids) {
+    bool lasts = true;
+    ids.clear();
+    preparer_.run_stages(
+        recipe_.first_cached_stage, recipe_.stages.size(), text, false,
+        [&](std::string_view word) { lasts = recipe_.model->encode(word, work_, ids) && lasts; });
+    return lasts;
+  }
+
+  // Counts the unknowns among the ids last reserved, fuses them if need be, and keeps the rest.
+  void keep(Id* first, Id* end) {
+    if (recipe_.unknown && first != end) {
+      const auto unknown = static_cast<Id>(*recipe_.unknown);
+      auto count = static_cast<uint64_t>(std::count(first, end, unknown));
+      if (recipe_.fuse_unknown && count > 0) {
+        end = std::remove_if(first, end, [&](Id id) {
+          const bool repeats = std::exchange(after_unknown_, id == unknown) && id == unknown;
+          count -= repeats ? 1 : 0;
+          return repeats;
+        });
+      } else {
+        after_unknown_ = false;
+      }
+      unknown_count_ += count;
+    }
+    sink_->advance(static_cast<size_t>(end - first));
+  }
+
+  [[noreturn]] static void refuse_growth() {
+    throw Error("this tokenizer makes over {} ids of a byte; use --encoder plain", kMostIdsPerByte);
+  }
+
+  const Recipe& recipe_;
+  Preparer& preparer_;
+  Workspace& work_;
+  const RunningScore* running_;
+  bool plain_;
+  WordCache<Id> cache_;
+  IdList short_ids_{refuse_growth};
+  IdList long_ids_{[this] { drain_long_ids(); }};
+  std::array<char, kPadding + kKernelWindow + kPadding> buffer_{};
+  std::array<uint16_t, 1 + kKernelWindow + kPadding> bounds_{};  // The first is always zero.
+  TokenSink* sink_ = nullptr;
+  const Id* scored_ = nullptr;  // The running score includes the ids before this.
+  float furthest_score_ = 0;
+  bool after_unknown_ = false;
+  uint64_t unknown_count_ = 0;
+};
+
+}  // namespace tokenmill

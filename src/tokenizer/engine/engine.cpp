@@ -1,0 +1,83 @@
+#include "engine/engine.hpp"
+
+#include <algorithm>
+
+#include "engine/chunk_encoder.hpp"
+#include "engine/preparer.hpp"
+
+namespace tokenmill {
+namespace {
+
+std::vector<AddedToken> tokens_to_find(const Recipe& recipe, bool normalized) {
+  Workspace work(kernels_for(Kernel::portable));
+  work.allowance.limit = UINT64_MAX;
+  return Preparer(recipe, work).added_tokens(normalized);
+}
+
+template <class Id>
+class Engine final : public Encoder {
+ public:
+  Engine(const Program& program, const EncoderOptions& options)
+      : program_(program),
+        recipe_(program.recipe),
+        work_(kernels_for(options.kernel.value_or(supported_kernels().back()))),
+        preparer_(recipe_, work_),
+        chunks_(recipe_, preparer_, work_, options) {}
+
+  uint64_t encode(std::string_view text, TokenSink& sink, uint64_t memory) override {
+    work_.allowance.limit = memory;
+    chunks_.begin(sink);
+    try {
+      encode_text(text, sink);
+    } catch (const MemoryShortage& shortage) {
+      // What failed may have been the first of several buffers, and only begun.
+      preparer_.release();
+      work_.allowance.limit = UINT64_MAX;
+      const uint64_t needed = shortage.needed() + preparer_.memory_for(text);
+      preparer_.release();
+      throw MemoryShortage("a text of " + format_size(text.size()), needed + needed / 8);
+    }
+    if (work_.allowance.used > 0) preparer_.release();
+    return chunks_.unknown_count();
+  }
+
+ private:
+  void encode_text(std::string_view text, TokenSink& sink) {
+    bool at_start = true;
+    const auto on_token = [&](TokenId id) {
+      sink.push(id);
+      at_start = false;
+    };
+    const auto on_normalized = [&](std::string_view piece) {
+      preparer_.run_stages(0, recipe_.first_cached_stage, piece, at_start,
+                           [&](std::string_view word) { chunks_.encode(word); });
+    };
+    const auto on_raw = [&](std::string_view piece) {
+      program_.normalized_tokens.split(preparer_.normalize(piece), work_.kernels, on_normalized,
+                                       on_token);
+    };
+    program_.raw_tokens.split(text, work_.kernels, on_raw, on_token);
+  }
+
+  const Program& program_;
+  const Recipe& recipe_;
+  Workspace work_;
+  Preparer preparer_;
+  ChunkEncoder<Id> chunks_;
+};
+
+}  // namespace
+
+Program::Program(const Recipe& finished, bool parse_special)
+    : recipe(finished),
+      raw_tokens(tokens_to_find(finished, false), parse_special),
+      normalized_tokens(tokens_to_find(finished, true), parse_special) {}
+
+std::unique_ptr<Encoder> make_engine(const Program& program, const EncoderOptions& options) {
+  if (id_bytes_for(program.recipe.vocab_size()) == sizeof(uint16_t)) {
+    return std::make_unique<Engine<uint16_t>>(program, options);
+  }
+  return std::make_unique<Engine<uint32_t>>(program, options);
+}
+
+}  // namespace tokenmill

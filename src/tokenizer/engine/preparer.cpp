@@ -1,0 +1,68 @@
+#include "engine/preparer.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "tokenmill/core/error.hpp"
+
+namespace tokenmill {
+
+Preparer::Preparer(const Recipe& recipe, Workspace& work)
+    : recipe_(recipe), work_(work), normalized_{Scratch(work.allowance), Scratch(work.allowance)} {
+  while (rewritten_.size() < recipe.stages.size()) rewritten_.emplace_back(work.allowance);
+}
+
+std::string_view Preparer::normalize(std::string_view text) {
+  longest_normalized_ = text.size();
+  for (const NormalizerPtr& normalizer : recipe_.normalizers) {
+    if (text.empty()) break;
+    Scratch& out = normalized_[normalized_[0].holds(text) ? 1 : 0];
+    out.clear();
+    text = normalizer->apply(text, out, work_);
+    longest_normalized_ = std::max(longest_normalized_, text.size());
+  }
+  return text;
+}
+
+std::vector<AddedToken> Preparer::added_tokens(bool normalized) {
+  std::vector<AddedToken> tokens;
+  std::set<std::string> texts;
+  for (const AddedToken& token : recipe_.added()) {
+    if (token.normalized != normalized) continue;
+    std::string& text = tokens.emplace_back(token).text;
+    if (normalized) text = normalize(token.text);
+    if (text.empty() || !texts.insert(text).second) {
+      throw Error("its added token {} is empty or the same as another once it is normalized",
+                  json_string(token.text));
+    }
+  }
+  return tokens;
+}
+
+uint64_t Preparer::copies(const Recipe& recipe) {
+  const auto rewrites = [](const Stage& stage) { return stage.rewrite != nullptr; };
+  const auto whole = std::find_if_not(recipe.stages.begin(), recipe.stages.end(), rewrites);
+  // The last of these may turn each space into three bytes.
+  return std::min<uint64_t>(recipe.normalizers.size(), 2) +
+         3 * static_cast<uint64_t>(whole - recipe.stages.begin()) / 2;
+}
+
+uint64_t Preparer::memory_for(std::string_view text) {
+  constexpr size_t kSlice = 1024;
+  uint64_t bytes = 0;
+  while (!text.empty()) {
+    const size_t length = character_start(text, kSlice);
+    normalize(text.substr(0, length));
+    bytes += longest_normalized_;
+    text.remove_prefix(length);
+  }
+  return copies(recipe_) * bytes;
+}
+
+void Preparer::release() {
+  for (Scratch& scratch : normalized_) scratch.release();
+  for (Scratch& scratch : rewritten_) scratch.release();
+  work_.spare.release();
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "tokenmill/core/pages.hpp"
+
+namespace tokenmill {
+
+/// The memory that encoding one text may take, beyond the encoder's fixed part.
+struct Allowance {
+  uint64_t limit = 0;
+  uint64_t used = 0;
+};
+
+/// A buffer that grows at the cost of an Allowance, and throws MemoryShortage when that is spent.
+class Scratch {
+ public:
+  explicit Scratch(Allowance& allowance) : allowance_(allowance) {}
+
+  [[nodiscard]] std::string_view text() const { return {pages_.data(), size_}; }
+  [[nodiscard]] bool holds(std::string_view part) const;
+  void clear() { size_ = 0; }
+
+  /// Room for `count` more values after the content, which may move.
+  template <class T = char>
+  T* reserve(size_t count) {
+    if (size_ + count * sizeof(T) > pages_.size()) grow(size_ + count * sizeof(T));
+    return reinterpret_cast<T*>(pages_.data() + size_);
+  }
+
+  /// Keeps the room last reserved, up to `end`.
+  void keep(const char* end) { size_ = static_cast<size_t>(end - pages_.data()); }
+
+  void append(std::string_view text) {
+    if (!text.empty()) std::memcpy(reserve(text.size()), text.data(), text.size());
+    size_ += text.size();
+  }
+
+  /// Empties it, and gives back what it took from the allowance.
+  void release();
+
+ private:
+  static constexpr size_t kFree = size_t{32} * 1024;
+
+  void grow(size_t bytes);
+
+  Allowance& allowance_;
+  Pages pages_{kFree};
+  size_t size_ = 0;
+};
+
+}  // namespace tokenmill

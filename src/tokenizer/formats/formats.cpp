@@ -1,0 +1,65 @@
+#include "formats/formats.hpp"
+
+#include <algorithm>
+
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+}  // namespace
+
+ModelFormat format_of_model(std::string_view start, const std::string& origin) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    throw Error("{} was saved as UTF-16; save it as UTF-8, or fetch it again", origin);
+  }
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  const std::string_view text = trimmed(start);
+  if (text.starts_with("version https://git-lfs")) {
+    throw Error("{} is a Git LFS pointer, not the model; fetch it with git lfs pull", origin);
+  }
+  if (const std::string lower = lowercase_ascii(text);
+      lower.starts_with("<!doctype") || lower.starts_with("<html")) {
+    throw Error("{} is a web page, not the model; download the raw file", origin);
+  }
+  if (text.starts_with('{')) return ModelFormat::hugging_face;
+
+  std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  const std::string_view first = take_field(line);
+  if (!parse_count(take_field(line)) || !take_field(line).empty())
+    return ModelFormat::sentencepiece;
+  if (parse_count(first)) return ModelFormat::youtokentome;
+  return first.find_first_not_of(kBase64Digits) >= first.find('=') ? ModelFormat::tiktoken
+                                                                   : ModelFormat::sentencepiece;
+}
+
+std::string from_base64(std::string_view text) {
+  const auto fail = [&] { return Damage("\"{}\" is not base64", printable(text.substr(0, 40))); };
+  const size_t digits = text.find_last_not_of('=') + 1;
+  if (text.size() % 4 != 0 || text.size() > digits + 2) throw fail();
+  std::string bytes;
+  uint32_t bits = 0;
+  unsigned held = 0;
+  for (const char digit : text.substr(0, digits)) {
+    const size_t value = kBase64Digits.find(digit);
+    if (value == std::string_view::npos) throw fail();
+    bits = bits << 6U | static_cast<uint32_t>(value);
+    held += 6;
+    if (held >= 8) bytes += static_cast<char>(bits >> (held -= 8));
+  }
+  return bytes;
+}
+
+std::string_view take_field(std::string_view& text) {
+  const auto is_white = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  const char* const begin = std::find_if_not(text.begin(), text.end(), is_white);
+  const char* const end = std::find_if(begin, text.end(), is_white);
+  text = {end, text.end()};
+  return {begin, end};
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,40 @@
+#pragma once
+
+// The readers of tokenizer files. Each fills an empty recipe.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "recipe.hpp"
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/tokenizer/options.hpp"
+
+namespace tokenmill {
+
+/// In the order of kModelFileNames.
+enum class ModelFormat : uint8_t { hugging_face, sentencepiece, tiktoken, youtokentome };
+
+/// What is wrong with a file that its own library would not read either.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Goes by the first few hundred bytes. Throws for what is plainly something else.
+ModelFormat format_of_model(std::string_view start, const std::string& origin);
+
+/// Spare capacity of kJsonPadding in `bytes` saves a copy.
+inline constexpr size_t kJsonPadding = 64;
+void read_hugging_face(std::string bytes, Recipe& recipe);
+void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
+void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
+void read_youtokentome(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
+
+/// Throws Damage unless it is base64.
+std::string from_base64(std::string_view text);
+
+/// Removes and returns the next word, or nothing at the end. ASCII's white space parts words.
+std::string_view take_field(std::string_view& text);
+
+}  // namespace tokenmill

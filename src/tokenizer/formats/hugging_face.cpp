@@ -1,0 +1,276 @@
+#include <algorithm>
+#include <utility>
+
+#include "formats/formats.hpp"
+#include "formats/hugging_face_steps.hpp"
+#include "model/bpe.hpp"
+#include "model/unigram.hpp"
+#include "model/word_piece.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+bool is_replace(const JsonTree& step, std::string_view from, std::string_view to) {
+  return type_of(step) == "Replace" && step.at("pattern")["String"].string_or("") == from &&
+         step.at("content").string() == to;
+}
+
+class HuggingFaceReader {
+ public:
+  HuggingFaceReader(std::string bytes, Recipe& recipe)
+      : recipe_(recipe),
+        tables_{recipe.vocabulary, {}, {}},
+        file_(parse_json_tree(std::move(bytes), &tables_)),
+        model_(file_["model"]) {}
+
+  void read() {
+    if (model_.type != JsonTree::Type::object) {
+      throw Error(
+          "it is JSON, but holds no model; give --tokenizer a tokenizer.json or its folder");
+    }
+    const std::string version = file_["version"].string_or("1.0");
+    if (version != "1.0") refuse_component("version", version);
+    if (recipe_.vocabulary.size() == 0) throw Damage("its vocabulary is empty");
+    normalizers_ = flatten(file_["normalizer"], "normalizers");
+    splitters_ = flatten(file_["pre_tokenizer"], "pretokenizers");
+    read_added_tokens();
+    check_first_only();
+    read_model();
+    read_post_processor();
+    read_decoder();
+    for (const char* key : {"truncation", "padding"}) {
+      if (file_[key].is_null()) continue;
+      recipe_.notes.push_back(fmt::format("the {} saved in the tokenizer is ignored", key));
+    }
+  }
+
+ private:
+  // Old files do not say.
+  [[nodiscard]] std::string model_type() const {
+    if (!model_["type"].is_null()) return type_of(model_);
+    if (!model_["merges"].is_null()) return "BPE";
+    if (!tables_.scores.empty()) return "Unigram";
+    return model_["max_input_chars_per_word"].is_null() ? "WordLevel" : "WordPiece";
+  }
+
+  void read_model() {
+    const std::string type = recipe_.family = model_type();
+    if (type != "BPE" && type != "Unigram" && type != "WordPiece") refuse_component("model", type);
+    if ((type == "Unigram") != (tables_.scores.size() == recipe_.vocabulary.size())) {
+      throw Damage("its vocabulary is not that of a {} model", type);
+    }
+    if (type == "BPE") return read_bpe();
+    add_steps(false);
+    if (type == "Unigram") {
+      if (!model_["unk_id"].is_null()) recipe_.unknown = known_id(model_["unk_id"]);
+      recipe_.model = make_unigram(recipe_.vocabulary, std::move(tables_.scores), recipe_.unknown,
+                                   model_["byte_fallback"].flag());
+    } else {
+      recipe_.unknown = id_of(model_.at("unk_token").string());
+      recipe_.model =
+          make_word_piece(recipe_.vocabulary, model_.at("continuing_subword_prefix").string(),
+                          *recipe_.unknown, model_.at("max_input_chars_per_word").count());
+    }
+  }
+
+  void read_bpe() {
+    if (!model_["dropout"].is_null() && model_["dropout"].number() != 0) {
+      refuse_component("BPE", "dropout");
+    }
+    static_cast<void>(model_.at("merges").items());
+    BpeOptions options;
+    options.fuse_unknown = model_["fuse_unk"].flag();
+    options.byte_fallback = model_["byte_fallback"].flag();
+    options.prefix = model_["continuing_subword_prefix"].string_or("");
+    options.suffix = model_["end_of_word_suffix"].string_or("");
+    options.whole_words = model_["ignore_merges"].flag();
+    options.byte_level = !splitters_.empty() && type_of(*splitters_.back()) == "ByteLevel";
+    options.merges = std::move(tables_.merges);
+    find_results(options);
+    if (const JsonTree& unknown = model_["unk_token"]; !unknown.is_null()) {
+      // Many byte-level files name one that they lack and never need.
+      const bool is_needed = !options.byte_level || !has_all_bytes(recipe_.vocabulary);
+      options.unknown =
+          is_needed ? id_of(unknown.string()) : recipe_.vocabulary.find(unknown.string());
+    }
+
+    const bool cuttable = can_cut_words(recipe_.vocabulary, options);
+    if (!cuttable) recipe_.unknown = options.unknown;
+    options.space_is_mark = cuttable && keep_spaces();
+    add_steps(options.byte_level);
+    if (cuttable && !recipe_.cutter) recipe_.cutter = cutter_of_words(recipe_.vocabulary, options);
+    if (options.byte_level) recipe_.family = "byte-level BPE";
+    recipe_.spelling.suffix = options.suffix;
+    recipe_.model = make_bpe(recipe_.vocabulary, std::move(options));
+  }
+
+  void find_results(BpeOptions& options) const {
+    const Vocabulary& vocabulary = recipe_.vocabulary;
+    if (vocabulary.has_shared_ids())
+      refuse_component("BPE", "vocabulary with an id for two tokens");
+    std::string joined;
+    for (MergeTable::Merge& merge : options.merges) {
+      const std::string_view right = vocabulary.text(merge.right);
+      joined.assign(vocabulary.text(merge.left))
+          .append(right.substr(std::min(options.prefix.size(), right.size())));
+      merge.result = id_of(joined);
+    }
+  }
+
+  // A model of SentencePiece's kind ends its steps by turning each space into U+2581. Then that
+  // step is turned round, so that most text is not rewritten, and the model takes a space for it.
+  bool keep_spaces() {
+    if (!recipe_.vocabulary.find(kSpaceMark)) return false;
+    const JsonTree* const splitter = splitters_.size() == 1 ? splitters_[0] : nullptr;
+    const auto to_spaces = [] { return replace_matches(match_string(kSpaceMark), " "); };
+    if (splitter != nullptr && type_of(*splitter) == "Metaspace") {
+      if ((*splitter)["split"].flag(true) || splitter->at("replacement").string() != kSpaceMark) {
+        return false;
+      }
+      add_metaspace_prefix(*splitter, " ", recipe_);
+      recipe_.stages.push_back(Stage::rewriting(to_spaces()));
+      splitters_.clear();
+      return true;
+    }
+
+    const bool splits_at_spaces = splitter != nullptr && type_of(*splitter) == "Split" &&
+                                  splitter->at("pattern")["String"].string_or("") == " " &&
+                                  !splitter->at("invert").flag();
+    const auto takes_spaces = [](const AddedToken& token) {
+      return token.normalized && (token.strips_left || token.strips_right);
+    };
+    if (normalizers_.empty() || !is_replace(*normalizers_.back(), " ", kSpaceMark) ||
+        !(splitters_.empty() || splits_at_spaces) ||
+        std::any_of(recipe_.added().begin(), recipe_.added().end(), takes_spaces)) {
+      return false;
+    }
+    normalizers_.pop_back();
+    const bool prepends = !normalizers_.empty() && type_of(*normalizers_.back()) == "Prepend" &&
+                          normalizers_.back()->at("prepend").string() == kSpaceMark;
+    if (prepends) normalizers_.pop_back();
+    for (const JsonTree* step : std::exchange(normalizers_, {})) add_normalizer(*step, recipe_);
+    recipe_.normalizers.push_back(to_spaces());
+    if (prepends) recipe_.normalizers.push_back(add_prefix(" "));
+    splitters_.clear();
+    return true;
+  }
+
+  void add_steps(bool model_takes_bytes) {
+    for (const JsonTree* step : normalizers_) add_normalizer(*step, recipe_);
+    for (const JsonTree* step : splitters_) {
+      add_pre_tokenizer(*step, model_takes_bytes && step == splitters_.back(), recipe_);
+    }
+    recipe_.place_cache();
+  }
+
+  // The reference asks whether a piece came from offset 0 of the original text. Offsets are not
+  // kept here, so only those steps may come before that leave the first piece, and no other, there.
+  void check_first_only() const {
+    for (const JsonTree* splitter : splitters_) {
+      if (type_of(*splitter) != "Metaspace" || (*splitter)["prepend_scheme"].text != "first")
+        continue;
+      const auto refuse = [](std::string_view earlier) {
+        refuse_component("Metaspace", fmt::format("with prepend_scheme first after {}", earlier));
+      };
+      if (splitter != splitters_.front()) refuse(type_of(*splitters_.front()));
+      for (const JsonTree* step : normalizers_) {
+        const std::string& type = type_of(*step);
+        const std::string& content = (*step)["content"].text;
+        const bool keeps_start =
+            type.starts_with("NF") || type == "Lowercase" || type == "Precompiled" ||
+            type == "Prepend" || (type == "Strip" && !step->at("strip_left").flag()) ||
+            (type == "Replace" && step == normalizers_.back() &&
+             (content == " " || content == splitter->at("replacement").string()));
+        if (!keeps_start) refuse(type);
+      }
+      for (const AddedToken& token : recipe_.added()) {
+        if (token.normalized && !normalizers_.empty()) refuse("normalized added tokens");
+      }
+    }
+  }
+
+  // The reference numbers them anew, whatever ids the file gives.
+  void read_added_tokens() {
+    if (file_["added_tokens"].is_null()) return;
+    const Vocabulary& vocabulary = recipe_.vocabulary;
+    auto next = static_cast<TokenId>(std::max(tables_.scores.size(), vocabulary.distinct_texts()));
+    for (const JsonTree& entry : file_["added_tokens"].items()) {
+      const std::string& text = entry.at("content").string();
+      if (text.empty()) continue;
+      const std::optional<TokenId> id = recipe_.find(text);
+      recipe_.put_token({text, id ? *id : next++, entry.at("special").flag(),
+                         entry.at("normalized").flag(), entry.at("single_word").flag(),
+                         entry.at("lstrip").flag(), entry.at("rstrip").flag()});
+    }
+  }
+
+  void read_post_processor() {
+    for (const JsonTree* step : flatten(file_["post_processor"], "processors")) {
+      const std::string& type = type_of(*step);
+      if (type == "TemplateProcessing") {
+        read_template(*step);
+      } else if (type == "BertProcessing" || type == "RobertaProcessing") {
+        const auto id_in = [&](const JsonTree& pair) {
+          if (pair.items().size() != 2) throw Damage("\"{}\" is not a token and an id", pair.key);
+          return known_id(pair.items()[1]);
+        };
+        recipe_.bos.push_back(id_in(step->at("cls")));
+        recipe_.eos = id_in(step->at("sep"));
+      } else if (type != "ByteLevel") {
+        refuse_component("post_processor", type);
+      }
+    }
+  }
+
+  void read_template(const JsonTree& step) {
+    bool after_text = false;
+    for (const JsonTree& piece : step.at("single").items()) {
+      after_text = after_text || !piece["Sequence"].is_null();
+      if (piece["SpecialToken"].is_null()) continue;
+      const std::string& name = piece["SpecialToken"].at("id").string();
+      for (const JsonTree& id : step.at("special_tokens").at(name).at("ids").items()) {
+        if (!after_text) recipe_.bos.push_back(known_id(id));
+        if (after_text && !recipe_.eos) recipe_.eos = known_id(id);
+      }
+    }
+  }
+
+  // Decoding changes no id, so a decoder that is not known is passed over.
+  void read_decoder() {
+    Spelling& spelling = recipe_.spelling;
+    for (const JsonTree* step : flatten(file_["decoder"], "decoders")) {
+      const std::string& type = type_of(*step);
+      if (type == "ByteLevel") spelling.byte_level = true;
+      if (type == "ByteFallback") spelling.byte_fallback = true;
+      if (type == "Metaspace" || is_replace(*step, kSpaceMark, " ")) spelling.space_mark = true;
+      if (type == "Metaspace" || type == "Strip") spelling.leading_space = true;
+      if (type == "WordPiece") spelling.prefix = step->at("prefix").string();
+    }
+  }
+
+  [[nodiscard]] TokenId id_of(std::string_view token) const {
+    if (const auto id = recipe_.vocabulary.find(token)) return *id;
+    throw Damage("it uses {}, which is not in the vocabulary", json_string(token));
+  }
+
+  [[nodiscard]] TokenId known_id(const JsonTree& value) const {
+    if (value.count() < recipe_.vocab_size()) return narrow<TokenId>(value.count());
+    throw Damage("\"{}\" is {}, which is not in the vocabulary", value.key, value.count());
+  }
+
+  Recipe& recipe_;
+  ModelTables tables_;
+  JsonTree file_;
+  const JsonTree& model_;
+  Components normalizers_;  // Those not yet in the recipe.
+  Components splitters_;
+};
+
+}  // namespace
+
+void read_hugging_face(std::string bytes, Recipe& recipe) {
+  HuggingFaceReader(std::move(bytes), recipe).read();
+}
+
+}  // namespace tokenmill

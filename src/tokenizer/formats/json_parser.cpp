@@ -1,0 +1,159 @@
+#include <simdjson.h>
+
+#include <array>
+
+#include "formats/formats.hpp"
+#include "formats/json_tree.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+static_assert(simdjson::SIMDJSON_PADDING <= kJsonPadding);
+
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(ModelTables* tables) : tables_(tables) {}
+
+  JsonTree build(ondemand::document& document) {
+    JsonTree tree;
+    tree.key = "the file";
+    read(document.get_value(), tree, 0, false);
+    if (document.current_location().error() == simdjson::SUCCESS) {
+      throw Damage("more follows the end of its JSON");
+    }
+    if (merges_wait_) {
+      document.rewind();
+      read_merges(document["model"]["merges"]);
+    }
+    return tree;
+  }
+
+ private:
+  static constexpr size_t kDeepest = 64;
+  // Real files have a tenth as many, outside their vocabulary and merges.
+  static constexpr size_t kMostValues = 1'000'000;
+
+  void read(ondemand::value value, JsonTree& tree, size_t depth, bool in_model) {
+    using Type = JsonTree::Type;
+    if (depth > kDeepest || ++values_ > kMostValues) throw Error("it is too large or too deep");
+    switch (value.type().value()) {
+      case ondemand::json_type::object:
+        tree.type = Type::object;
+        if (in_model && tree.key == "vocab") return read_ids(value);
+        for (ondemand::field field : value.get_object()) {
+          JsonTree& child = tree.children.emplace_back();
+          child.key = field.unescaped_key().value();
+          read(field.value(), child, depth + 1,
+               tables_ != nullptr && depth == 1 && tree.key == "model");
+        }
+        return;
+      case ondemand::json_type::array:
+        tree.type = Type::array;
+        if (in_model && tree.key == "vocab") return read_scores(value);
+        if (in_model && tree.key == "merges") {
+          merges_wait_ = tables_->vocabulary.size() == 0;
+          return merges_wait_ ? void() : read_merges(value);
+        }
+        for (ondemand::value item : value.get_array()) {
+          tree.children.emplace_back().key = tree.key;
+          read(item, tree.children.back(), depth + 1, false);
+        }
+        return;
+      case ondemand::json_type::string:
+        tree.type = Type::string;
+        tree.text = value.get_string().value();
+        return;
+      case ondemand::json_type::number:
+        tree.type = Type::number;
+        tree.text = number_in(value);
+        return;
+      case ondemand::json_type::boolean:
+        tree.type = Type::boolean;
+        tree.text = value.get_bool().value() ? "true" : "false";
+        return;
+      default:
+        if (trimmed(value.raw_json_token()) != "null") throw Damage("\"{}\" is not JSON", tree.key);
+    }
+  }
+
+  static std::string_view number_in(ondemand::value value) {
+    const std::string_view written = trimmed(value.raw_json_token());
+    static_cast<void>(value.get_double().value());
+    return written;
+  }
+
+  void read_ids(ondemand::value value) {
+    for (ondemand::field field : value.get_object()) {
+      const std::string_view token = field.unescaped_key();
+      tables_->vocabulary.add(token, field.value().get_uint64());
+    }
+  }
+
+  void read_scores(ondemand::value value) {
+    for (ondemand::array pair : value.get_array()) {
+      size_t count = 0;
+      for (ondemand::value item : pair) {
+        if (count++ == 0) {
+          tables_->vocabulary.add(item.get_string(), tables_->scores.size());
+        } else {
+          tables_->scores.push_back(read_as_serde(number_in(item)));
+        }
+      }
+      if (count != 2) throw Damage("an entry of \"vocab\" is not a token and a score");
+    }
+  }
+
+  // A merge is a list of two tokens, or in older files one string with a space between them.
+  void read_merges(ondemand::value value) {
+    for (ondemand::value merge : value.get_array()) {
+      std::array<std::string_view, 2> sides;
+      size_t count = 0;
+      if (merge.type().value() == ondemand::json_type::string) {
+        const std::string_view line = merge.get_string();
+        if (line.starts_with("#version")) continue;
+        const size_t space = line.find(' ');
+        count = space != std::string_view::npos && space == line.rfind(' ') ? 2 : 0;
+        sides = {line.substr(0, space), line.substr(space + 1)};
+      } else {
+        for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
+      }
+      const size_t rank = tables_->merges.size();
+      if (count != 2) throw Damage("merge {} is not two tokens", rank + 1);
+      if (rank == MergeTable::kNever) throw Error("it has over four million merges");
+      tables_->merges.push_back({id_of(sides[0]), id_of(sides[1]), 0, static_cast<uint32_t>(rank)});
+    }
+  }
+
+  [[nodiscard]] TokenId id_of(std::string_view token) const {
+    if (const auto id = tables_->vocabulary.find(token)) return *id;
+    throw Damage("a merge has {}, which is not in the vocabulary", json_string(token));
+  }
+
+  ModelTables* tables_;
+  size_t values_ = 0;
+  bool merges_wait_ = false;  // They came before the vocabulary.
+};
+
+}  // namespace
+
+JsonTree parse_json_tree(std::string bytes, ModelTables* tables) {
+  const size_t start = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  const size_t size = bytes.size();
+  bytes.resize(size + kJsonPadding);
+  try {
+    ondemand::parser parser;
+    ondemand::document document =
+        parser.iterate(bytes.data() + start, size - start, bytes.size() - start);
+    static_cast<void>(document.get_object().value());  // Checks that it ends as it starts.
+    document.rewind();
+    return TreeBuilder(tables).build(document);
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::UTF8_ERROR) throw Damage("it is not UTF-8");
+    throw Damage("its JSON is broken, or a value has the wrong type");
+  }
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,95 @@
+#include "formats/json_tree.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "formats/formats.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr int kLargestPower = 308;
+
+double power_of_ten(int exponent) {
+  static const auto powers = [] {
+    std::array<double, kLargestPower + 1> made{};
+    for (size_t i = 0; i < made.size(); ++i) {
+      made[i] = std::strtod(fmt::format("1e{}", i).c_str(), nullptr);
+    }
+    return made;
+  }();
+  return powers[static_cast<size_t>(exponent)];
+}
+
+}  // namespace
+
+const JsonTree& JsonTree::operator[](std::string_view wanted) const {
+  static const JsonTree kMissing;
+  const auto& fields = is_null() ? children : expect(Type::object).children;
+  const auto found = std::find_if(fields.rbegin(), fields.rend(),
+                                  [&](const JsonTree& field) { return field.key == wanted; });
+  return found == fields.rend() ? kMissing : *found;
+}
+
+const JsonTree& JsonTree::at(std::string_view wanted) const {
+  const JsonTree& value = (*this)[wanted];
+  if (value.is_null()) throw Damage("\"{}\" has no \"{}\"", key, wanted);
+  return value;
+}
+
+const JsonTree& JsonTree::expect(Type wanted) const {
+  constexpr std::array kNames{"null",     "true or false", "a number",
+                              "a string", "a list",        "an object"};
+  if (type != wanted) throw Damage("\"{}\" is not {}", key, kNames[static_cast<size_t>(wanted)]);
+  return *this;
+}
+
+std::string JsonTree::string_or(std::string_view fallback) const {
+  return is_null() ? std::string(fallback) : string();
+}
+
+bool JsonTree::flag(bool fallback) const {
+  return is_null() ? fallback : expect(Type::boolean).text == "true";
+}
+
+uint64_t JsonTree::count() const {
+  if (const auto value = parse_count(expect(Type::number).text)) return *value;
+  throw Damage("\"{}\" is not a whole number", key);
+}
+
+double JsonTree::number() const { return read_as_serde(expect(Type::number).text); }
+
+// It gathers the digits that fit in 64 bits, rounds those to a double, and then scales that.
+double read_as_serde(std::string_view number) {
+  const size_t mark = std::min(number.find_first_of("eE"), number.size());
+  int64_t exponent = 0;
+  if (mark < number.size()) {
+    const std::string_view written = number.substr(mark + (number[mark + 1] == '+' ? 2 : 1));
+    int32_t value = 0;
+    std::from_chars(written.begin(), written.end(), value);
+    exponent = value;
+  }
+  uint64_t digits = 0;
+  bool in_fraction = false;
+  bool full = false;
+  for (const char digit : number.substr(0, mark)) {
+    if (digit == '.') in_fraction = true;
+    if (digit == '.' || digit == '-') continue;
+    const auto value = static_cast<uint64_t>(digit - '0');
+    full = full || digits > (UINT64_MAX - value) / 10;
+    if (!full) digits = digits * 10 + value;
+    exponent += (full ? 1 : 0) - (in_fraction ? 1 : 0);
+  }
+  auto result = static_cast<double>(digits);
+  for (; exponent < -kLargestPower && result != 0; exponent += kLargestPower) result /= 1e308;
+  const double scale =
+      power_of_ten(static_cast<int>(std::min<int64_t>(std::abs(exponent), kLargestPower)));
+  result = exponent < 0 ? result / scale : result * scale;
+  return number.starts_with('-') ? -result : result;
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "byte_level.hpp"
+#include "formats/formats.hpp"
+#include "model/bpe.hpp"
+#include "split/known_patterns.hpp"
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+// A rank file holds neither its pattern nor its special tokens. These are tiktoken's own.
+struct StandardEncoding {
+  std::string_view name;
+  uint64_t hash;  // Of the file without its white space.
+  std::string_view pattern;
+  std::string_view special_tokens;
+};
+
+constexpr std::array<StandardEncoding, 4> kStandardEncodings{{
+    {"r50k_base", 0xFFDAD159116BE9E1, patterns::kR50k, "<|endoftext|> 50256"},
+    {"p50k_base", 0xE8170F75EAEC395C, patterns::kR50k, "<|endoftext|> 50256"},
+    {"cl100k_base", 0x100DE49AA3574267, patterns::kCl100k,
+     "<|endoftext|> 100257 <|fim_prefix|> 100258 <|fim_middle|> 100259 <|fim_suffix|> 100260 "
+     "<|endofprompt|> 100276"},
+    {"o200k_base", 0x9F6AC256B76BD1CF, patterns::kO200k,
+     "<|endoftext|> 199999 <|endofprompt|> 200018"},
+}};
+
+// Returns the hash by which a standard file is known.
+uint64_t read_ranks(std::string_view bytes, Vocabulary& vocabulary) {
+  Hasher hasher;
+  std::string spelled;
+  for (size_t line = 1;; ++line) {
+    const std::string_view token = take_field(bytes);
+    if (token.empty()) return hasher.value();
+    const std::string_view written_rank = take_field(bytes);
+    const auto rank = parse_count(written_rank);
+    if (!rank) throw Damage("line {} is not a token and its rank", line);
+    hasher.add(token);
+    hasher.add(written_rank);
+    const std::string raw = from_base64(token);
+    spelled.resize(2 * raw.size());
+    vocabulary.add({spelled.data(), spell_bytes(raw, spelled.data())}, *rank);
+    if (vocabulary.has_shared_ids() || vocabulary.distinct_texts() != line) {
+      throw Damage("line {} repeats a token or a rank", line);
+    }
+  }
+}
+
+// Two neighbours join if their joined bytes are a token, in the order of its rank.
+std::vector<MergeTable::Merge> merges_by_rank(const Vocabulary& vocabulary) {
+  std::vector<MergeTable::Merge> merges;
+  for (TokenId id = 0; id < vocabulary.size(); ++id) {
+    const std::string_view text = vocabulary.text(id);
+    for (size_t at = 1; at < text.size(); ++at) {
+      const auto left =
+          is_continuation(text[at]) ? std::nullopt : vocabulary.find(text.substr(0, at));
+      const auto right = left ? vocabulary.find(text.substr(at)) : std::nullopt;
+      if (left && right) merges.push_back({*left, *right, id, id});
+    }
+  }
+  return merges;
+}
+
+}  // namespace
+
+void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe) {
+  const uint64_t hash = read_ranks(bytes, recipe.vocabulary);
+  if (!has_all_bytes(recipe.vocabulary)) throw Damage("some of the 256 bytes have no rank");
+  std::string_view pattern = options.tiktoken_pattern;
+  for (const StandardEncoding& standard : kStandardEncodings) {
+    if (pattern == standard.name || (pattern.empty() && hash == standard.hash)) {
+      pattern = standard.pattern;
+    }
+    for (auto rest = standard.special_tokens; hash == standard.hash && !rest.empty();) {
+      std::string text(take_field(rest));
+      recipe.put_token(
+          {std::move(text), narrow<TokenId>(parse_count(take_field(rest)).value_or(0)), true});
+    }
+  }
+  if (pattern.empty()) {
+    throw Error(
+        "it is none of tiktoken's standard files, or is cut short; if it is whole, give its split "
+        "pattern with --tiktoken-pattern");
+  }
+  if (pattern.find_first_of("\\[+*") == std::string_view::npos) {
+    throw Error(
+        "--tiktoken-pattern takes r50k_base, p50k_base, cl100k_base, o200k_base or a regular "
+        "expression, not \"{}\"",
+        pattern);
+  }
+  recipe.stages.push_back(
+      Stage::splitting(match_pattern(pattern, Dialect::rust), Delimiter::removed, true));
+  recipe.place_cache();
+
+  BpeOptions bpe;
+  bpe.merges = merges_by_rank(recipe.vocabulary);
+  bpe.whole_words = bpe.byte_level = recipe.spelling.byte_level = true;
+  recipe.model = make_bpe(recipe.vocabulary, std::move(bpe));
+  recipe.family = "byte-level BPE";
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,150 @@
+#include "model/bpe.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "byte_level.hpp"
+#include "split/pair_cuts.hpp"
+
+namespace tokenmill {
+namespace {
+
+class ListedBpe final : public WordModel {
+ public:
+  ListedBpe(const Vocabulary& vocabulary, BpeOptions options)
+      : vocabulary_(vocabulary), merges_(std::exchange(options.merges, {})), options_(options) {
+    for (TokenId id = 0; id < vocabulary.size(); ++id) {
+      std::string_view text = vocabulary.text(id);
+      if (text.empty() || character_length(text[0]) != text.size()) continue;
+      const Symbol symbol = find(text);
+      if (const char32_t character = take_character(text); character < basic_plane_.size()) {
+        basic_plane_[character] = symbol;
+      }
+    }
+    if (options.space_is_mark) basic_plane_[' '] = find(kSpaceMark);
+    for (size_t byte = 0; byte < 256; ++byte) {
+      of_letter_[byte] = basic_plane_[kByteLetters[byte]];
+      fallback_[byte] = vocabulary.find_byte(static_cast<char>(byte)).value_or(kMissing);
+    }
+    bytes_suffice_ = options.byte_level && options.prefix.empty() && options.suffix.empty() &&
+                     has_all_bytes(vocabulary);
+  }
+
+  bool encode(std::string_view word, Workspace& work, IdList& ids) const override {
+    if (const Symbol whole = find_whole(word, work.spare); whole != kMissing) {
+      ids.push(whole);
+      return true;
+    }
+    const auto spell_word = [&](auto&& push) {
+      if (!bytes_suffice_) return spell(word, push);
+      for (const char byte : word) push(of_letter_[static_cast<unsigned char>(byte)]);
+    };
+    work.merger.merge(merges_, spell_word, [&](Symbol symbol) { ids.push(symbol); });
+    return true;
+  }
+
+ private:
+  static constexpr Symbol kMissing = UINT32_MAX;
+
+  [[nodiscard]] Symbol find(std::string_view text) const {
+    return vocabulary_.find(text).value_or(kMissing);
+  }
+
+  Symbol find_whole(std::string_view word, Scratch& scratch) const {
+    if (!options_.whole_words || word.size() > vocabulary_.longest()) return kMissing;
+    if (!options_.byte_level) return find(word);
+    scratch.clear();
+    scratch.keep(spell_bytes(word, scratch.reserve(2 * word.size())));
+    return find(scratch.text());
+  }
+
+  // As in the reference, an unknown is held back until a character that is a token, so it comes
+  // after the fallback bytes of those between.
+  template <class Push>
+  void spell(std::string_view word, Push& push) const {
+    bool unknown_held = false;
+    for (bool first = true; !word.empty(); first = false) {
+      char32_t character = kByteLetters[static_cast<unsigned char>(word[0])];
+      if (options_.byte_level) {
+        word.remove_prefix(1);
+      } else {
+        character = take_character(word);
+      }
+      const std::string_view prefix = first ? std::string_view() : options_.prefix;
+      const std::string_view suffix = word.empty() ? options_.suffix : std::string_view();
+      const auto text = [&] {
+        return std::string(prefix).append(encode_utf8(character)).append(suffix);
+      };
+      const bool is_listed = prefix.empty() && suffix.empty() && character < basic_plane_.size();
+      const Symbol symbol = is_listed ? basic_plane_[character] : find(text());
+      if (symbol == kMissing && options_.byte_fallback && fall_back(text(), push)) continue;
+      if (unknown_held && (symbol != kMissing || !options_.fuse_unknown)) push(*options_.unknown);
+      unknown_held = symbol == kMissing && options_.unknown;
+      if (symbol != kMissing) push(symbol);
+    }
+    if (unknown_held) push(*options_.unknown);
+  }
+
+  template <class Push>
+  bool fall_back(std::string_view text, Push& push) const {
+    const auto symbol_of = [&](char byte) { return fallback_[static_cast<unsigned char>(byte)]; };
+    for (const char byte : text) {
+      if (symbol_of(byte) == kMissing) return false;
+    }
+    for (const char byte : text) push(symbol_of(byte));
+    return true;
+  }
+
+  const Vocabulary& vocabulary_;
+  MergeTable merges_;
+  BpeOptions options_;
+  std::vector<Symbol> basic_plane_ = std::vector<Symbol>(0x10000, kMissing);
+  std::array<Symbol, 256> of_letter_{};
+  std::array<Symbol, 256> fallback_{};
+  bool bytes_suffice_ = false;
+};
+
+}  // namespace
+
+WordModelPtr make_bpe(const Vocabulary& vocabulary, BpeOptions options) {
+  return std::make_unique<ListedBpe>(vocabulary, std::move(options));
+}
+
+bool has_all_bytes(const Vocabulary& vocabulary) {
+  return std::all_of(kByteLetters.begin(), kByteLetters.end(),
+                     [&](char32_t letter) { return vocabulary.find(encode_utf8(letter)); });
+}
+
+// Each symbol must stand for its own text, and no character may be dropped or fused with another.
+bool can_cut_words(const Vocabulary& vocabulary, const BpeOptions& options) {
+  if (options.byte_level || options.whole_words || !options.byte_fallback ||
+      !options.prefix.empty() || !options.suffix.empty()) {
+    return false;
+  }
+  std::vector<bool> is_fallback(vocabulary.size());
+  for (size_t byte = 0; byte < 0xF5; ++byte) {
+    const auto text = std::string(1, static_cast<char>(byte));
+    if (const auto id = vocabulary.find_byte(text[0])) {
+      is_fallback[*id] = true;
+    } else if (!vocabulary.find(text) && byte != 0xC0 && byte != 0xC1) {
+      return false;
+    }
+  }
+  return std::none_of(options.merges.begin(), options.merges.end(), [&](const auto& merge) {
+    return is_fallback[merge.left] || is_fallback[merge.right];
+  });
+}
+
+CutterPtr cutter_of_words(const Vocabulary& vocabulary, const BpeOptions& options) {
+  std::vector<bool> is_merged(vocabulary.size());
+  for (const MergeTable::Merge& merge : options.merges) is_merged[merge.result] = true;
+  PairCuts cuts;
+  for (TokenId id = 0; id < vocabulary.size(); ++id) {
+    const std::string_view text = vocabulary.text(id);
+    if (is_merged[id]) cuts.add_piece(options.space_is_mark ? with_spaces(text) : text);
+  }
+  return cuts.cutter();
+}
+
+}  // namespace tokenmill

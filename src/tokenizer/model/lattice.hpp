@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "engine/scratch.hpp"
+#include "tokenmill/core/token_sink.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "trie.hpp"
+
+namespace tokenmill {
+
+/// Calls `visit(length, id)` for each piece that `text` starts with, and then for `unknown` unless
+/// its first character is a piece.
+template <class Visit>
+void for_each_first_piece(const Trie& pieces, TokenId unknown, std::string_view text, Visit visit) {
+  const size_t single = character_length(text[0]);
+  bool is_known = false;
+  pieces.for_each_prefix(text, [&](size_t length, TokenId id) {
+    is_known = is_known || length == single;
+    visit(length, id);
+  });
+  if (!is_known) visit(single, unknown);
+}
+
+/// The best way found so far to reach each byte of a word, for the Viterbi search of unigram
+/// models. It takes four bytes for each, since scores are needed only a piece's length ahead.
+template <class Score>
+class Lattice {
+ public:
+  static constexpr size_t kLongestPiece = 1024;
+
+  // NOLINTNEXTLINE(*-member-init): a score is written before it is read.
+  Lattice(size_t size, Score start, Scratch& scratch) {
+    scratch.clear();
+    steps_ = {scratch.reserve<uint32_t>(size + 1), size + 1};
+    std::fill(steps_.begin(), steps_.end(), 0);
+    scores_[0] = start;
+  }
+
+  Score& score(size_t at) { return scores_[at % scores_.size()]; }
+
+  /// Of equal offers the first stays. `total` may be more precise than a Score.
+  void offer(size_t from, size_t length, TokenId id, double total) {
+    const size_t to = from + length;
+    if (steps_[to] != 0 && !(total > score(to))) return;
+    score(to) = static_cast<Score>(total);
+    steps_[to] = id << kLengthBits | static_cast<uint32_t>(length);
+  }
+
+  /// Makes the score at `at` zero, and those ahead of it relative to that.
+  void rebase(size_t at) {
+    const Score offset = std::exchange(score(at), 0);
+    for (size_t to = at + 1; to < std::min(steps_.size(), at + kLongestPiece + 1); ++to) {
+      if (steps_[to] != 0) score(to) -= offset;
+    }
+  }
+
+  /// Calls `visit(offset, length, id)` along the best path. It can be called once.
+  template <class Visit>
+  void follow(Visit visit) {
+    // Each step is moved from where it ends to where it starts.
+    size_t at = steps_.size() - 1;
+    for (uint32_t step = steps_[at]; at > 0;) {
+      at -= length_in(step);
+      std::swap(step, steps_[at]);
+    }
+    for (; at + 1 < steps_.size(); at += length_in(steps_[at])) {
+      visit(at, length_in(steps_[at]), steps_[at] >> kLengthBits);
+    }
+  }
+
+ private:
+  static constexpr unsigned kLengthBits = 11;
+  static size_t length_in(uint32_t step) { return step & ((1U << kLengthBits) - 1); }
+
+  std::span<uint32_t> steps_;
+  std::array<Score, 2 * kLongestPiece> scores_;
+};
+
+}  // namespace tokenmill

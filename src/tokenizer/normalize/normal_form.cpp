@@ -1,0 +1,167 @@
+// NFC, NFD, NFKC and NFKD by the reference's tables, which are of Unicode 9. Libraries have newer
+// ones, and would reorder marks and decompose characters that the reference leaves alone.
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+
+#include "normalize/normalizer.hpp"
+#include "pair_set.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "unicode/code_point_table.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Hangul syllables are numbered by their lead, vowel and tail, of which tail 0 is none.
+constexpr char32_t kFirstSyllable = 0xAC00;
+constexpr char32_t kFirstLead = 0x1100;
+constexpr char32_t kFirstVowel = 0x1161;
+constexpr char32_t kNoTail = 0x11A7;
+constexpr char32_t kLeads = 19;
+constexpr char32_t kVowels = 21;
+constexpr char32_t kTails = 28;
+constexpr char32_t kSyllables = kLeads * kVowels * kTails;
+
+class NormalFormer final : public Normalizer {
+ public:
+  NormalFormer(bool compatible, bool composes) : composes_(composes) {
+    const auto mapping_if = [](bool wanted, const char* name) {
+      return wanted ? named_mapping(name) : CharacterMapping();
+    };
+    for (const auto& [mark, rank] : named_mapping("mark order")) {
+      order_.paint(mark, static_cast<uint8_t>(rank[0]));
+      cast(mark, kClings);
+    }
+    const CharacterMapping composites = mapping_if(composes, "composed of");
+    for (const auto& [composite, pair] : composites) {
+      composite_of_[pair_key(pair[0], pair[1])] = composite;
+      cast(pair[1], kClings);
+    }
+    const CharacterSet hangul(
+        composes ? std::u32string{kFirstVowel, kFirstVowel + kVowels, kNoTail + 1, kNoTail + kTails}
+                 : std::u32string{kFirstSyllable, kFirstSyllable + kSyllables});
+    roles_.paint(hangul, composes ? kClings : kChanges);
+    starts_.add(hangul);
+
+    const CharacterMapping wider = mapping_if(compatible, "compatible");
+    for (const auto& [character, parts] : wider) parts_[character] = parts;
+    for (const auto& [character, parts] : parts_) {
+      if (composites.contains(character) && !wider.contains(character)) continue;
+      cast(character, roles_[parts[0]] == kClings ? kClings : kChanges);
+    }
+  }
+
+  // Nothing reaches across a character from before unless it clings. So each is normalized with
+  // those that cling to it, and a settled one with none needs nothing.
+  std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const override {
+    Editor editor(text, out);
+    for (size_t at = 0; (at = starts_.find(work.kernels, text, at)) < text.size();) {
+      std::string_view rest = text.substr(at);
+      const uint8_t role = roles_[take_character(rest)];
+      const size_t begin = role == kClings && at > 0 ? character_start(text, at - 1) : at;
+      at = text.size() - rest.size();
+      if (role == kSettled) continue;
+      while (!rest.empty() && roles_[take_character(rest)] == kClings)
+        at = text.size() - rest.size();
+      const std::span<Unit> units = normalize(text.substr(begin, at - begin), work.spare);
+      editor.rewrite(begin, at);
+      for (const Unit unit : units) out.keep(put_utf8(character_in(unit), out.reserve(4)));
+    }
+    return editor.result();
+  }
+
+ private:
+  // A character with its class above it and its place between, so that sorting is stable.
+  using Unit = uint64_t;
+  static char32_t character_in(Unit unit) { return unit & 0x1FFFFFU; }
+  static uint64_t class_in(Unit unit) { return unit >> 56U; }
+  static uint64_t pair_key(char32_t a, char32_t b) { return uint64_t{a} << 32U | b; }
+
+  enum Role : uint8_t { kSettled, kChanges, kClings };
+
+  void cast(char32_t character, Role role) {
+    roles_.paint(character, role);
+    starts_.add(encode_utf8(character));
+  }
+
+  std::span<Unit> normalize(std::string_view run, Scratch& scratch) const {
+    size_t count = 0;
+    for (auto rest = run; !rest.empty();)
+      decompose(take_character(rest), [&](char32_t) { ++count; });
+    scratch.clear();
+    const std::span units(scratch.reserve<Unit>(count), count);
+    for (uint64_t place = 0; !run.empty();) {
+      decompose(take_character(run), [&](char32_t character) {
+        units[place] = uint64_t{order_[character]} << 56U | place << 21U | character;
+        ++place;
+      });
+    }
+    for (auto marks = units.begin(); marks != units.end();) {
+      const auto end = std::find_if(marks, units.end(), [](Unit u) { return class_in(u) == 0; });
+      std::sort(marks, end);
+      marks = end == units.end() ? end : end + 1;
+    }
+    return composes_ ? compose(units) : units;
+  }
+
+  template <class Push>
+  void decompose(char32_t character, Push push) const {
+    if (const char32_t syllable = character - kFirstSyllable; syllable < kSyllables) {
+      push(kFirstLead + syllable / kTails / kVowels);
+      push(kFirstVowel + syllable / kTails % kVowels);
+      if (syllable % kTails != 0) push(kNoTail + syllable % kTails);
+    } else if (const auto found = parts_.find(character); found != parts_.end()) {
+      for (const char32_t part : found->second) push(part);
+    } else {
+      push(character);
+    }
+  }
+
+  // A character joins the last starter unless one of its own class or above stands between.
+  [[nodiscard]] std::span<Unit> compose(std::span<Unit> units) const {
+    Unit* starter = nullptr;
+    size_t kept = 0;
+    for (const Unit unit : units) {
+      if (starter != nullptr &&
+          (starter == &units[kept - 1] || class_in(units[kept - 1]) < class_in(unit))) {
+        if (const char32_t joined = composite(character_in(*starter), character_in(unit))) {
+          *starter = joined;
+          continue;
+        }
+      }
+      if (class_in(unit) == 0) starter = &units[kept];
+      units[kept++] = unit;
+    }
+    return units.first(kept);
+  }
+
+  // Zero if there is none.
+  [[nodiscard]] char32_t composite(char32_t first, char32_t second) const {
+    if (first - kFirstLead < kLeads && second - kFirstVowel < kVowels) {
+      return kFirstSyllable + ((first - kFirstLead) * kVowels + second - kFirstVowel) * kTails;
+    }
+    if (first - kFirstSyllable < kSyllables && (first - kFirstSyllable) % kTails == 0 &&
+        second > kNoTail && second < kNoTail + kTails) {
+      return first + second - kNoTail;
+    }
+    const auto found = composite_of_.find(pair_key(first, second));
+    return found == composite_of_.end() ? 0 : found->second;
+  }
+
+  bool composes_;
+  CharacterMapping parts_ = named_mapping("canonical");
+  std::unordered_map<uint64_t, char32_t> composite_of_;
+  CodePointTable order_;
+  CodePointTable roles_;
+  PairSet starts_;
+};
+
+}  // namespace
+
+NormalizerPtr to_normal_form(NormalForm form) {
+  return std::make_unique<NormalFormer>(form == NormalForm::nfkd || form == NormalForm::nfkc,
+                                        form == NormalForm::nfc || form == NormalForm::nfkc);
+}
+
+}  // namespace tokenmill

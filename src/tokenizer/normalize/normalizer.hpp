@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/workspace.hpp"
+#include "split/matcher.hpp"
+#include "unicode/tables.hpp"
+
+namespace tokenmill {
+
+/// One step that rewrites text.
+class Normalizer {
+ public:
+  virtual ~Normalizer() = default;
+
+  /// Returns `text` or a part of it if that will do, and else the content of `out`, which comes
+  /// empty. `text` is not empty.
+  virtual std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const = 0;
+};
+
+using NormalizerPtr = std::unique_ptr<const Normalizer>;
+
+/// Makes changes to a text from left to right, and copies nothing unless there is one.
+class Editor {
+ public:
+  Editor(std::string_view text, Scratch& out) : text_(text), out_(out) {}
+
+  void replace(size_t begin, size_t end, std::string_view with) {
+    if (text_.substr(begin, end - begin) != with) rewrite(begin, end).append(with);
+  }
+
+  /// The caller appends what is to stand there.
+  Scratch& rewrite(size_t begin, size_t end) {
+    out_.append(text_.substr(done_, begin - done_));
+    done_ = end;
+    changed_ = true;
+    return out_;
+  }
+
+  std::string_view result() {
+    return changed_ ? rewrite(text_.size(), text_.size()).text() : text_;
+  }
+
+ private:
+  std::string_view text_;
+  Scratch& out_;
+  size_t done_ = 0;
+  bool changed_ = false;
+};
+
+enum class NormalForm : uint8_t { nfd, nfkd, nfc, nfkc };
+
+NormalizerPtr to_normal_form(NormalForm form);
+
+/// A SentencePiece character map, applied as Hugging Face's Precompiled does.
+NormalizerPtr map_graphemes(std::string_view character_map);
+
+/// Puts `prefix` first, unless the text starts with one of `unless`.
+NormalizerPtr add_prefix(std::string prefix, std::vector<std::string> unless = {});
+
+NormalizerPtr replace_matches(MatcherPtr matcher, std::string with);
+NormalizerPtr strip_white_space(bool left, bool right);
+NormalizerPtr map_characters(CharacterMapping mapping);
+NormalizerPtr surround_with_spaces(const CharacterSet& characters);
+
+/// Spells each byte as a byte-level vocabulary does.
+NormalizerPtr to_byte_letters();
+
+/// Puts a space where a word follows what is neither a word nor a space.
+NormalizerPtr space_before_words(const CharacterSet& word_characters);
+
+}  // namespace tokenmill

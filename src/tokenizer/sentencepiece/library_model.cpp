@@ -1,0 +1,50 @@
+#include <sentencepiece_processor.h>
+
+#include <algorithm>
+
+#include "formats/formats.hpp"
+#include "sentencepiece/models.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+class LibraryModel final : public WordModel {
+ public:
+  LibraryModel(std::string_view file_bytes, const SentencePieceModel& model)
+      : normalizer_(normalize_as(model)) {
+    if (!library_.LoadFromSerializedProto({file_bytes.data(), file_bytes.size()}).ok()) {
+      throw Damage("libsentencepiece refuses it");
+    }
+  }
+
+  bool encode(std::string_view text, Workspace& work, IdList& ids) const override {
+    // Normalization can make a character eleven times as long, so the text's own size is no bound.
+    work.spare.clear();
+    const uint64_t size = std::max(normalizer_->apply(text, work.spare, work).size(), text.size());
+    work.spare.release();
+    if (kLibraryMemoryPerByte * size > work.allowance.limit) {
+      throw MemoryShortage("", kLibraryMemoryPerByte * size);
+    }
+    std::vector<int> found;
+    if (const auto status = library_.Encode({text.data(), text.size()}, &found); !status.ok()) {
+      throw Error("libsentencepiece cannot encode a record ({}); check the model",
+                  status.ToString());
+    }
+    for (const int id : found) ids.push(static_cast<TokenId>(id));
+    if (size > 4 * kKiB) trim_heap();
+    return false;
+  }
+
+ private:
+  NormalizerPtr normalizer_;
+  sentencepiece::SentencePieceProcessor library_;
+};
+
+}  // namespace
+
+WordModelPtr make_library_model(std::string_view file_bytes, const SentencePieceModel& model) {
+  return std::make_unique<LibraryModel>(file_bytes, model);
+}
+
+}  // namespace tokenmill

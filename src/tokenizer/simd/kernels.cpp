@@ -1,0 +1,112 @@
+#include "simd/kernels.hpp"
+
+#include <algorithm>
+
+#include "tokenmill/core/error.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Each row of 16 becomes its difference from the row before, starting afresh at each quarter or
+// half that vector_kernels.hpp looks up on its own.
+CutTables::Table row_differences(const CutTables::Table& table) {
+  CutTables::Table rows = table;
+  for (size_t byte = 16; byte < table.size(); ++byte) {
+    const size_t row = byte / 16;
+    if (row != 8 && row != 12) rows[byte] ^= table[byte - 16];
+  }
+  return rows;
+}
+
+size_t pair_cuts_portable(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text);
+  size_t count = 0;
+  for (size_t at = 1; at < size; ++at) {
+    cuts[count] = static_cast<uint16_t>(at);
+    count += (tables.group[bytes[at - 1]] & tables.cuttable[bytes[at]]) != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+size_t pattern_cuts_portable(const PatternTables& tables, const char* text, size_t size,
+                             uint16_t* cuts) {
+  const auto take_kind = [&](std::string_view& rest) {
+    if (rest.empty()) return PatternTables::kOutside;
+    const char32_t character = take_character(rest);
+    return tables.values[tables.starts[character / 256] + character % 256];
+  };
+  const auto& rules = tables.rules;
+  std::string_view rest(text, size);
+  uint8_t earlier = PatternTables::kOutside;
+  uint8_t before = earlier;
+  uint8_t own = take_kind(rest);
+  size_t count = 0;
+  for (size_t at = 0; at < size;) {
+    const size_t end = size - rest.size();
+    const bool wide = end - at > 1;
+    const uint8_t next = take_kind(rest);
+    const int allowed =
+        rules[0][earlier] & rules[1][before] & rules[2][own] & rules[3][wide ? own : next];
+    cuts[count] = static_cast<uint16_t>(at);
+    count += allowed != 0 && at > 0 ? 1 : 0;
+    earlier = wide ? own : before;
+    before = own;
+    own = next;
+    at = end;
+  }
+  return count;
+}
+
+}  // namespace
+
+size_t find_pair_portable(const PairTables& tables, const char* text, size_t size) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text);
+  for (size_t at = 0; at < size; ++at) {
+    const size_t second = at + 1 < size ? bytes[at + 1] : 0;
+    if ((tables.pairs[size_t{4} * bytes[at] + second / 64] >> (second % 64) & 1U) != 0) return at;
+  }
+  return size;
+}
+
+void CutTables::prepare() {
+  group_rows = row_differences(group);
+  cuttable_rows = row_differences(cuttable);
+}
+
+void PatternTables::prepare() {
+  CutTables::Table kinds{};
+  std::copy_n(values + starts[0], 128, kinds.begin());
+  ascii_rows = row_differences(kinds);
+}
+
+std::string_view name_of(Kernel kernel) {
+  constexpr std::array<std::string_view, 3> kNames{"portable", "avx2", "avx512"};
+  return kNames[static_cast<size_t>(kernel)];
+}
+
+std::vector<Kernel> supported_kernels() {
+  std::vector<Kernel> kernels{Kernel::portable};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+      __builtin_cpu_supports("popcnt")) {
+    kernels.push_back(Kernel::avx2);
+    if (__builtin_cpu_supports("avx512bw")) kernels.push_back(Kernel::avx512);
+  }
+#endif
+  return kernels;
+}
+
+Kernels kernels_for(Kernel kernel) {
+  const std::vector<Kernel> supported = supported_kernels();
+  if (std::find(supported.begin(), supported.end(), kernel) == supported.end()) {
+    throw Error("this processor cannot run the {} kernel; leave out --encoder", name_of(kernel));
+  }
+#ifdef __x86_64__
+  if (kernel == Kernel::avx2) return avx2_kernels();
+  if (kernel == Kernel::avx512) return avx512_kernels();
+#endif
+  return {pair_cuts_portable, pattern_cuts_portable, find_pair_portable};
+}
+
+}  // namespace tokenmill

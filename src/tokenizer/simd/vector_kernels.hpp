@@ -1,0 +1,174 @@
+#pragma once
+
+// The kernels, written once over the few operations that `Ops` supplies. Each file that
+// includes this is compiled for its own instruction set, with an `Ops` private to it.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "simd/kernels.hpp"
+
+namespace tokenmill {
+
+/// Looks up bytes 16 * First to 16 * Last - 1 in a table of row differences. Smaller bytes give 0,
+/// as do all in the other half of the table.
+///
+/// A shuffle looks up the low four bits in one row of 16, and gives 0 for a negative index. So the
+/// index is lowered by 16 for each row, and the rows that answer are exactly those up to the
+/// byte's own. Their differences telescope. For 'A' (0x41):
+///
+///     row     0     1     2     3     4     5 ...
+///     index   0x41  0x31  0x21  0x11  0x01  negative
+///     gives   t[01] ^ (t[01] ^ t[11]) ^ ... ^ (t[31] ^ t[41])  =  t[41]
+template <class Ops, size_t First, size_t Last>
+typename Ops::Vector look_up(const uint8_t* rows, typename Ops::Vector bytes) {
+  auto index = First < 8 ? bytes : Ops::exclusive_or(bytes, Ops::splat(-128));
+  if (First % 8 != 0) index = Ops::subtract_saturating(index, Ops::splat(First % 8 * 16));
+  auto result = Ops::shuffle(rows + 16 * First, index);
+#pragma GCC unroll 8
+  for (size_t row = First + 1; row < Last; ++row) {
+    index = Ops::subtract_saturating(index, Ops::splat(16));
+    result = Ops::exclusive_or(result, Ops::shuffle(rows + 16 * row, index));
+  }
+  return result;
+}
+
+/// Bit i says whether the text may be cut before byte i of the 64 at `text`.
+template <class Ops>
+uint64_t cut_mask(const uint8_t* group_rows, const uint8_t* cuttable_rows, const char* text) {
+  uint64_t mask = 0;
+  for (size_t at = 0; at < 64; at += Ops::kBytes) {
+    // A character ends in ASCII or a continuation byte, and starts with ASCII or a lead byte.
+    const auto before = Ops::load(text + at - 1);
+    const auto after = Ops::load(text + at);
+    const auto group = Ops::exclusive_or(look_up<Ops, 0, 8>(group_rows, before),
+                                         look_up<Ops, 8, 12>(group_rows, before));
+    const auto cuttable = Ops::exclusive_or(look_up<Ops, 0, 8>(cuttable_rows, after),
+                                            look_up<Ops, 12, 16>(cuttable_rows, after));
+    mask |= Ops::share_a_bit(group, cuttable) << at;
+  }
+  return mask;
+}
+
+/// Turns `mask_at(base)`, the cuts among 64 bytes, into offsets.
+template <class Ops, class MaskAt>
+size_t write_cuts(size_t size, uint16_t* cuts, MaskAt mask_at) {
+  uint16_t* out = cuts;
+  for (size_t base = 0; base < size; base += 64) {
+    uint64_t mask = mask_at(base);
+    if (base == 0) mask &= ~uint64_t{1};
+    if (size - base < 64) mask &= (uint64_t{1} << (size - base)) - 1;
+
+    // How many cuts a block has cannot be predicted, but whether it has over 24 can. So offsets
+    // are written in fixed runs, and those past the count are overwritten by the next block.
+    uint16_t* const end = out + __builtin_popcountll(mask);
+    do {
+#pragma GCC unroll 24
+      for (size_t i = 0; i < 24; ++i) {
+        out[i] = static_cast<uint16_t>(base + Ops::trailing_zeros(mask));
+        mask &= mask - 1;
+      }
+      out += 24;
+    } while (mask != 0);
+    out = end;
+  }
+  return static_cast<size_t>(out - cuts);
+}
+
+template <class Ops>
+size_t pair_cuts(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
+  return write_cuts<Ops>(size, cuts, [&](size_t base) {
+    return cut_mask<Ops>(tables.group_rows.data(), tables.cuttable_rows.data(), text + base);
+  });
+}
+
+/// Writes the kind of each byte. All but the first of a character also get the high bit, for which
+/// a shuffle gives 0, so that no rule allows a cut there.
+template <class Ops>
+void write_kinds(const PatternTables& tables, const char* text, size_t size, char* kinds) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text);
+  const uint32_t* const starts = tables.starts;
+  const uint8_t* const values = tables.values;
+  size_t done = 0;  // The end of the last character that is not ASCII.
+  for (size_t base = 0; base < size; base += Ops::kBytes) {
+    const auto block = Ops::load(text + base);
+    Ops::store(kinds + base, look_up<Ops, 0, 8>(tables.ascii_rows.data(), block));
+    for (size_t at = base; at < done; ++at) kinds[at] = static_cast<char>(kinds[base - 1] | 0x80);
+    uint64_t leads =
+        Ops::share_a_bit(block, Ops::splat(-128)) & Ops::share_a_bit(block, Ops::splat(0x40));
+    if (size - base < 64) leads &= (uint64_t{1} << (size - base)) - 1;
+    for (; leads != 0; leads &= leads - 1) {
+      const size_t at = base + Ops::trailing_zeros(leads);
+      uint32_t code = (bytes[at] & 0x1FU) << 6U | (bytes[at + 1] & 0x3FU);
+      size_t length = 2;
+      if (bytes[at] >= 0xE0) code = (code << 6U | (bytes[at + length++] & 0x3FU)) & 0xFFFFU;
+      if (bytes[at] >= 0xF0) code = code << 6U | (bytes[at + length++] & 0x3FU);
+      const auto kind = static_cast<char>(values[starts[code / 256] + code % 256]);
+      kinds[at] = kind;
+      kinds[at + 1] = kinds[at + length / 2] = kinds[at + length - 1] =
+          static_cast<char>(kind | 0x80);
+      done = at + length;
+    }
+  }
+}
+
+template <class Ops>
+size_t pattern_cuts(const PatternTables& tables, const char* text, size_t size, uint16_t* cuts) {
+  alignas(64) char buffer[64 + kKernelWindow + 2 * kKernelPadding];
+  char* const kinds = buffer + 64;
+  write_kinds<Ops>(tables, text, size, kinds);
+  kinds[-2] = kinds[-1] = PatternTables::kOutside;
+  __builtin_memset(kinds + size, PatternTables::kOutside, kKernelPadding + 1);
+
+  return write_cuts<Ops>(size, cuts, [&](size_t base) {
+    uint64_t mask = 0;
+    for (size_t at = 0; at < 64; at += Ops::kBytes) {
+      const auto allowed = [&](size_t place) {
+        const auto loaded = Ops::load(kinds + base + at + place - 2);
+        return Ops::shuffle(tables.rules[place].data(),
+                            place == 2 ? loaded : Ops::both(loaded, Ops::splat(15)));
+      };
+      mask |= Ops::share_a_bit(Ops::both(allowed(0), allowed(1)), Ops::both(allowed(2), allowed(3)))
+              << at;
+    }
+    return mask;
+  });
+}
+
+/// Bit i says whether byte i is in a PairTables::Bytes. Its low four bits choose an entry, and the
+/// next three a bit of that.
+template <class Ops>
+uint64_t members(const uint8_t* set, typename Ops::Vector bytes) {
+  static constexpr uint8_t kBits[16]{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  const auto entry = Ops::exclusive_or(
+      Ops::shuffle(set, bytes), Ops::shuffle(set + 16, Ops::exclusive_or(bytes, Ops::splat(-128))));
+  return Ops::share_a_bit(entry, Ops::shuffle(kBits, Ops::high_nibbles(bytes)));
+}
+
+template <class Ops>
+size_t find_pair(const PairTables& tables, const char* text, size_t size) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text);
+  size_t base = 0;
+  for (; base + Ops::kBytes < size; base += Ops::kBytes) {
+    const auto block = Ops::load(text + base);
+    const auto next = Ops::load(text + base + 1);
+    const uint64_t other = Ops::share_a_bit(next, Ops::splat(-128));
+    const uint64_t firsts = (members<Ops>(tables.before_ascii.data(), block) & ~other) |
+                            (members<Ops>(tables.before_other.data(), block) & other);
+    uint64_t likely = members<Ops>(tables.singles.data(), block) |
+                      (firsts & members<Ops>(tables.seconds.data(), next));
+    for (; likely != 0; likely &= likely - 1) {
+      const size_t at = base + Ops::trailing_zeros(likely);
+      const uint64_t row = tables.pairs[size_t{4} * bytes[at] + bytes[at + 1] / 64];
+      if ((row >> (bytes[at + 1] % 64) & 1U) != 0) return at;
+    }
+  }
+  return base + find_pair_portable(tables, text + base, size - base);
+}
+
+template <class Ops>
+Kernels vector_kernels() {
+  return {pair_cuts<Ops>, pattern_cuts<Ops>, find_pair<Ops>};
+}
+
+}  // namespace tokenmill

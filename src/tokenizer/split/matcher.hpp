@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/workspace.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "unicode/tables.hpp"
+
+namespace tokenmill {
+
+struct Match {
+  size_t begin;
+  size_t end;
+};
+
+/// The patterns that have a scanner of their own, by a model that uses each.
+enum class Pattern : uint8_t {
+  other,
+  gpt2,
+  llama3,
+  qwen2,
+  qwen35,
+  cl100k,
+  o200k,
+  tekken,
+  deepseek_digits,
+  deepseek_cjk,
+  deepseek_words,
+  bloom,
+  /// One that matches all but white space, and never looks past it.
+  all_but_white,
+};
+
+/// Finds a string, a character of a set, or a regular expression.
+class Matcher {
+ public:
+  virtual ~Matcher() = default;
+
+  /// The first match that begins at or after `from`.
+  virtual std::optional<Match> find(std::string_view text, size_t from, Workspace& work) const = 0;
+
+  [[nodiscard]] virtual Pattern pattern() const { return Pattern::other; }
+  /// Not null if a match is any one character of a set.
+  [[nodiscard]] virtual const CharacterSet* characters() const { return nullptr; }
+};
+
+using MatcherPtr = std::unique_ptr<const Matcher>;
+
+/// Visits the matches as the references do: an empty one right after another does not count.
+template <class Visit>
+void for_each_match(const Matcher& matcher, std::string_view text, Workspace& work, Visit&& visit) {
+  size_t last_end = SIZE_MAX;
+  for (size_t from = 0; const std::optional<Match> match = matcher.find(text, from, work);) {
+    if (match->end != last_end) {
+      visit(*match);
+      from = last_end = match->end;
+    } else if (from < text.size()) {
+      from += character_length(text[from]);
+    } else {
+      return;
+    }
+  }
+}
+
+/// Hugging Face's patterns are Oniguruma's, and tiktoken's are those of Rust's fancy-regex.
+enum class Dialect : uint8_t { oniguruma, rust };
+
+MatcherPtr match_character(const CharacterSet& characters);
+MatcherPtr match_string(std::string_view text);
+
+/// A scanner if the pattern is a known one, and else `compile_regex`.
+MatcherPtr match_pattern(std::string_view pattern, Dialect dialect);
+
+/// Oniguruma itself. Throws if the pattern is wrong, or might not match as in the reference.
+MatcherPtr compile_regex(std::string_view pattern, Dialect dialect);
+
+/// `\w+|[^\w\s]+`, as Rust's regex crate reads it.
+MatcherPtr match_words_and_marks();
+
+}  // namespace tokenmill

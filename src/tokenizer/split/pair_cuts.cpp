@@ -1,0 +1,142 @@
+#include "split/pair_cuts.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "tokenmill/core/utf8.hpp"
+#include "vocabulary.hpp"
+
+namespace tokenmill {
+namespace {
+
+using Bytes = std::bitset<256>;
+
+constexpr size_t kGroups = 8;
+constexpr size_t kFirstLeadByte = 0xC0;
+
+// How much a lost cut beside a byte matters, for text in general: a rough guess at frequency.
+constexpr std::array<uint64_t, 4> kWeights{1, 16, 64, 512};
+
+size_t weight_class(size_t byte) {
+  if (byte == ' ' || byte == '\n') return 3;
+  if (byte >= 'a' && byte <= 'z') return 2;
+  return (byte < ' ' && byte != '\t') || byte == 0x7F ? 0 : 1;
+}
+
+class Scales {
+ public:
+  Scales() {
+    for (size_t byte = 0; byte < 256; ++byte) classes_[weight_class(byte)].set(byte);
+  }
+
+  [[nodiscard]] uint64_t weigh(const Bytes& bytes) const {
+    uint64_t weight = 0;
+    for (size_t i = 0; i < kWeights.size(); ++i)
+      weight += kWeights[i] * (bytes & classes_[i]).count();
+    return weight;
+  }
+
+ private:
+  std::array<Bytes, kWeights.size()> classes_;
+};
+
+struct Group {
+  Bytes members;
+  Bytes joined;
+  // The loss from uniting this with each group before it.
+  std::vector<uint64_t> losses;
+};
+
+// The weight of the pairs that can be cut while two groups are apart, but not once they are one.
+uint64_t loss(const Scales& scales, const Group& a, const Group& b) {
+  return scales.weigh(a.members) * scales.weigh(b.joined & ~a.joined) +
+         scales.weigh(b.members) * scales.weigh(a.joined & ~b.joined);
+}
+
+void add_group(const Scales& scales, Group group, std::vector<Group>& groups) {
+  for (const Group& other : groups) group.losses.push_back(loss(scales, group, other));
+  groups.push_back(std::move(group));
+}
+
+void remove_group(size_t index, std::vector<Group>& groups) {
+  groups.erase(groups.begin() + static_cast<ptrdiff_t>(index));
+  for (size_t i = index; i < groups.size(); ++i) {
+    groups[i].losses.erase(groups[i].losses.begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+void unite_cheapest(const Scales& scales, std::vector<Group>& groups) {
+  size_t later = 1;
+  size_t earlier = 0;
+  for (size_t i = 1; i < groups.size(); ++i) {
+    const auto least = std::min_element(groups[i].losses.begin(), groups[i].losses.end());
+    if (*least < groups[later].losses[earlier]) {
+      later = i;
+      earlier = static_cast<size_t>(least - groups[i].losses.begin());
+    }
+  }
+  Group united{groups[later].members | groups[earlier].members,
+               groups[later].joined | groups[earlier].joined,
+               {}};
+  remove_group(later, groups);
+  remove_group(earlier, groups);
+  add_group(scales, std::move(united), groups);
+}
+
+class PairCutter final : public Cutter {
+ public:
+  explicit PairCutter(const CutTables& tables) : tables_(tables) {}
+
+  size_t cut(const Kernels& kernels, const char* text, size_t size, uint16_t* cuts) const override {
+    return kernels.pair_cuts(tables_, text, size, cuts);
+  }
+
+ private:
+  CutTables tables_;
+};
+
+}  // namespace
+
+void PairCuts::add_piece(std::string_view piece) {
+  for (size_t i = 1; i < piece.size(); ++i) {
+    if (is_continuation(piece[i])) continue;
+    joined_[static_cast<unsigned char>(piece[i - 1])].set(static_cast<unsigned char>(piece[i]));
+  }
+}
+
+CutTables PairCuts::tables() const {
+  const Scales scales;
+  std::vector<Group> groups;
+  for (size_t byte = 0; byte < kFirstLeadByte; ++byte) {
+    add_group(scales, {Bytes().set(byte), joined_[byte], {}}, groups);
+  }
+  while (groups.size() > kGroups) unite_cheapest(scales, groups);
+
+  CutTables tables;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const auto bit = static_cast<uint8_t>(1U << i);
+    for (size_t byte = 0; byte < 256; ++byte) {
+      if (groups[i].members[byte]) tables.group[byte] = bit;
+      if (!groups[i].joined[byte] && !is_continuation(static_cast<char>(byte))) {
+        tables.cuttable[byte] |= bit;
+      }
+    }
+  }
+  tables.prepare();
+  return tables;
+}
+
+CutterPtr PairCuts::cutter() const { return std::make_unique<PairCutter>(tables()); }
+
+std::string with_spaces(std::string_view piece) {
+  if (piece.find(' ') != std::string_view::npos) return {};
+  std::string spelled;
+  for (size_t at = 0; (at = piece.find(kSpaceMark)) != std::string_view::npos;) {
+    spelled.append(piece.substr(0, at)).push_back(' ');
+    piece.remove_prefix(at + kSpaceMark.size());
+  }
+  return spelled.append(piece);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,195 @@
+// Where the known patterns may be cut, as rules over the kinds of four bytes. A chunk is split by
+// the pattern itself when it misses the cache, so the rules leave out whatever is hard to see from
+// nearby: contractions, groups of digits, the last line end of a run of white space.
+//
+// The tests try each set of rules on every short string of kinds.
+
+#include <algorithm>
+#include <vector>
+
+#include "split/cutter.hpp"
+#include "split/kinds.hpp"
+
+namespace tokenmill {
+namespace {
+
+using namespace kinds;
+
+constexpr Kinds kAnything = 0xFFFF;
+constexpr Kinds kAnyCharacter = all_but(0);
+constexpr Kinds kSolid = all_but(kWhite);
+constexpr Kinds kSpecial = of(special);
+// Rules that look past a character work for those of one byte.
+constexpr Kinds kNarrowBlanks = of(space, narrow_white);
+
+/// Allows a cut between `before` and `own`.
+struct CutRule {
+  int before;
+  int own;
+  int after = kAnything;
+  int earlier = kAnything;
+};
+
+using CutRules = std::vector<CutRule>;
+
+class PatternCutter final : public Cutter {
+ public:
+  explicit PatternCutter(const CutRules& rules, const CharacterSet& special_characters = {}) {
+    kinds_.paint(special_characters, special);
+    tables_.starts = kinds_.starts();
+    tables_.values = kinds_.values();
+    for (size_t rule = 0; rule < rules.size(); ++rule) {
+      const auto& [before, own, after, earlier] = rules[rule];
+      const std::array places{earlier, before, own, after};
+      for (size_t place = 0; place < places.size(); ++place) {
+        for (size_t kind = 0; kind < 16; ++kind) {
+          tables_.rules[place][kind] |= static_cast<uint8_t>((places[place] >> kind & 1) << rule);
+        }
+      }
+    }
+    tables_.prepare();
+  }
+
+  size_t cut(const Kernels& kernels, const char* text, size_t size, uint16_t* cuts) const override {
+    return kernels.pattern_cuts(tables_, text, size, cuts);
+  }
+
+ private:
+  CodePointTable kinds_ = table();
+  PatternTables tables_;
+};
+
+// Special characters are digits that an earlier stage has split off.
+CutRules gpt2_rules() {
+  constexpr Kinds kLastWhite = kNarrowBlanks | kLineEnds;
+  return {{kSolid, kWhite},
+          // `\s+(?!\S)` leaves the last of a run. Only with that cut is the next one safe.
+          {kAnyCharacter, kLastWhite, kSolid & ~kSpecial},
+          {kLastWhite & ~of(space), kSolid},
+          {kLetters, all_but(kLetters)},
+          {kNumbers | kSpecial, all_but(kNumbers | kSpecial)},
+          {kRest, kNumbers},
+          {kRest & ~of(apostrophe), kLetters},
+          {all_but(kSpecial), kSpecial}};
+}
+
+// What Llama 3's pattern and its descendants share. One sign before a word belongs to the word.
+CutRules llama3_rules(int letters, int signs, int trailer, bool single_digits) {
+  return {{letters, all_but(letters)},
+          {kNumbers, single_digits ? kAnyCharacter : all_but(kNumbers)},
+          {all_but(kNumbers | of(wide_white)), kNumbers},
+          {signs, kBlanks},
+          {kAnyCharacter, kNarrowBlanks, kSolid},
+          {kLineEnds, kSolid & ~trailer},
+          {of(apostrophe, slash, narrow_sign), letters, kAnything, (signs & ~trailer) | of(space)}};
+}
+
+// White space that ends a text is one word here, so a chunk must not end in a line end and a blank.
+CutRules cl100k_rules() {
+  CutRules rules = llama3_rules(kLetters, kRest, 0, false);
+  rules[2].before &= ~kBlanks;
+  rules[4].before &= ~kBlanks;
+  return rules;
+}
+
+// A word takes its marks and its contraction, and ends where a capital follows a small letter.
+CutRules o200k_rules(bool single_digits) {
+  CutRules rules = llama3_rules(kLetters, kRest & ~kMarks, of(slash), single_digits);
+  rules[0].own &= ~of(mark, apostrophe);
+  rules[3].before |= kMarks;
+  rules.push_back({of(lower), of(upper), kAnything, all_but(of(apostrophe))});
+  return rules;
+}
+
+// Digits, and runs of the special Han and kana, are split off before the rest.
+CutRules deepseek_rules() {
+  return {{kNumbers, all_but(kNumbers)},
+          {all_but(kNumbers), kNumbers},
+          {kSpecial, all_but(kSpecial)},
+          {all_but(kSpecial), kSpecial},
+          {kLetters | kMarks, all_but(kLetters | kMarks)},
+          {kSigns, kBlanks},
+          {kAnyCharacter, kNarrowBlanks, kLetters | kMarks | kSigns},
+          {kLineEnds, kSolid}};
+}
+
+CutRules bloom_rules() {
+  constexpr Kinds kWord = all_but(kWhite | kSpecial);
+  return {{kWord, kWhite | kSpecial},
+          {kAnyCharacter, of(space), kWord},
+          {(kWhite | kSpecial) & ~of(space), kWord}};
+}
+
+Pattern pattern_of(std::span<const Stage> stages, size_t index) {
+  if (index >= stages.size() || !stages[index].matcher) return Pattern::other;
+  const Stage& stage = stages[index];
+  const Pattern pattern = stage.matcher->pattern();
+  const bool keeps_matches_only = stage.delimiter == Delimiter::removed && stage.inverted;
+  if (pattern == Pattern::all_but_white) return keeps_matches_only ? pattern : Pattern::other;
+  const bool matches_everything = pattern >= Pattern::gpt2 && pattern <= Pattern::tekken;
+  return stage.delimiter == Delimiter::isolated || (keeps_matches_only && matches_everything)
+             ? pattern
+             : Pattern::other;
+}
+
+// The set that a stage splits at, if it treats each of its characters in one of these ways.
+const CharacterSet* delimiters_of(std::span<const Stage> stages, size_t index,
+                                  std::initializer_list<Delimiter> ways) {
+  if (index >= stages.size() || !stages[index].matcher || stages[index].inverted) return nullptr;
+  const bool fits = std::find(ways.begin(), ways.end(), stages[index].delimiter) != ways.end();
+  return fits ? stages[index].matcher->characters() : nullptr;
+}
+
+CutterPtr cutter_for_characters(std::span<const Stage> stages) {
+  using enum Delimiter;
+  const auto make = [](const CutRules& rules, const CharacterSet& characters) {
+    return std::make_unique<PatternCutter>(rules, characters);
+  };
+  const CharacterSet* first = delimiters_of(stages, 0, {isolated, contiguous});
+  if (first != nullptr && first->edges() == CharacterSet::named("numeric").edges() &&
+      pattern_of(stages, 1) == Pattern::gpt2) {
+    return make(gpt2_rules(), *first);
+  }
+  first = delimiters_of(stages, 0, {removed, isolated, with_next});
+  // Without cuts between words, caching the words one by one is faster.
+  if (first == nullptr || !(first->has(' ') || first->has(U'▁'))) return nullptr;
+  const CharacterSet* second = delimiters_of(stages, 1, {isolated});
+  return make({{kAnyCharacter, kSpecial}},
+              second != nullptr && stages[0].delimiter != with_next ? *first | *second : *first);
+}
+
+}  // namespace
+
+CutterPtr cutter_for(std::span<const Stage> stages) {
+  const auto make = [](const auto&... arguments) {
+    return std::make_unique<PatternCutter>(arguments...);
+  };
+  switch (const Pattern pattern = pattern_of(stages, 0)) {
+    case Pattern::gpt2:
+      return make(gpt2_rules());
+    case Pattern::llama3:
+    case Pattern::qwen2:
+      return make(llama3_rules(kLetters, kRest, 0, pattern == Pattern::qwen2));
+    case Pattern::qwen35:
+      return make(llama3_rules(kLetters | kMarks, kRest & ~kMarks, 0, true));
+    case Pattern::cl100k:
+      return make(cl100k_rules());
+    case Pattern::o200k:
+    case Pattern::tekken:
+      return make(o200k_rules(pattern == Pattern::tekken));
+    case Pattern::deepseek_digits:
+      if (pattern_of(stages, 1) != Pattern::deepseek_cjk ||
+          pattern_of(stages, 2) != Pattern::deepseek_words) {
+        return nullptr;
+      }
+      return make(deepseek_rules(), deepseek_cjk());
+    case Pattern::bloom:
+      return make(bloom_rules(), bloom_delimiters());
+    case Pattern::all_but_white:
+      return make(CutRules{{kAnyCharacter, kWhite}});
+    default:
+      return cutter_for_characters(stages);
+  }
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "unicode/tables.hpp"
+
+namespace tokenmill {
+
+/// A byte for each code point, at first zero. Blocks of 256 that hold a single value are shared.
+class CodePointTable {
+ public:
+  static constexpr size_t kBlock = 256;
+
+  CodePointTable();
+
+  void paint(const CharacterSet& characters, uint8_t value);
+  void paint(char32_t character, uint8_t value);
+
+  uint8_t operator[](char32_t character) const {
+    return values_[starts_[character / kBlock] + character % kBlock];
+  }
+
+  /// The two levels, for the kernels.
+  [[nodiscard]] const uint32_t* starts() const { return starts_.data(); }
+  [[nodiscard]] const uint8_t* values() const { return values_.data(); }
+
+ private:
+  uint32_t add_block(uint8_t value);
+
+  std::vector<uint32_t> starts_;
+  std::vector<bool> shared_;
+  std::vector<uint8_t> values_;
+};
+
+}  // namespace tokenmill

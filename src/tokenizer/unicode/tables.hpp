@@ -1,0 +1,45 @@
+#pragma once
+
+// Unicode as the reference libraries see it. scripts/unicode_tables says what each table holds.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace tokenmill {
+
+/// A set of code points: where it starts, stops, starts again and so on.
+class CharacterSet {
+ public:
+  CharacterSet() = default;
+  explicit CharacterSet(std::u32string edges) : edges_(std::move(edges)) {}
+
+  /// The characters of a UTF-8 string.
+  static CharacterSet of(std::string_view characters);
+
+  /// A generated set, or a whole general category such as "L". Case is ignored. Empty if there is
+  /// no such set.
+  static CharacterSet named(std::string_view name);
+
+  [[nodiscard]] const std::u32string& edges() const { return edges_; }
+
+  [[nodiscard]] bool has(char32_t character) const {
+    return (std::upper_bound(edges_.begin(), edges_.end(), character) - edges_.begin()) % 2 == 1;
+  }
+
+  CharacterSet operator|(const CharacterSet& other) const;
+
+ private:
+  std::u32string edges_;
+};
+
+/// How many bytes at the start or the end of a text are characters of a set.
+size_t leading_run(std::string_view text, const CharacterSet& characters);
+size_t trailing_run(std::string_view text, const CharacterSet& characters);
+
+using CharacterMapping = std::unordered_map<char32_t, std::u32string_view>;
+
+CharacterMapping named_mapping(std::string_view name);
+
+}  // namespace tokenmill

@@ -1,0 +1,65 @@
+#include "vocabulary.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+uint32_t token_hash(std::string_view text) {
+  return static_cast<uint32_t>(hash_bytes(text)) | 1U << 31U;
+}
+
+}  // namespace
+
+size_t Vocabulary::slot_for(std::string_view text, uint32_t hash) const {
+  for (size_t at = hash;; ++at) {
+    at &= slots_.size() - 1;
+    const Slot& slot = slots_[at];
+    if (slot.hash == 0 || (slot.hash == hash && text_of(slot.place) == text)) return at;
+  }
+}
+
+void Vocabulary::add(std::string_view text, uint64_t id) {
+  if (id >= kMostTokens) {
+    throw Error("it has the id {}, and ids must be under {}", id, format_count(kMostTokens));
+  }
+  if (distinct_ >= slots_.size() / 4 * 3) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (slot.hash != 0) slots_[slot_for(text_of(slot.place), slot.hash)] = slot;
+    }
+  }
+  const Place place{narrow<uint32_t>(texts_.size()), narrow<uint32_t>(text.size())};
+  const uint32_t hash = token_hash(text);
+  Slot& slot = slots_[slot_for(text, hash)];
+  if (slot.hash == 0) ++distinct_;
+  slot = {hash, static_cast<TokenId>(id), place};
+  longest_ = std::max(longest_, text.size());
+  texts_ += text;
+  if (id >= by_id_.size()) by_id_.resize(id + 1);
+  has_shared_ids_ = has_shared_ids_ || by_id_[id].length > 0;
+  by_id_[id] = place;
+}
+
+std::optional<TokenId> Vocabulary::find(std::string_view text) const {
+  const Slot& slot = slots_[slot_for(text, token_hash(text))];
+  return slot.hash == 0 ? std::nullopt : std::optional(slot.id);
+}
+
+std::optional<TokenId> Vocabulary::find_byte(char byte) const {
+  return find(fmt::format("<0x{:02X}>", static_cast<unsigned char>(byte)));
+}
+
+Trie Vocabulary::trie() const {
+  std::vector<Trie::Entry> entries;
+  entries.reserve(distinct_);
+  for (const Slot& slot : slots_) {
+    if (slot.hash != 0) entries.push_back({text_of(slot.place), slot.id});
+  }
+  return Trie(std::move(entries));
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,26 @@
+#include "all_kernels.hpp"
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+
+#include "simd/avx512.hpp"
+#include "simd/vector_kernels.hpp"
+
+namespace tokenmill::test {
+namespace {
+
+struct Emulated {};
+
+}  // namespace
+
+const std::map<std::string_view, Kernels>& all_kernels() {
+  static const auto all = [] {
+    std::map<std::string_view, Kernels> kernels{
+        {"emulated avx512", vector_kernels<Avx512<Emulated>>()}};
+    for (const Kernel kernel : supported_kernels()) kernels[name_of(kernel)] = kernels_for(kernel);
+    return kernels;
+  }();
+  return all;
+}
+
+}  // namespace tokenmill::test
