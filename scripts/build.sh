@@ -3,7 +3,8 @@
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer
 #   --sanitize  builds the unit tests under ASan and UBSan instead, in build/sanitize
-# Warnings are errors only where CI is set.
+# Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
+# time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "$0")/lib/packages.sh"
@@ -36,6 +37,6 @@ case ${1:-} in
 esac
 
 install_packages "${packages[@]}"
-[[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja)
+[[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
 cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
 cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2

@@ -7,13 +7,14 @@ cd "$root"
 
 install_packages clang-format clang-tidy shellcheck
 install_python_packages scripts/lint-requirements.txt
+install_python_packages tests/requirements.txt
 scripts/build.sh --tests
 
 echo "clang-format"
 find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 
 echo "shellcheck"
-shellcheck --external-sources .ci/run scripts/bench scripts/*.sh scripts/lib/*.sh
+shellcheck --external-sources .ci/run scripts/bench scripts/make-unicode-tables scripts/*.sh scripts/lib/*.sh
 
 echo "ruff"
 build/venv/bin/ruff check
@@ -22,18 +23,29 @@ build/venv/bin/ruff format --check
 echo "mypy"
 build/venv/bin/mypy
 
+# Most of clang-tidy's time goes into system headers, so it reads each room as one file. Its
+# analyzer follows the included sources only if that file's path has this word in it.
+unified=build/UnifiedSource
+cmake -S . -B $unified -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DTOKENMILL_TESTS=ON >/dev/null
+
 if [[ $(uname -m) == x86_64 ]]; then
   echo "arm64"
   install_packages g++-aarch64-linux-gnu
-  find src/tokenizer -name '*.cpp' ! -name 'avx*' -print0 |
+  find $unified/src/CMakeFiles/tokenmill_tokenizer.dir -name 'unity_*.cxx' -print0 |
     xargs -0 -n 1 -P "$(nproc)" aarch64-linux-gnu-g++ -std=c++20 -Wall -Wextra -Werror \
       -fsyntax-only -Iinclude -Isrc/tokenizer -idirafter /usr/include -DTOKENMILL_SENTENCEPIECE='""'
-  skipped=()
-else
-  skipped=(! -name 'avx*')
 fi
 
+# The analyzer is left out of the tests: it spends minutes inside GoogleTest's assertions.
+tidy() {
+  local checks=-bugprone-suspicious-include
+  [[ $1 != "$PWD"/tests/* && $1 != */"$unified"/tests/* ]] || checks+=",-clang-analyzer-*"
+  clang-tidy -p "$unified" --quiet --checks="$checks" --extra-arg=-Wno-unknown-warning-option "$1"
+}
+export -f tidy
+export unified
+
 echo "clang-tidy"
-find src tests -name '*.cpp' "${skipped[@]}" -print0 |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
-    --extra-arg=-Wno-unknown-warning-option 2>&1 | { grep -v ' warnings\? generated.$' || true; }
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' $unified/compile_commands.json |
+  xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'tidy "$@"' - 2>&1 |
+  { grep -v ' warnings\? generated.$' || true; }

@@ -16,7 +16,7 @@ import h5py
 from .corpora import write_start
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-SAMPLE_BYTES = 20_000_000
+SAMPLE_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ def timed(*command: str | Path, environment: dict[str, str] | None = None) -> tu
 def run_tokenmill(model: Path, folder: Path, corpus: Path, *more: str) -> Run:
     """A new process has a cold word cache, and does not exit before the dataset is durable."""
     output = folder / "dataset"
-    flags = ("--tokenizer", model, "--output", output, "--bos", "none", "--eos", "none", *more)
-    seconds, _ = timed(BUILD / "tokenmill", "convert", corpus, *flags)
+    flags = ("--tokenizer", model, "--output", output, "--bos", "none", "--eos", "none")
+    seconds, _ = timed(BUILD / "tokenmill", "convert", corpus, *flags, *more)
     digest = json.loads((output / "report.json").read_text())["digest"]
     with h5py.File(output / "index.h5") as index:
         id_bytes = 2 if index.attrs["vocab_size"] <= 65536 else 4
@@ -85,8 +85,10 @@ def run_peer(peer: Peer, model: Path, corpus: Path, one_document: Path, id_bytes
     path = str(BUILD / "venv/next") if peer.library == "tokenizers_next" else ""
     environment = os.environ | {"PYTHONPATH": path, "RAYON_NUM_THREADS": "1"}
     script = Path(__file__).with_name("peer.py")
-    command = (sys.executable, script, peer.library, model, corpus, str(id_bytes))
-    own_seconds, digest = timed(*command, environment=environment)[1].split()
+    arguments = (peer.library, str(model), str(corpus), str(id_bytes))
+    own_seconds, digest = timed(sys.executable, script, *arguments, environment=environment)[
+        1
+    ].split()
     return Run(float(own_seconds), digest)
 
 

@@ -1,7 +1,7 @@
 """Finds the grapheme classes that the Precompiled normalizer goes by.
 
 The library does not show its clusters. But it replaces a cluster of under six bytes as a whole by
-the rule for its first character, so a mark vanishes after such a character if a cluster starts there.
+the rule for its first character, so a mark after it vanishes if a cluster starts there.
 """
 
 import struct
@@ -17,7 +17,7 @@ JOINER, VIRAMA, WITNESS = "\u200d", "\u094d", "\u0300"
 
 
 def character_map(keys: list[str]) -> bytes:
-    """A double array, with a block for each node, whose rules turn each key into a question mark."""
+    """A double array, with a block for each node, whose rules turn each key into "?"."""
     units = [256 << 10] + [0] * 511
     blocks = {b"": 256}
     for key in map(str.encode, keys):

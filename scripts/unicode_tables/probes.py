@@ -79,9 +79,12 @@ def mark_order() -> Mapping:
     def swapped(first: str, second: str) -> bool:
         return bool(nfd(first + second) != first + second)
 
+    def compare(first: str, second: str) -> int:
+        return swapped(first, second) - swapped(second, first)
+
     lowest, highest = "\u0334", "\u0345"
     found = where(lambda c: nfd(c) == c and (swapped(highest, c) or swapped(c, lowest)))
-    marks = sorted(found, key=cmp_to_key(lambda a, b: swapped(a, b) - swapped(b, a)))
+    marks = sorted(found, key=cmp_to_key(compare))
     order, rank = {}, 1
     for before, mark in zip([marks[0], *marks], marks, strict=False):
         rank += swapped(mark, before)

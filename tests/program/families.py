@@ -268,19 +268,27 @@ WORD_BY_WORD = {
         json_file(
             byte_bpe,
             pre.Sequence(
-                [pre.Punctuation("contiguous"), GPT2, pre.Digits(), pre.Split(Regex("[0-9]{3}"), "isolated")]
+                [
+                    pre.Punctuation("contiguous"),
+                    GPT2,
+                    pre.Digits(),
+                    pre.Split(Regex("[0-9]{3}"), "isolated"),
+                ]
             ),
         ),
         {},
     ),
     "unknowns": (json_file(character_bpe, pre.CharDelimiterSplit("e"), SPACES_TO_MARKS), {}),
-    "fused-unknowns": (json_file(lambda: character_bpe(fuse_unk=True), pre.Metaspace(split=False)), {}),
+    "fused-unknowns": (
+        json_file(lambda: character_bpe(fuse_unk=True), pre.Metaspace(split=False)),
+        {},
+    ),
     "dropped-unknowns": (json_file(lambda: character_bpe(unk_token=None)), {}),
     "subword-prefix": (
         json_file(lambda: character_bpe(affixes={"continuing_subword_prefix": "##"}), pre.Digits()),
         {},
     ),
     "byte-normalizer": (json_file(byte_bpe, None, norm.ByteLevel()), {}),
-}  # fmt: skip
+}
 
 FAMILIES = TUNED | WORD_BY_WORD
