@@ -5,7 +5,6 @@
 
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -49,6 +48,7 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
 
 std::vector<fs::path> tokenizer_copies(const Layout& layout) {
   std::vector<fs::path> paths;
+  paths.reserve(kModelFileNames.size() + kSettingsFileNames.size());
   for (const std::string_view name : kModelFileNames) paths.push_back(layout.tokenizer() / name);
   for (const std::string_view name : kSettingsFileNames) paths.push_back(layout.tokenizer() / name);
   return paths;
@@ -56,13 +56,11 @@ std::vector<fs::path> tokenizer_copies(const Layout& layout) {
 
 // Streams a file, and returns its hash.
 uint64_t pass_over(const fs::path& path, const std::function<void(std::string_view)>& take) {
-  const File file = File::open(path);
   Hasher hasher;
-  std::string block(256 * kKiB, '\0');
-  for (uint64_t at = 0; const size_t size = file.read_at(at, block); at += size) {
-    hasher.add({block.data(), size});
-    take({block.data(), size});
-  }
+  File::open(path).for_each_block([&](std::string_view block) {
+    hasher.add(block);
+    take(block);
+  });
   return hasher.value();
 }
 

@@ -103,6 +103,14 @@ size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
   return done;
 }
 
+void File::for_each_block(const std::function<void(std::string_view)>& visit) const {
+  std::string block(256 * kKiB, '\0');
+  for (uint64_t at = 0; !block.empty(); at += block.size()) {
+    block.resize(read_at(at, block));
+    visit(block);
+  }
+}
+
 void File::write_at(uint64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t put = ::pwrite(descriptor_, bytes.data(), bytes.size(), narrow<off_t>(offset));

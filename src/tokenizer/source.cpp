@@ -76,19 +76,18 @@ ModelFormat format_of_file(const File& file) {
 // number of values, of which commas and colons tell.
 uint64_t memory_for_json(const File& file) {
   uint64_t memory = 0;
-  std::string block(256 * kKiB, '\0');
-  for (uint64_t at = 0; const size_t size = file.read_at(at, block); at += size) {
-    for (size_t from = 0; from < size; from += 224) {
+  file.for_each_block([&](std::string_view block) {
+    for (size_t from = 0; from < block.size(); from += 224) {
       uint8_t solid = 0;  // Counters of one byte are vectorized best.
       uint8_t marks = 0;
-      for (const char byte : std::string_view(block.data(), size).substr(from, 224)) {
+      for (const char byte : block.substr(from, 224)) {
         if (static_cast<unsigned char>(byte) > ' ') ++solid;
         if (byte == ',' || byte == ':') ++marks;
       }
       memory += uint64_t{3} * solid + uint64_t{48} * marks;
     }
-    memory += size;
-  }
+    memory += block.size();
+  });
   return memory;
 }
 

@@ -43,6 +43,9 @@ class File {
   /// Fills `buffer` unless the file ends first. Returns the bytes read.
   [[nodiscard]] size_t read_at(uint64_t offset, std::span<char> buffer) const;
 
+  /// Streams the whole file.
+  void for_each_block(const std::function<void(std::string_view)>& visit) const;
+
   /// Also starts writing to disk, and drops older pages from the page cache: dirty pages count
   /// against a cgroup's memory, and a steady trickle keeps the closing sync short.
   void write_at(uint64_t offset, std::string_view bytes);

@@ -20,7 +20,7 @@ constexpr size_t kMostPieces = (size_t{1} << MergeTable::kSymbolBits) - kCodePoi
 
 std::optional<std::string> obstacle_in(const SentencePieceModel::Piece& piece,
                                        Algorithm algorithm) {
-  using enum PieceType;
+  using enum SentencePieceModel::Type;
   if (piece.type < normal || piece.type > byte) return "a piece of an unknown type";
   if (piece.type == unused && algorithm == Algorithm::bpe) return "unused pieces";
   if (piece.text.empty() || !is_valid_utf8(piece.text) ||
