@@ -162,7 +162,7 @@ def model_file(**options):
     return write
 
 
-def rank_file(folder):
+def rank_file(folder, name="small", vocab=None):
     printing = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
     others = [byte for byte in range(256) if byte not in printing]
     byte_of = {chr(byte): byte for byte in printing} | {
@@ -170,10 +170,10 @@ def rank_file(folder):
     }
     lines = [
         base64.b64encode(bytes(map(byte_of.get, token))) + b" %d\n" % rank
-        for token, rank in sorted(byte_merges()[0].items(), key=lambda item: item[1])
+        for token, rank in sorted((vocab or byte_merges()[0]).items(), key=lambda item: item[1])
     ]
-    (folder / "small.tiktoken").write_bytes(b"".join(lines))
-    return folder / "small.tiktoken"
+    (folder / f"{name}.tiktoken").write_bytes(b"".join(lines))
+    return folder / f"{name}.tiktoken"
 
 
 def yttm_file(folder, **options):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from compare import check_ids
+from families import rank_file
 from harness import ROOT
 from huggingface_hub import hf_hub_download
 from mixes import SPECIAL_STRINGS, code_point_texts, random_mixes
@@ -76,6 +77,18 @@ def compare_both_ways(tool, model, texts, options):
 def test_a_sample_of_each_corpus(tool, tmp_path_factory, real_data, name, options):
     texts = corpus_texts(real_data, 100_000, 400_000, tmp_path_factory.getbasetemp())
     compare_both_ways(tool, model_path(real_data, name), texts + random_mixes(2, 1000), options)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"), [("r50k_base", "gpt2"), ("p50k_base", "gpt2"), ("o200k_base", "gpt-oss")]
+)
+def test_the_other_standard_rank_files_are_known(tool, real_data, name, source):
+    """Made again from the tokenizer.json files that have the same vocabularies."""
+    saved = json.loads((real_data / "tokenizers" / source / "tokenizer.json").read_bytes())
+    vocab = {token: id for token, id in saved["model"]["vocab"].items() if token != "<|endoftext|>"}
+    if name == "p50k_base":
+        vocab |= {"Ġ" * length: 50255 + length for length in range(2, 26)}
+    compare_both_ways(tool, rank_file(tool.folder, name, vocab), random_mixes(3, 500), {})
 
 
 @pytest.mark.long

@@ -138,8 +138,8 @@ INSTANTIATE_TEST_SUITE_P(All, KnownPattern,
                              {kDeepSeekDigits, kDeepSeekCjk, kDeepSeekWords}}));
 
 TEST(Regex, WhatMightMatchOtherwiseThanInTheReferenceIsRefused) {
-  for (const char* pattern :
-       {R"(\X)", "[[:punct:]]", R"((?i)a\p{Lu})", "((?i:é))", R"(\p{Garay})", R"(\p{C})", "(a"}) {
+  for (const char* pattern : {R"(\X)", "[[:punct:]]", R"((?i)a\p{Lu})", "((?i:é))", R"(\p{Garay})",
+                              R"(\p{C})", R"(\p{Lowercase})", R"(\p{punctuation})", "(a"}) {
     EXPECT_TRUE(fails_with("not implemented", [&] { compile_regex(pattern, Dialect::oniguruma); }))
         << pattern;
   }

@@ -50,7 +50,7 @@ class RegexClasses {
   static Class class_named(const std::string& name) {
     const auto named = CharacterSet::named;
     // Of "C", the unassigned code points have no table.
-    CharacterSet set = name == "c" ? CharacterSet() : named(name);
+    CharacterSet set = name == "C" ? CharacterSet() : named(name);
     std::vector<OnigCodePoint> ranges{static_cast<OnigCodePoint>(set.edges().size() / 2)};
     for (const char32_t edge : set.edges()) ranges.push_back(edge - (ranges.size() % 2 == 0));
     return {std::move(set), std::move(ranges)};
@@ -65,10 +65,10 @@ class RegexClasses {
 };
 
 int property_number(OnigEncoding /*encoding*/, OnigUChar* begin, OnigUChar* end) {
-  const std::string name(begin, end);
-  if (name.size() > 2 && (name[0] < 'A' || name[0] > 'Z'))
-    return ONIGERR_INVALID_CHAR_PROPERTY_NAME;
-  return RegexClasses::all().number_of(lowercase_ascii(name));
+  std::string name = lowercase_ascii(std::string(begin, end));
+  if (name.empty() || name[0] < 'a' || name[0] > 'z') return ONIGERR_INVALID_CHAR_PROPERTY_NAME;
+  name[0] = static_cast<char>(name[0] - 'a' + 'A');
+  return RegexClasses::all().number_of(name);
 }
 
 // Outside brackets Oniguruma has a table of its own for Latin-1, in which "²" is part of a word.

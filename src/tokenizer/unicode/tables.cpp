@@ -34,11 +34,9 @@ CharacterSet CharacterSet::of(std::string_view characters) {
 }
 
 CharacterSet CharacterSet::named(std::string_view name) {
-  const std::string wanted = lowercase_ascii(name);
   CharacterSet set;
   for (const GeneratedTable& table : kGeneratedTables) {
-    const std::string own = lowercase_ascii(table.name);
-    if (own == wanted || (own.size() == 2 && own.substr(0, 1) == wanted)) {
+    if (table.name == name || (table.name.size() == 2 && table.name.substr(0, 1) == name)) {
       set = set | CharacterSet(std::u32string(table.numbers));
     }
   }

@@ -18,8 +18,8 @@ class CharacterSet {
   /// The characters of a UTF-8 string.
   static CharacterSet of(std::string_view characters);
 
-  /// A generated set, or a whole general category such as "L". Case is ignored. Empty if there is
-  /// no such set.
+  /// A generated set, or a whole general category such as "L". Empty if there is none. The names of
+  /// Unicode properties start with a capital, and no others do.
   static CharacterSet named(std::string_view name);
 
   [[nodiscard]] const std::u32string& edges() const { return edges_; }
