@@ -12,7 +12,8 @@ source "$(dirname "$0")/lib/packages.sh"
 # libprotobuf-dev is for the pkg-config file of sentencepiece 0.2, whose package does not ask for it.
 packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libsentencepiece-dev libboost-program-options-dev libfmt-dev libprotozero-dev libsimdjson-dev
-  libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev)
+  libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev libbz2-dev libisal-dev liblzma-dev
+  libzstd-dev)
 folder=$root/build
 targets=(tokenmill)
 settings=("-DTOKENMILL_WERROR=${CI:+ON}")
@@ -37,6 +38,10 @@ case ${1:-} in
 esac
 
 install_packages "${packages[@]}"
+if [[ -z ${TOKENMILL_NO_INSTALL:-} && $folder == "$root/build" ]]; then
+  install_python_packages "$root/scripts/arrow-requirements.txt"
+  settings+=("-DTOKENMILL_PYARROW=$(pyarrow_folder)")
+fi
 [[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
 cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
 cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2

@@ -14,7 +14,7 @@ echo "clang-format"
 find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 
 echo "shellcheck"
-shellcheck --external-sources .ci/run scripts/bench scripts/make-unicode-tables scripts/*.sh scripts/lib/*.sh
+shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-unicode-tables scripts/*.sh scripts/lib/*.sh
 
 echo "ruff"
 build/venv/bin/ruff check
@@ -26,7 +26,8 @@ build/venv/bin/mypy
 # Most of clang-tidy's time goes into system headers, so it reads each room as one file. Its
 # analyzer follows the included sources only if that file's path has this word in it.
 unified=build/UnifiedSource
-cmake -S . -B $unified -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DTOKENMILL_TESTS=ON >/dev/null
+cmake -S . -B $unified -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DTOKENMILL_TESTS=ON -DTOKENMILL_FUZZ=ON \
+  -DTOKENMILL_PYARROW="$(pyarrow_folder)" >/dev/null
 
 if [[ $(uname -m) == x86_64 ]]; then
   echo "arm64"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs the tests: the unit tests, the same under ASan and
 # UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
-# Arguments go to pytest; --long adds every code point and the comparisons on whole corpora.
+# Arguments go to pytest; --long adds every code point, whole corpora and the largest inputs.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "$0")/lib/packages.sh"
@@ -15,4 +15,4 @@ ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel 
 
 install_packages time
 install_references
-build/venv/bin/pytest "$@"
+build/venv/bin/pytest --numprocesses auto --maxprocesses 4 "$@"

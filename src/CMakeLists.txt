@@ -13,11 +13,15 @@ add_room(core
   SOURCES file.cpp hash.cpp memory_budget.cpp numbers.cpp pages.cpp utf8.cpp
   LINKS PkgConfig::xxhash simdjson::simdjson)
 add_room(input
-  SOURCES consumed.cpp format.cpp input_list.cpp json_field.cpp jsonl_reader.cpp listing.cpp
-          plan.cpp record_reader.cpp separator.cpp survey.cpp text_reader.cpp text_splitter.cpp
-          window.cpp
+  SOURCES consumed.cpp file_opener.cpp format.cpp input_list.cpp listing.cpp plan.cpp
+          record_reader.cpp separator.cpp survey.cpp text_maker.cpp text_pattern.cpp
+          text_reader.cpp text_splitter.cpp window.cpp work.cpp
+          bytes/decompress.cpp bytes/lookahead.cpp bytes/transcode.cpp
+          json/json_field.cpp json/json_reader.cpp json/json_scanner.cpp json/jsonl_reader.cpp
+          parquet/parquet_reader.cpp
+          table/row_scanner.cpp table/table_layout.cpp table/table_reader.cpp
   USES core
-  LINKS simdjson::simdjson)
+  LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson ${CMAKE_DL_LIBS})
 add_room(tokenizer
   SOURCES added_tokens.cpp decode.cpp pair_set.cpp recipe.cpp source.cpp tokenizer.cpp trie.cpp
           vocabulary.cpp
@@ -38,7 +42,7 @@ add_room(tokenizer
           unicode/code_point_table.cpp unicode/graphemes.cpp unicode/tables.cpp
   USES core
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson)
-add_room(sample SOURCES text_sampler.cpp USES core input tokenizer)
+add_room(sample SOURCES length_limiter.cpp text_sampler.cpp USES core input tokenizer)
 add_room(dataset
   SOURCES hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp shard_reader.cpp
           shard_writer.cpp
@@ -70,6 +74,16 @@ target_compile_definitions(tokenmill_tokenizer
 target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
 
+# Arrow is in a module of its own, which is loaded when a Parquet file is met.
+set(parquet_module "")
+if(TARGET Parquet::parquet_shared)
+  add_library(tokenmill_parquet MODULE input/parquet/arrow_module.cpp)
+  target_link_libraries(tokenmill_parquet PRIVATE Parquet::parquet_shared)
+  set_target_properties(tokenmill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(parquet_module ${PROJECT_BINARY_DIR}/libtokenmill_parquet.so)
+endif()
+target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_PARQUET_MODULE="${parquet_module}")
+
 # Only the kernels are compiled for more than the baseline, and they are chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(tokenmill_tokenizer PRIVATE tokenizer/simd/avx2.cpp tokenizer/simd/avx512.cpp)
@@ -89,6 +103,9 @@ endif()
 
 add_executable(tokenmill cli/main.cpp)
 target_link_libraries(tokenmill PRIVATE tokenmill_cli)
+if(TARGET tokenmill_parquet)
+  add_dependencies(tokenmill tokenmill_parquet)
+endif()
 
 # The benchmark's peer.
 add_executable(sentencepiece_loop EXCLUDE_FROM_ALL bench/sentencepiece_loop.cpp)

@@ -35,3 +35,18 @@ target_compile_definitions(tokenizer_test
 target_include_directories(tokenizer_test SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # Emulated 512-bit vectors are passed by value.
 set_source_files_properties(tokenizer/all_kernels.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+
+if(TOKENMILL_FUZZ)
+  add_custom_target(fuzzers)
+  function(add_fuzzer name source room)
+    add_executable(fuzz_${name} fuzz/${source})
+    target_include_directories(fuzz_${name} PRIVATE .)
+    target_compile_definitions(fuzz_${name} PRIVATE TOKENMILL_FUZZED="${name}")
+    target_link_libraries(fuzz_${name} PRIVATE tokenmill_${room} -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  endfunction()
+  foreach(format lines json table)
+    add_fuzzer(${format} records.cpp input)
+  endforeach()
+  add_fuzzer(tokenizer tokenizer.cpp tokenizer)
+endif()

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from .corpora import write_run, write_source_code
+from .formats import race_formats, race_ranks
 from .race import BUILD, Result, race, run_tokenmill
 
 SOURCE_CODE = Path("code")
@@ -31,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("corpora", nargs="*", type=Path, help='JSON Lines with a field "text", or the word code')
     add("--tokenizer", type=Path, action="append", help="a tokenizer's file; may be repeated")
+    add("--formats", action="store_true", help="measure compression and Parquet, not the peers")
     add("--runs", type=int, default=3, help="runs of each contestant (default: 3)")
     add("--headers", type=Path, default=Path("/usr/include"), help="where source code is taken")
     add("--tmpfs", type=Path, default=Path("/dev/shm"), help="a folder in memory")
@@ -81,9 +83,22 @@ def time_runs_of_one_character(model: Path, runs: int, folder: Path) -> str:
     return f"{model.parent.name}, a million of one character, whole seconds: {', '.join(figures)}"
 
 
+def compare_formats(arguments: argparse.Namespace, cores: set[int]) -> None:
+    """Formats on the first corpus and ranks on the second, with the first tokenizer."""
+    model, corpora, runs = arguments.tokenizer[0], arguments.corpora, arguments.runs
+    with tempfile.TemporaryDirectory(dir=arguments.tmpfs) as memory:
+        print(race_formats(corpora[0], model, runs, Path(memory)), flush=True)
+        os.sched_setaffinity(0, cores)
+        print(race_ranks(corpora[:2][-1], model, runs, Path(memory)))
+
+
 def main() -> None:
     arguments = parse_arguments()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    if arguments.formats:
+        compare_formats(arguments, cores)
+        return
     print(HEADER, flush=True)
     with (
         tempfile.TemporaryDirectory(dir=arguments.tmpfs) as memory,

@@ -50,3 +50,7 @@ install_references() {
   install_python_packages "$root/tests/requirements-youtokentome.txt" --no-build-isolation
   install_python_packages "$root/tests/requirements-old.txt" --upgrade --target "$root/build/venv/old"
 }
+
+pyarrow_folder() {
+  echo "$("$root/build/venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/pyarrow"
+}

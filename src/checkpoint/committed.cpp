@@ -5,12 +5,14 @@
 
 #include "tokenmill/checkpoint/shard_source.hpp"
 #include "tokenmill/core/error.hpp"
+#include "tokenmill/input/work.hpp"
 
 namespace tokenmill {
 namespace {
 
 std::optional<StaleShard> adopt_shard(const Layout& layout, Position begin, uint64_t fingerprint,
-                                      const InputList& inputs, Committed& committed) {
+                                      const InputList& inputs, ExtentChecker& checker,
+                                      Committed& committed) {
   File::open(layout.shard(begin));  // A shard that may not be read is an error, not damage.
   const StaleShard damaged{begin};
   std::optional<ShardReader> shard;
@@ -26,8 +28,9 @@ std::optional<StaleShard> adopt_shard(const Layout& layout, Position begin, uint
   } catch (const Error&) {
     return damaged;
   }
-  if (tally.bad_records() > 0 && !fs::exists(layout.rejected(begin))) return damaged;
-  if (const auto input = source->changed_input(inputs)) return StaleShard{begin, *input};
+  if (tally.bad_records() + tally.damaged() > 0 && !fs::exists(layout.rejected(begin)))
+    return damaged;
+  if (const auto input = source->changed_input(inputs, checker)) return StaleShard{begin, *input};
   try {
     shard->add_lengths_to(committed.histogram);
   } catch (const Error&) {
@@ -44,30 +47,30 @@ std::vector<StaleShard> adopt_shards(const Layout& layout, std::span<const Posit
                                      uint64_t fingerprint, const InputList& inputs,
                                      Committed& committed) {
   std::vector<StaleShard> stale;
+  ExtentChecker checker(inputs);
   for (const Position begin : begins) {
-    if (const auto shard = adopt_shard(layout, begin, fingerprint, inputs, committed)) {
+    if (const auto shard = adopt_shard(layout, begin, fingerprint, inputs, checker, committed)) {
       stale.push_back(*shard);
     }
   }
   return stale;
 }
 
-std::vector<ByteRange> uncovered_by(std::span<ShardEntry> shards, const Layout& layout,
-                                    const InputList& inputs) {
+std::vector<Part> uncovered_by(std::span<ShardEntry> shards, const Layout& layout,
+                               const InputList& inputs) {
   std::sort(shards.begin(), shards.end(),
             [](const auto& a, const auto& b) { return a.part.begin < b.part.begin; });
-  std::vector<ByteRange> done;
+  std::vector<Part> done;
   for (const ShardEntry& shard : shards) {
-    const ByteRange range{inputs.byte_of(shard.part.begin), inputs.byte_of(shard.part.end)};
-    if (!done.empty() && range.begin < done.back().end) {
+    if (!done.empty() && shard.part.begin < done.back().end) {
       throw Error(
           "{} overlaps the shard before it, as if two jobs had run at once; "
           "remove it and run the same command again",
           layout.shard(shard.part.begin).string());
     }
-    done.push_back(range);
+    done.push_back(shard.part);
   }
-  return uncovered(inputs.total_bytes(), done);
+  return uncovered(inputs, done);
 }
 
 }  // namespace tokenmill

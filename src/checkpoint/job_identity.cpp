@@ -17,15 +17,25 @@ Json id_or_none(std::optional<TokenId> id) { return id ? Json(*id) : Json("none"
 
 // Each key but the first is the name of a flag.
 std::string describe_options(const Tokenizing& tokenizing, const ReadOptions& reading) {
-  const auto& [model_hash, tokenizer, bos, eos] = tokenizing;
+  const auto& [model_hash, tokenizer, bos, eos, limit] = tokenizing;
+  const TableOptions& table = reading.table;
   const Json options{
       {"tokenizer_xxh3", format_hash(model_hash)},
       {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
-      {"field", reading.field},
+      {"field",
+       reading.text.is_one_field() ? Json(reading.text.fields[0]) : Json(reading.text.fields)},
+      {"text-pattern", reading.text.between},
+      {"delimiter", table.delimiter ? std::string(1, *table.delimiter) : "auto"},
+      {"header", !table.has_header ? "auto" : (*table.has_header ? "yes" : "no")},
+      {"quoting", table.quoting ? "csv" : "none"},
+      {"encoding", reading.encoding.empty() ? "UTF-8" : reading.encoding},
+      {"invalid-utf8", reading.replace_invalid ? "replace" : "reject"},
       {"separator", reading.separator},
       {"document", kUnitNames[static_cast<size_t>(reading.unit)]},
       {"cut-text-at", reading.cut_text_at},
       {"max-record-size", reading.max_record_size},
+      {"max-length", id_or_none(limit.most)},
+      {"overlong", kOverlongNames[static_cast<size_t>(limit.overlong)]},
       {"bos", id_or_none(bos)},
       {"eos", id_or_none(eos)},
       {"special-tokens", kSpecialTokenNames[tokenizer.parse_special ? 1 : 0]},

@@ -20,8 +20,6 @@ ShardSource::ShardSource(const InputList& inputs, const Part& part, std::vector<
   for (uint64_t input = first_input_; input <= part.end.input; ++input) {
     sightings_.push_back(Sighting::of(inputs, input));
   }
-  // The reader may have looked at the first record of the next file.
-  std::erase_if(extents_, [&](const Extent& extent) { return extent.input > part.end.input; });
 }
 
 ShardSource::ShardSource(const ShardReader& shard)
@@ -34,14 +32,15 @@ std::vector<Array> ShardSource::arrays() const {
           Array::of_rows<Extent>(kExtents, extents_)};
 }
 
-std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs) const {
+std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
+                                                   ExtentChecker& checker) const {
   for (size_t i = 0; i < sightings_.size(); ++i) {
     if (sightings_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
   for (const Extent& extent : extents_) {
     const bool touched =
         sightings_.at(extent.input - first_input_) != Sighting::of(inputs, extent.input);
-    if (touched && !is_unchanged(inputs, extent)) return extent.input;
+    if (touched && !checker.is_unchanged(extent)) return extent.input;
   }
   return {};
 }

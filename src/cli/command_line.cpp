@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "settings.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -24,6 +25,63 @@ std::string unescaped(std::string_view text) {
   return result;
 }
 
+bool chooses_second(const Settings& settings, std::string_view flag, std::string_view first,
+                    std::string_view second) {
+  return settings.choice(flag, std::array{first, second}) == 1;
+}
+
+TextPattern text_pattern(Settings& settings) {
+  settings.keep_one_of("field", "text-pattern");
+  if (const auto field = settings.text("field")) {
+    if (!is_valid_utf8(*field)) settings.refuse("field", "UTF-8");
+    return {{*field}, {}};
+  }
+  const auto written = settings.text("text-pattern");
+  if (!written) return {};
+  const auto pattern = TextPattern::parse(unescaped(*written));
+  if (!pattern || !is_valid_utf8(*written)) {
+    settings.refuse(
+        "text-pattern",
+        "text with fields in braces, such as '{title}: {body}', and {{ or }} for a brace");
+  }
+  return *pattern;
+}
+
+TableOptions table_options(const Settings& settings) {
+  TableOptions options;
+  if (const auto written = settings.text("delimiter")) {
+    const std::string delimiter = *written == "tab" ? "\t" : unescaped(*written);
+    if (delimiter.size() != 1 || !is_valid_utf8(delimiter) ||
+        delimiter.find_first_of("\"\r\n") == 0) {
+      settings.refuse("delimiter", R"(one ASCII character, such as ';' or '\t')");
+    }
+    options.delimiter = delimiter[0];
+  }
+  if (settings.text("header")) options.has_header = settings.is_on("header");
+  options.quoting = !chooses_second(settings, "quoting", "csv", "none");
+  return options;
+}
+
+std::string encoding(const Settings& settings) {
+  std::string name = settings.text("encoding").value_or("UTF-8");
+  for (char& letter : name)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  if (name == "UTF-8" || name == "UTF8") return "";
+  if (!is_known_encoding(name)) settings.refuse("encoding", "a name that iconv --list shows");
+  return name;
+}
+
+LengthLimit length_limit(const Settings& settings) {
+  LengthLimit limit;
+  if (const auto most = settings.count("max-length", 2, INT32_MAX))
+    limit.most = narrow<uint32_t>(*most);
+  if (const auto overlong = settings.choice("overlong", kOverlongNames)) {
+    if (!limit.most) throw UsageError("--overlong needs a length; give --max-length too");
+    limit.overlong = static_cast<Overlong>(*overlong);
+  }
+  return limit;
+}
+
 ReadOptions read_options(Settings& settings) {
   constexpr size_t kLongestSeparator = 1024;
   ReadOptions options;
@@ -41,8 +99,11 @@ ReadOptions read_options(Settings& settings) {
     options.unit = DocumentUnit::separated;
     options.separator = unescaped(*separator);
   }
-  options.field = settings.text("field").value_or(options.field);
-  if (!is_valid_utf8(options.field)) settings.refuse("field", "UTF-8");
+  options.text = text_pattern(settings);
+  options.table = table_options(settings);
+  options.encoding = encoding(settings);
+  options.replace_invalid = chooses_second(settings, "invalid-utf8", "reject", "replace");
+  options.salvage = chooses_second(settings, "damaged-files", "fail", "salvage");
   options.cut_text_at = settings.size("cut-text-at").value_or(options.cut_text_at);
   options.max_record_size = settings.size("max-record-size").value_or(options.max_record_size);
   if (options.max_record_size > 2 * kGiB) settings.refuse("max-record-size", "at most 2G");
@@ -50,12 +111,11 @@ ReadOptions read_options(Settings& settings) {
 }
 
 CorpusOptions corpus_options(const Command& command, Settings& settings) {
-  constexpr std::array<std::string_view, 2> kPolicies{"fail", "skip"};
   if (settings.operands().empty()) {
     throw UsageError("no INPUT is given; usage: tokenmill {} {}", command.name, command.synopsis);
   }
   return {settings.operands(), read_options(settings),
-          settings.choice("bad-records", kPolicies) == 1, settings.size("memory-limit")};
+          chooses_second(settings, "bad-records", "fail", "skip"), settings.size("memory-limit")};
 }
 
 TokenizerOptions tokenizer_options(const Settings& settings) {
@@ -100,6 +160,7 @@ Invocation convert_invocation(const Command& command, Settings& settings) {
   options.output = settings.required("output");
   options.bos = settings.text("bos").value_or(options.bos);
   options.eos = settings.text("eos").value_or(options.eos);
+  options.limit = length_limit(settings);
   options.part_size = settings.size("part-size");
   options.tokenizing = tokenizer_options(settings);
   choose_encoder(settings, options);

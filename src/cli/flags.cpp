@@ -13,15 +13,32 @@ constexpr Flag kConfig{"config", "FILE", "read options from an INI file; the com
 constexpr Flag kMemoryLimit{"memory-limit", "SIZE",
                             "peak resident memory of each rank (default: the lesser of 1G and 80% "
                             "of the rank's share of its cgroup, Slurm grant or host)"};
-constexpr Flag kFormat{"format", "NAME", "text or jsonl (default: from content and name)"};
+constexpr Flag kFormat{"format", "NAME",
+                       "text, jsonl, json, csv, tsv or parquet (default: from content and name)"};
 constexpr Flag kField{"field", "PATH",
-                      "the JSON field that holds the text; a.b[0] reaches inside (default: text)"};
+                      "the field or column that holds the text; a.b[0] reaches inside, and a "
+                      "number from 1 is a column of CSV (default: text)"};
+constexpr Flag kTextPattern{"text-pattern", "STR",
+                            R"(text made of several fields: '{title}\n\n{body}')"};
+constexpr Flag kDelimiter{"delimiter", "CHAR",
+                          "between the cells of CSV or TSV (default: from the file)"};
+constexpr Flag kHeader{"header", "yes|no",
+                       "whether a table's first row names its columns; needed with column numbers"};
+constexpr Flag kQuoting{"quoting", "STYLE",
+                        "csv, or none if quotes in a table are plain text (default: csv)"};
+constexpr Flag kEncoding{"encoding", "NAME",
+                         "any that iconv knows (default: UTF-8, or what a byte order mark says)"};
+constexpr Flag kInvalidUtf8{"invalid-utf8", "POLICY",
+                            "reject the record, or replace the bytes by U+FFFD (default: reject)"};
+constexpr Flag kDamagedFiles{
+    "damaged-files", "POLICY",
+    "fail, or salvage what can be read of a cut-off or corrupt file (default: fail)"};
 constexpr Flag kDocument{"document", "UNIT",
                          "one document of plain text: line, paragraph or file (default: line)"};
 constexpr Flag kSeparator{"separator", "STR",
                           R"(a string between documents of plain text; \n, \t and \\ are escapes)"};
 constexpr Flag kMaxRecordSize{"max-record-size", "SIZE",
-                              "a larger JSON record is a bad record (default: 64M)"};
+                              "a larger structured record is a bad record (default: 64M)"};
 constexpr Flag kBadRecords{"bad-records", "POLICY", "fail or skip (default: fail)"};
 
 constexpr std::array kConvertFlags{
@@ -35,11 +52,20 @@ constexpr std::array kConvertFlags{
     Flag{"part-size", "SIZE", "input bytes in a part (default: from corpus size and rank count)"},
     kFormat,
     kField,
+    kTextPattern,
+    kDelimiter,
+    kHeader,
+    kQuoting,
     kDocument,
     kSeparator,
     Flag{"cut-text-at", "SIZE", "cut longer plain text near multiples of this (default: 8M)"},
     kMaxRecordSize,
+    kEncoding,
+    kInvalidUtf8,
     kBadRecords,
+    kDamagedFiles,
+    Flag{"max-length", "N", "the most tokens of a document, BOS and EOS included"},
+    Flag{"overlong", "POLICY", "truncate, drop or split a longer one (default: truncate)"},
     Flag{"bos", "TOKEN",
          "before each document: auto, none or a token (default: as the reference does)"},
     Flag{"eos", "TOKEN", "after each document: auto, none or a token (default: the tokenizer's)"},
@@ -74,10 +100,17 @@ constexpr std::array kTrainFlags{
     kMemoryLimit,
     kFormat,
     kField,
+    kTextPattern,
+    kDelimiter,
+    kHeader,
+    kQuoting,
     kDocument,
     kSeparator,
     kMaxRecordSize,
+    kEncoding,
+    kInvalidUtf8,
     kBadRecords,
+    kDamagedFiles,
     Flag{"overwrite", "", "replace the file if it exists"},
     kHelp,
 };

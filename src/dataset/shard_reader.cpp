@@ -46,8 +46,8 @@ std::vector<uint64_t> ShardReader::table(const std::string& name, size_t columns
 }
 
 Tally ShardReader::tally() const {
-  Tally tally{file_->count("records_read"), file_->count("records_written"), file_->count("cuts"),
-              file_->count("unknown_tokens")};
+  Tally tally;
+  for (const auto& [name, count] : Tally::counts()) tally.*count = file_->count(name);
   const std::vector<std::string> reasons = file_->read_strings("drops/reasons");
   const std::vector<uint64_t> counts = file_->read_counts("drops/counts");
   for (size_t i = 0; i < std::min(reasons.size(), counts.size()); ++i) {

@@ -11,10 +11,7 @@ namespace tokenmill {
 namespace {
 
 void write_tally(const Tally& tally, Hdf5File& shard) {
-  shard.set_count("records_read", tally.records_read);
-  shard.set_count("records_written", tally.records_written);
-  shard.set_count("cuts", tally.cuts);
-  shard.set_count("unknown_tokens", tally.unknown_tokens);
+  for (const auto& [name, count] : Tally::counts()) shard.set_count(name, tally.*count);
   const std::vector<std::string> reasons(kDropNames.begin(), kDropNames.end());
   shard.write_strings("drops/reasons", reasons);
   shard.write_array(Array::of<uint64_t>("drops/counts", tally.dropped));
@@ -39,8 +36,8 @@ ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
       fingerprint_(fingerprint),
       most_documents_(most_documents) {
   // Growing would hold two copies at once. Reserved pages cost nothing until they are used.
-  offsets_.reserve(most_documents + 1);
-  positions_.reserve(most_documents);
+  offsets_.reserve(2 * most_documents + 1);
+  positions_.reserve(2 * most_documents);
 }
 
 ShardWriter::~ShardWriter() = default;
@@ -60,6 +57,7 @@ void ShardWriter::begin(Position begin) {
 }
 
 void ShardWriter::end_document(Position origin, std::string_view path) {
+  if (positions_.size() == 2 * most_documents_) throw TooManyPieces();
   const uint64_t start = shard_start_ + offsets_.back();
   if (start >= drained()) {
     digest_.add_document(hash_bytes(held(start, count())));

@@ -9,37 +9,48 @@
 namespace tokenmill {
 
 void ConsumedLog::note(Position at, std::string_view bytes) {
-  if (!open_ || at != Position{open_->input, open_->offset + open_->length}) {
-    close_extent();
-    open_ = Extent{at.input, at.offset};
-    hasher_.reset();
-  }
-  hasher_.add(bytes);
-  open_->length += bytes.size();
+  const auto found = std::find_if(open_.rbegin(), open_.rend(), [&](const Open& open) {
+    return at == Position{open.extent.input, open.extent.offset + open.extent.length};
+  });
+  Open& open = found != open_.rend() ? *found : open_.emplace_back(Open{{at.input, at.offset}, {}});
+  open.hasher.add(bytes);
+  open.extent.length += bytes.size();
 }
 
-void ConsumedLog::close_extent() {
-  if (!open_) return;
-  open_->hash = hasher_.value();
-  extents_.push_back(*open_);
-  open_.reset();
+void ConsumedLog::close(size_t kept) {
+  for (; open_.size() > kept; open_.pop_back()) {
+    closed_.push_back(open_.back().extent);
+    closed_.back().hash = open_.back().hasher.value();
+  }
 }
 
 std::vector<Extent> ConsumedLog::take() {
-  close_extent();
-  return std::exchange(extents_, {});
+  for (const Open& open : open_) {
+    closed_.push_back(open.extent);
+    closed_.back().hash = open.hasher.value();
+  }
+  return std::exchange(closed_, {});
 }
 
-bool is_unchanged(const InputList& inputs, const Extent& extent) {
-  const File file = File::open(inputs.path(extent.input));
+bool ExtentChecker::is_unchanged(const Extent& extent) {
+  const bool goes_on = extent.input == longest_.input && extent.offset == longest_.offset &&
+                       extent.length >= longest_.length;
+  Hasher fresh;
+  Hasher& hasher = goes_on ? hasher_ : fresh;
+  uint64_t done = goes_on ? longest_.length : 0;
+  const File file = File::open(inputs_.path(extent.input));
   std::string block;
-  Hasher hasher;
-  for (uint64_t done = 0; done < extent.length; done += block.size()) {
+  for (; done < extent.length; done += block.size()) {
     block.resize(std::min(256 * kKiB, extent.length - done));
-    if (file.read_at(extent.offset + done, block) < block.size()) return false;
+    if (file.read_at(extent.offset + done, block) < block.size()) break;
     hasher.add(block);
   }
-  return hasher.value() == extent.hash;
+  const bool unchanged = done == extent.length && hasher.value() == extent.hash;
+  if (goes_on || extent.input != longest_.input || done > longest_.length) {
+    longest_ = {extent.input, extent.offset, done};
+    if (!goes_on) hasher_ = std::move(fresh);
+  }
+  return unchanged;
 }
 
 }  // namespace tokenmill

@@ -1,11 +1,11 @@
-#include "tokenmill/input/format.hpp"
+#include "format.hpp"
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <string>
+#include <vector>
 
-#include "tokenmill/core/error.hpp"
+#include "bytes/byte_source.hpp"
+#include "json/json_scanner.hpp"
 #include "tokenmill/core/file.hpp"
 #include "tokenmill/core/utf8.hpp"
 
@@ -14,38 +14,34 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Signature {
-  std::string_view bytes;
-  std::string_view kind;
-  std::string_view advice;
-};
-
-constexpr std::array kSignatures{
-    Signature{"\x1F\x8B"sv, "compressed with gzip", "unpack it first"},
-    Signature{"\x28\xB5\x2F\xFD"sv, "compressed with zstd", "unpack it first"},
-    Signature{"\xFD\x37zXZ\0"sv, "compressed with xz", "unpack it first"},
-    Signature{"PK\x03\x04"sv, "a zip archive", "unpack it first"},
-    Signature{"PAR1\x15"sv, "Parquet", "write it as JSON Lines first"},
-    Signature{"\xFF\xFE"sv, "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
-    Signature{"\xFE\xFF"sv, "UTF-16", "convert it with iconv -f UTF-16 -t UTF-8"},
-};
-
-[[noreturn]] void refuse(std::string_view path, std::string_view kind, std::string_view advice) {
-  throw Error("{} is {}, and only UTF-8 text and JSON Lines can be read; {}", path, kind, advice);
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-void refuse_known_signatures(std::string_view path, std::string_view head) {
-  for (const Signature& signature : kSignatures) {
-    if (head.starts_with(signature.bytes)) refuse(path, signature.kind, signature.advice);
-  }
-  if (head.starts_with("BZh") && head.size() > 4 && head.substr(4).starts_with("1AY&SY")) {
-    refuse(path, "compressed with bzip2", "unpack it first");
-  }
+std::optional<Format> format_by_name(std::string_view extension) {
+  if (is_among(extension, {".txt", ".text", ".md"})) return Format::text;
+  if (is_among(extension, {".jsonl", ".ndjson", ".jsonlines", ".jl"})) return Format::jsonl;
+  if (extension == ".json") return Format::json;
+  if (extension == ".csv") return Format::csv;
+  if (is_among(extension, {".tsv", ".tab"})) return Format::tsv;
+  if (is_among(extension, {".parquet", ".pq"})) return Format::parquet;
+  return {};
+}
+
+// The magic is followed by the start of a page header or of the footer.
+bool is_parquet(std::string_view head) {
+  return head.starts_with("PAR1") && head.size() > 4 && head[4] >= 0 && head[4] < ' ' &&
+         head[4] != '\n' && head[4] != '\r' && head[4] != '\t';
 }
 
 // Whether `text` is `bracket`, then any white space, then `next`.
 bool opens(std::string_view text, char bracket, char next) {
   return text.starts_with(bracket) && trimmed(text.substr(1)).starts_with(next);
+}
+
+bool opens_records(std::string_view text) {
+  return opens(text, '{', '"') ||
+         (text.starts_with('[') && opens(trimmed(text.substr(1)), '{', '"'));
 }
 
 // Text may hold a stray NUL. Binary files and UTF-16 without a byte order mark hold many.
@@ -54,43 +50,157 @@ bool looks_binary(std::string_view head) {
   return nuls >= 4 && nuls * 512 >= head.size();
 }
 
-}  // namespace
-
-std::string read_head(std::string_view path) {
-  std::string head(4 * kKiB, '\0');
-  head.resize(File::open(path).read_at(0, head));
-  return head;
+std::string_view solid_start(std::string_view head) {
+  while (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
+  return trimmed(head);
 }
 
-Format detect_format(std::string_view path, std::string_view head, const ReadOptions& options) {
-  refuse_known_signatures(path, head);
-  if (options.format) return *options.format;
-  if (looks_binary(head)) {
-    refuse(path, "binary or UTF-16 (it holds NUL bytes)",
-           "leave it out, convert it with iconv, or name its format with --format");
+void refuse_containers(const Glimpse& file) {
+  const auto refuse = [&](std::string_view kind, std::string_view advice) {
+    throw Error("{} is {}; {}", file.path, kind, advice);
+  };
+  if (file.head.starts_with("PK\x03\x04"))
+    refuse("a zip archive or a workbook", "unpack it, or save it as CSV");
+  if (file.head.size() > 262 && file.head.substr(257, 5) == "ustar" && looks_binary(file.head)) {
+    refuse("a tar archive", "unpack it first");
   }
-  const std::string extension = lowercase_ascii(std::filesystem::path(path).extension().native());
-  const bool named_jsonl = extension == ".jsonl" || extension == ".ndjson";
-  if (options.unit != DocumentUnit::line && !named_jsonl) return Format::text;
-  if (extension == ".csv" || extension == ".tsv") {
-    refuse(path, "a table", "write it as JSON Lines, or read whole rows with --format text");
-  }
+  if (!compression_of(file.head).empty()) refuse("compressed twice", "unpack it once");
+  if (file.is_packed && is_parquet(file.head)) refuse("compressed Parquet", "unpack it first");
+}
 
-  if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
-  head = trimmed(head);
-  const bool named_json = named_jsonl || extension == ".json";
-  if (head.starts_with('[') && (extension == ".json" || opens(trimmed(head.substr(1)), '{', '"'))) {
-    refuse(path, "one JSON array", "write one object a line, as jq -c '.[]' does");
+// JSON Lines unless a value is an array of records or goes on past its line. A first line that is
+// broken, with a record on the next, is a bad record.
+Format kind_of_json(std::string_view text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const std::string_view next = text.substr(line.size());
+  JsonScanner scanner;
+  scanner.scan(line);
+  if (text.starts_with('[')) {
+    return scanner.is_done() && trimmed(next).starts_with('{') ? Format::jsonl : Format::json;
   }
-  const bool object = opens(head, '{', '"');
-  if (object && head.find('\n') < head.find('"')) {
-    refuse(path, "indented JSON", "write one object a line, as jq -c . does");
+  if (!text.starts_with('{') || next.empty() || scanner.is_in_string()) return Format::jsonl;
+  if (scanner.is_done()) return Format::jsonl;
+  return next.starts_with("\n{\"") && !trimmed(line).ends_with('[') ? Format::jsonl : Format::json;
+}
+
+// Most lines are about as long as the longest, and stop in the middle of a sentence.
+bool looks_wrapped(std::string_view head) {
+  std::vector<size_t> open_lengths;
+  size_t lines = 0;
+  for (size_t end = 0; (end = head.find('\n')) != std::string_view::npos;
+       head.remove_prefix(end + 1)) {
+    const std::string_view line = trimmed(head.substr(0, end));
+    if (line.empty()) continue;
+    ++lines;
+    if (".!?\"')"sv.find(line.back()) != std::string_view::npos) continue;
+    open_lengths.push_back(line.size() - static_cast<size_t>(std::count_if(line.begin(), line.end(),
+                                                                           is_continuation)));
   }
+  if (open_lengths.size() < 8) return false;
+  std::sort(open_lengths.begin(), open_lengths.end());
+  const size_t width = open_lengths[open_lengths.size() * 9 / 10];
+  const auto full = std::count_if(open_lengths.begin(), open_lengths.end(), [&](size_t length) {
+    return length + 12 >= width && length <= width + 4;
+  });
+  return width >= 50 && width <= 120 && 2 * static_cast<size_t>(full) > lines;
+}
+
+}  // namespace
+
+Glimpse::Glimpse(std::string_view file_path, std::string_view content, std::string_view packed_with)
+    : path(file_path), is_packed(!packed_with.empty()), head(content) {
+  const fs::path name = lowercase_ascii(path.substr(path.rfind('/') + 1));
+  is_named_packed =
+      is_among(name.extension().native(), {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
+  extension = (is_named_packed ? name.stem() : name).extension();
+}
+
+std::string_view encoding_by_mark(std::string_view head) {
+  if (head.starts_with(kByteOrderMark)) return "UTF-8";
+  if (head.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
+  if (head.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
+  if (head.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (head.starts_with("\xFE\xFF")) return "UTF-16BE";
+  return {};
+}
+
+bool is_data(const Glimpse& file, const ReadOptions& options) {
+  const std::string name = lowercase_ascii(fs::path(file.path).stem().native());
+  const std::optional<Format> named = format_by_name(file.extension);
+  if (options.format == Format::text) return named == Format::text || !looks_binary(file.head);
+  if (is_among(name,
+               {"readme", "license", "licence", "dataset_info", "dataset_infos", "_success"})) {
+    return false;
+  }
+  if (named || file.is_named_packed || file.is_packed || is_parquet(file.head)) return true;
+  return opens_records(solid_start(file.head)) ||
+         (file.extension.empty() && !looks_binary(file.head));
+}
+
+std::optional<std::string> failed_download(const Glimpse& file, const ReadOptions& options) {
+  if (file.head.empty()) return {};
+  const std::string_view text = solid_start(file.head);
+  if (text.starts_with("version https://git-lfs.github.com/spec/")) {
+    return "it is a Git LFS pointer, which git lfs pull replaces by the data";
+  }
+  const std::optional<Format> named = format_by_name(file.extension);
+  const std::string start = lowercase_ascii(text.substr(0, 200));
+  const bool is_page = start.starts_with("<!doctype html") || start.starts_with("<html") ||
+                       (start.starts_with("<?xml") && start.find("<error>") != std::string::npos);
+  const bool may_be_page = options.format == Format::text || !named;
+  if (is_page && (!may_be_page || file.is_named_packed) && !file.is_packed)
+    return "it is a web page";
+  if (named == Format::parquet && !is_parquet(file.head))
+    return "it does not start as Parquet does";
+  // A browser may have unpacked it. A server's complaint is short, and has no line end.
+  if (file.is_named_packed && !file.is_packed && !is_parquet(file.head) &&
+      (looks_binary(file.head) || (file.head.size() < 1024 && !file.head.ends_with('\n')))) {
+    return "it is not compressed as its name says";
+  }
+  return {};
+}
+
+Format detect_format(const Glimpse& file, const ReadOptions& options) {
+  refuse_containers(file);
+  if (is_parquet(file.head)) return Format::parquet;
+  if (file.head.empty()) return Format::text;
+  const std::string_view text = solid_start(file.head);
+  if (options.format) return *options.format;
+  if (looks_binary(file.head)) {
+    throw Error(
+        "{} is binary or UTF-16 (it holds NUL bytes); leave it out, or give --encoding or --format",
+        file.path);
+  }
+  const std::optional<Format> named = format_by_name(file.extension);
+  if (options.unit != DocumentUnit::line && named != Format::jsonl) return Format::text;
+  if (opens_records(text) || named == Format::jsonl || named == Format::json)
+    return kind_of_json(text);
+  if (named == Format::csv || named == Format::tsv) return *named;
   // The first line may be the tail of a record, as `split` leaves it.
-  if (named_json || object || opens(head.substr(head.find('\n') + 1), '{', '"'))
-    return Format::jsonl;
-  const bool named_text = extension == ".txt" || extension == ".text" || extension == ".md";
-  return options.field != kDefaultField && !named_text ? Format::jsonl : Format::text;
+  if (opens(text.substr(text.find('\n') + 1), '{', '"')) return Format::jsonl;
+  const bool wants_fields = !options.text.is_one_field() || options.text.fields[0] != kDefaultField;
+  return wants_fields && !named ? Format::jsonl : Format::text;
+}
+
+std::optional<std::string> doubt_about_text(const Glimpse& file, const ReadOptions& options) {
+  if (file.head.empty() && !file.is_packed &&
+      (file.is_named_packed || format_by_name(file.extension) == Format::parquet)) {
+    return fmt::format("warning: {} has no bytes at all; its download may have failed", file.path);
+  }
+  const bool by_line = options.unit == DocumentUnit::line;
+  if ((by_line || options.unit == DocumentUnit::paragraph) &&
+      file.head.find('\n') == std::string_view::npos &&
+      file.head.find('\r') < minus(file.head.size(), 1)) {
+    return fmt::format(
+        "warning: {} ends lines with CR alone, and only LF ends a line; "
+        R"(use --separator '\r' to part it there)",
+        file.path);
+  }
+  if (!by_line || !looks_wrapped(file.head)) return {};
+  return fmt::format(
+      "warning: {} looks like wrapped prose, and each of its lines becomes a document; you may "
+      "want --document paragraph or file",
+      file.path);
 }
 
 }  // namespace tokenmill

@@ -2,13 +2,24 @@
 
 #include <cstdint>
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/input/record.hpp"
+#include "text_maker.hpp"
 
 namespace tokenmill {
 
-/// Reads the records of one file format.
+/// What the readers of all formats share.
+struct ReadContext {
+  ReadContext(const InputList& inputs, ReadOptions given, uint64_t share, uint64_t most_kept)
+      : options(std::move(given)), memory(share), window(inputs, log, most_kept) {}
+
+  ReadOptions options;
+  ReadMemory memory;
+  ConsumedLog log;
+  Window window;
+  TextMaker maker{window, options, memory};
+};
+
+/// Reads the records of one file format, from the file that the context's window has open. At
+/// damage it marks the window and gives no more.
 class FormatReader {
  public:
   FormatReader() = default;
@@ -16,20 +27,14 @@ class FormatReader {
   FormatReader& operator=(const FormatReader&) = delete;
   virtual ~FormatReader() = default;
 
-  /// Turns to the records of one input that start at or after `begin` and before offset `end`.
-  virtual void open(Position begin, uint64_t end) = 0;
+  /// Turns to the records that start at or after offset `begin` and before `end`.
+  virtual void open(uint64_t begin, uint64_t end) = 0;
 
   /// Fills in a blank record. False when none is left.
   virtual bool next(Record& record) = 0;
-};
 
-/// Makes `record` a bad one because of `bytes`, which are not valid UTF-8.
-inline void reject_invalid_utf8(std::string_view bytes, Record& record) {
-  const size_t valid = valid_utf8_prefix(bytes);
-  record.reject(Drop::invalid_utf8,
-                fmt::format("invalid UTF-8 ({}) {} into the record; convert the file to UTF-8, "
-                            "with iconv for one",
-                            printable(bytes.substr(valid, 1)), format_count(valid, "byte")));
-}
+  /// Gives back what the last record took, which was large.
+  virtual void shrink() = 0;
+};
 
 }  // namespace tokenmill

@@ -6,11 +6,23 @@
 #include <utility>
 
 namespace tokenmill {
+namespace {
+
+uint64_t scaled(uint64_t value, uint64_t times, uint64_t over) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<uint64_t>(Wide{value} * times / over);
+}
+
+}  // namespace
 
 InputList::InputList(std::vector<char> paths, std::vector<Entry> entries)
-    : paths_(std::move(paths)), entries_(std::move(entries)) {
+    : paths_(std::move(paths)), entries_(std::move(entries)) {}
+
+void InputList::lay_out() {
+  std::erase_if(entries_, [](const Entry& entry) { return entry.shape.is_ignored; });
+  starts_.assign(1, 0);
   starts_.reserve(entries_.size() + 1);
-  for (const Entry& entry : entries_) starts_.push_back(starts_.back() + entry.stamp.size);
+  for (const Entry& entry : entries_) starts_.push_back(starts_.back() + entry.shape.weight);
 }
 
 uint64_t InputList::memory_for(uint64_t files, uint64_t path_bytes) {
@@ -21,18 +33,49 @@ std::string_view InputList::path(uint64_t input) const {
   return {paths_.data() + entries_[input].path_start, entries_[input].path_length};
 }
 
+uint64_t InputList::file_bytes() const {
+  uint64_t bytes = 0;
+  for (const Entry& entry : entries_) bytes += entry.stamp.size;
+  return bytes;
+}
+
+Position InputList::end_of(uint64_t input) const {
+  const InputShape& own = shape(input);
+  if (own.is_sequential) return {input, kOpenEnd};
+  return {input, own.rows > 0 ? own.rows : own.weight};
+}
+
+Position InputList::start_at(Position at) const {
+  while (at.input < size() && at >= end_of(at.input)) at = {at.input + 1, 0};
+  return at;
+}
+
+uint64_t InputList::byte_of(Position at) const {
+  if (at.input == size()) return total_bytes();
+  if (at >= end_of(at.input)) return starts_[at.input + 1];
+  const InputShape& own = shape(at.input);
+  const uint64_t byte = own.rows > 0 ? scaled(at.offset, own.weight, own.rows) : at.offset;
+  return starts_[at.input] + std::min(byte, own.weight - 1);
+}
+
+Position InputList::position_in(uint64_t input, uint64_t byte) const {
+  const InputShape& own = shape(input);
+  byte -= starts_[input];
+  if (byte == own.weight) return end_of(input);
+  return {input, own.rows > 0 ? scaled(byte, own.rows, own.weight) : byte};
+}
+
 Part InputList::part(uint64_t begin, uint64_t end) const {
   const auto input_holding = [&](uint64_t byte) {
     const auto after = std::upper_bound(starts_.begin(), starts_.end(), byte);
     return static_cast<uint64_t>(after - starts_.begin()) - 1;
   };
-  const uint64_t first = input_holding(begin);
-  const uint64_t last = input_holding(end - 1);
-  return {{first, begin - starts_[first]}, {last, end - starts_[last]}};
+  return {position_in(input_holding(begin), begin), position_in(input_holding(end - 1), end)};
 }
 
 std::string InputList::describe(Position at) const {
-  return fmt::format("{}, byte {}", path(at.input), at.offset);
+  return fmt::format("{}, {} {}", path(at.input), shape(at.input).rows > 0 ? "row" : "byte",
+                     at.offset);
 }
 
 }  // namespace tokenmill

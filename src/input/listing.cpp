@@ -156,6 +156,7 @@ class Lister {
 
   void add_path(const fs::path& path) {
     const auto status = status_of(path);
+    if (!status && errno == ELOOP && !walked_.empty()) return;  // A link that leads to itself.
     if (!status) throw_file_error("read the input", path, errno);
     if (S_ISDIR(status->st_mode)) {
       inside(*status, walked_, [&] {
@@ -174,7 +175,7 @@ class Lister {
     ++files_;
     path_bytes_ += path.size();
     if (needed() > memory_) return;
-    entries_.push_back({paths_.size(), path.size(), stamp});
+    entries_.push_back({paths_.size(), narrow<uint32_t>(path.size()), !walked_.empty(), stamp, {}});
     paths_.insert(paths_.end(), path.begin(), path.end());
   }
 

@@ -23,17 +23,6 @@ uint64_t default_part_size(std::span<const ByteRange> ranges, uint64_t ranks) {
 
 }  // namespace
 
-std::vector<ByteRange> uncovered(uint64_t total, std::span<const ByteRange> done) {
-  std::vector<ByteRange> gaps;
-  uint64_t at = 0;
-  for (const ByteRange& range : done) {
-    if (at < range.begin) gaps.push_back({at, range.begin});
-    at = range.end;
-  }
-  if (at < total) gaps.push_back({at, total});
-  return gaps;
-}
-
 Plan::Plan(std::vector<ByteRange> ranges, std::optional<uint64_t> part_size, uint64_t ranks)
     : ranges_(std::move(ranges)),
       ranks_(ranks),

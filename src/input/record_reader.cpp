@@ -1,89 +1,139 @@
 #include "tokenmill/input/record_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "jsonl_reader.hpp"
-#include "text_reader.hpp"
-#include "tokenmill/input/format.hpp"
+#include "file_opener.hpp"
 
 namespace tokenmill {
-namespace {
 
-uint64_t largest_input(const InputList& inputs) {
-  uint64_t largest = 0;
-  for (const auto& entry : inputs.entries()) largest = std::max(largest, entry.stamp.size);
-  return largest;
-}
-
-}  // namespace
-
+// A sequential file stays open from one part to the next. Its reader is given no end, and the first
+// record past a part waits for the part that it belongs to.
 class RecordReader::Files {
  public:
   Files(const InputList& inputs, const ReadOptions& options, uint64_t memory)
-      : inputs_(inputs),
-        options_(options),
-        window_(inputs, log_, std::min(memory, largest_input(inputs))),
-        lookback_(inputs, log_, 0),
-        jsonl_(window_, options, memory),
-        text_(window_, lookback_, options, memory) {}
+      : inputs_(inputs), opener_(inputs, options, memory), context_(opener_.context()) {}
 
   void open(const Part& part) {
     rest_ = part;
-    current_ = nullptr;
-    log_.take();
+    in_file_ = false;
+    if (!goes_on_at(part.begin)) {
+      resumes_at_.reset();
+      context_.log.close();
+    }
+    context_.log.take();
   }
 
   const Record* next() {
-    record_.text = {};
-    record_.drop.reset();
-    record_.follows_cut = record_.precedes_cut = false;
-    record_.memory = 0;
-    while (current_ == nullptr || !current_->next(record_)) {
+    while (!in_file_ || !next_in_file()) {
       leave_file();
       if (rest_.begin >= rest_.end) return nullptr;
       enter_file();
     }
+    if (record_.drop == Drop::damaged && !context_.options.salvage) {
+      opener_.throw_damaged(record_.problem);
+    }
     if (!record_.drop && record_.text.empty()) record_.drop = Drop::empty;
+    resumes_at_ = {record_.position.input, record_.position.offset + 1};
+    record_.memory += context_.memory.for_file();
     return &record_;
   }
 
-  [[nodiscard]] Format format() const { return current_ == &text_ ? Format::text : Format::jsonl; }
-
   std::vector<Extent> close() {
     leave_file();
-    return log_.take();
+    return context_.log.take();
   }
 
  private:
+  [[nodiscard]] bool goes_on_at(Position begin) const {
+    return resumes_at_ && begin.input == resumes_at_->input && begin >= *resumes_at_ &&
+           (file_.shape.is_sequential || file_.shape.rows > 0);
+  }
+
   void enter_file() {
     const Position begin = rest_.begin;
-    const uint64_t size = inputs_.stamp(begin.input).size;
-    const uint64_t end = begin.input == rest_.end.input ? rest_.end.offset : size;
+    begin_ = begin.offset;
+    end_ = std::min(rest_.end, inputs_.end_of(begin.input)).offset;
     rest_.begin = {begin.input + 1, 0};
-    if (begin.offset >= end) return;
-    const std::string_view path = inputs_.path(begin.input);
-    const std::string head = read_head(path);
-    log_.note({begin.input, 0}, head);
-    const bool is_text = detect_format(path, head, options_) == Format::text;
-    current_ = is_text ? static_cast<FormatReader*>(&text_) : &jsonl_;
-    current_->open(begin, end);
+    if (begin_ >= end_) return;
+    const bool goes_on = goes_on_at(begin);
+    if (!goes_on) {
+      give_back();
+      file_ = opener_.open(begin.input);
+      is_waiting_ = false;
+      is_exhausted_ = file_.reader == nullptr;
+      owes_damage_ = true;
+    }
+    in_file_ = true;
+    resumes_at_ = begin;
+    if (!file_.shape.is_sequential) is_exhausted_ = file_.reader == nullptr;
+    if (is_exhausted_ || (goes_on && file_.shape.is_sequential)) return;
+    file_.reader->open(begin_, file_.shape.is_sequential ? InputList::kOpenEnd : end_);
+  }
+
+  void give_back() {
+    if (!std::exchange(is_swollen_, false)) return;
+    file_.reader->shrink();
+    context_.maker.shrink();
+  }
+
+  bool read_record() {
+    give_back();
+    record_.reset();
+    is_exhausted_ = is_exhausted_ || !file_.reader->next(record_);
+    is_swollen_ = record_.memory > 0;
+    const std::optional<std::string>& damage = context_.window.damage();
+    if (damage && !context_.options.salvage) opener_.throw_damaged(*damage);
+    return !is_exhausted_;
+  }
+
+  bool next_in_file() {
+    while (is_waiting_ || read_record()) {
+      is_waiting_ = record_.position.offset >= end_;
+      if (is_waiting_) {
+        resumes_at_->offset = end_;
+        return false;
+      }
+      if (record_.position.offset >= begin_) return true;
+    }
+    return report_damage();
+  }
+
+  // Every later part of a sequential file meets its damage too, so only the last reports it.
+  bool report_damage() {
+    const Window& window = context_.window;
+    if (!window.damage() || (file_.shape.is_sequential && end_ != InputList::kOpenEnd) ||
+        !std::exchange(owes_damage_, false)) {
+      return false;
+    }
+    record_.reset();
+    // In any other file it is the record that was being read.
+    if (file_.shape.is_sequential) {
+      record_.position = {window.input(),
+                          std::max(begin_, file_.reader != nullptr ? window.end() : 0)};
+    }
+    record_.reject(Drop::damaged, *window.damage());
+    return true;
   }
 
   void leave_file() {
-    if (current_ != nullptr) window_.check_unchanged();
-    current_ = nullptr;
+    if (std::exchange(in_file_, false)) context_.window.check_unchanged();
   }
 
   const InputList& inputs_;
-  ReadOptions options_;
-  ConsumedLog log_;
-  Window window_;
-  Window lookback_;
-  JsonlReader jsonl_;
-  TextReader text_;
+  FileOpener opener_;
+  ReadContext& context_;
   Part rest_;
-  FormatReader* current_ = nullptr;
+  FileOpener::Opened file_;
+  uint64_t begin_ = 0;  // Of the part in the open file.
+  uint64_t end_ = 0;
+  std::optional<Position> resumes_at_;  // No record from here on has been given out.
   Record record_;
+  bool in_file_ = false;
+  bool is_waiting_ = false;
+  bool is_exhausted_ = false;
+  bool is_swollen_ = false;
+  bool owes_damage_ = false;
 };
 
 RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory)
@@ -94,8 +144,6 @@ RecordReader::~RecordReader() = default;
 void RecordReader::open(const Part& part) { files_->open(part); }
 
 const Record* RecordReader::next() { return files_->next(); }
-
-Format RecordReader::format() const { return files_->format(); }
 
 std::vector<Extent> RecordReader::close() { return files_->close(); }
 

@@ -10,20 +10,19 @@ namespace tokenmill {
 /// Plain text: each piece is a record.
 class TextReader final : public FormatReader {
  public:
-  TextReader(Window& window, Window& lookback, const ReadOptions& options, uint64_t memory);
+  TextReader(ReadContext& context, Window& lookback)
+      : context_(context), splitter_(context.window, lookback, context.options, context.memory) {}
 
-  void open(Position begin, uint64_t end) override { splitter_.open(begin, end); }
+  void open(uint64_t begin, uint64_t end) override { splitter_.open(begin, end); }
   bool next(Record& record) override;
+  void shrink() override;
 
  private:
-  std::string_view text_of(const Piece& piece);
+  std::string_view bytes_of(const Piece& piece);
 
-  Window& window_;
-  DocumentUnit unit_;
-  uint64_t most_held_;
+  ReadContext& context_;
   TextSplitter splitter_;
   std::string cleaned_;
-  bool swollen_ = false;
 };
 
 }  // namespace tokenmill

@@ -13,22 +13,23 @@ constexpr uint64_t kLongestCharacter = 4;
 }  // namespace
 
 TextSplitter::TextSplitter(Window& window, Window& lookback, const ReadOptions& options,
-                           uint64_t most_held)
+                           const ReadMemory& memory)
     : window_(window),
       lookback_(lookback),
       separator_(options),
       cut_size_(options.cut_text_at),
       cut_reach_(options.cut_reach),
-      most_held_(most_held) {}
+      memory_(memory) {}
 
 // Reading starts so early that no multiple before the first one considered can have its cut at or
-// after `begin`, and no separator that straddles the start can end after that multiple.
-void TextSplitter::open(Position begin, uint64_t end) {
-  const uint64_t first_multiple_from = minus(begin.offset, cut_reach_ + kLongestCharacter);
-  const uint64_t from = minus(first_multiple_from, separator_.reach());
-  begin_ = begin.offset;
+// after `begin`, and no separator that straddles the start can end after that multiple. Content
+// that must be unpacked from its start anyway is split from there.
+void TextSplitter::open(uint64_t begin, uint64_t end) {
+  const uint64_t first_multiple_from = minus(begin, cut_reach_ + kLongestCharacter);
+  const uint64_t from = window_.is_filtered() ? 0 : minus(first_multiple_from, separator_.reach());
+  begin_ = begin;
   end_ = end;
-  window_.open({begin.input, minus(from, 1)});
+  window_.seek(minus(from, 1));
   start_document(from);
   if (from > 0) {
     start_unseen_ = true;
@@ -48,14 +49,16 @@ void TextSplitter::start_document(uint64_t at) {
 
 uint64_t TextSplitter::keep() const {
   if (between_documents_) return minus(scanned_, 1);
-  const bool held = start_ >= begin_ && scanned_ <= start_ + most_held_ + 2;
+  const uint64_t most_held = std::max(Window::kOrdinaryRecord, memory_.for_record() / kCopies);
+  const bool held = start_ >= begin_ && scanned_ <= start_ + most_held + 2;
   return minus(std::min(held ? start_ : scanned_, multiple_), 2);
 }
 
 std::optional<Piece> TextSplitter::next() {
   for (;;) {
     if (between_documents_) pass_separator();
-    if (start_ >= end_) return {};
+    if (start_ >= end_ || (start_ >= window_.end() && !window_.reach(keep(), start_ + 1)))
+      return {};
     const std::optional<Piece> piece = next_from_start();
     if (!piece || piece->begin >= begin_) return piece;
   }
@@ -74,13 +77,13 @@ void TextSplitter::pass_separator() {
 }
 
 std::optional<Piece> TextSplitter::next_from_start() {
-  const uint64_t size = window_.file_size();
   // Of a piece that is not ours, all that matters is whether it ends inside the part.
-  const uint64_t stop = start_ < begin_ ? end_ : size;
-  Piece piece{start_, size, follows_cut_};
+  const uint64_t stop = start_ < begin_ ? end_ : UINT64_MAX;
+  Piece piece{start_, 0, follows_cut_};
   uint64_t cut = UINT64_MAX;
 
-  while (cut == UINT64_MAX && !find_separator(std::min(multiple_, stop)) && multiple_ < stop) {
+  while (cut == UINT64_MAX && !find_separator(std::min(multiple_, stop)) &&
+         multiple_ < std::min(stop, window_.size())) {
     const bool whole_stretch = !std::exchange(start_unseen_, false) ||
                                !separator_ends_in(multiple_ - cut_size_, multiple_);
     const uint64_t candidate = whole_stretch ? cut_near(multiple_) : 0;
@@ -89,27 +92,25 @@ std::optional<Piece> TextSplitter::next_from_start() {
   }
 
   // A separator at the cut, or one byte on behind a CR, ends the document first.
-  if (find_separator(cut < size ? cut + 2 : stop)) {
+  if (find_separator(cut < window_.size() ? cut + 2 : stop)) {
     const bool after_cr = separator_.first() == '\n' && scanned_ > start_ &&
                           window_.view(scanned_ - 1).front() == '\r';
     piece.end = scanned_ - (after_cr ? 1 : 0);
     between_documents_ = piece.end <= cut;
     if (between_documents_) return piece;
   }
-  if (cut < size) {
+  if (cut < window_.size()) {
     piece.end = start_ = cut;
     piece.precedes_cut = follows_cut_ = true;
     return piece;
   }
-  start_ = size;
+  piece.end = start_ = window_.size();
   return piece.begin >= begin_ ? std::optional(piece) : std::nullopt;
 }
 
 // Moves `scanned_` to the next separator if one starts before `limit`, and else to `limit`.
 bool TextSplitter::find_separator(uint64_t limit) {
-  limit = std::min(limit, window_.file_size());
-  while (match_end_ == 0 && scanned_ < limit) {
-    window_.reach(keep(), scanned_ + 1);
+  while (match_end_ == 0 && scanned_ < limit && window_.reach(keep(), scanned_ + 1)) {
     const std::string_view bytes = window_.view(scanned_, limit);
     const size_t found = separator_.empty() ? bytes.size() : bytes.find(separator_.first());
     scanned_ += std::min(found, bytes.size());
@@ -138,7 +139,8 @@ uint64_t TextSplitter::cut_near(uint64_t multiple) {
 bool TextSplitter::separator_ends_in(uint64_t after, uint64_t up_to) {
   if (separator_.empty()) return false;
   uint64_t at = minus(after, separator_.reach());
-  lookback_.open({window_.input(), at});
+  lookback_.open(window_.input());
+  lookback_.seek(at);
   while (at < up_to) {
     lookback_.reach(at, at + separator_.reach());
     const std::string_view bytes = lookback_.view(at, up_to);

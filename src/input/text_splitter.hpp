@@ -24,12 +24,16 @@ struct Piece {
 /// bounded stretch before it, and no rank needs another's help.
 class TextSplitter {
  public:
-  /// Pieces of up to `most_held` bytes are in `window` when returned, with the byte before them.
-  /// `lookback` is for bytes before the place where `window` started.
-  TextSplitter(Window& window, Window& lookback, const ReadOptions& options, uint64_t most_held);
+  /// A piece is held as read, and again without the bytes that are not text.
+  static constexpr uint64_t kCopies = 2;
 
-  /// Turns to the pieces that start at or after `begin` and before offset `end`.
-  void open(Position begin, uint64_t end);
+  /// Pieces whose copies fit in `memory` are in `window` when returned, with the byte before them.
+  /// `lookback` is for bytes before the place where `window` started.
+  TextSplitter(Window& window, Window& lookback, const ReadOptions& options,
+               const ReadMemory& memory);
+
+  /// Turns to the pieces that start at or after offset `begin` and before `end`.
+  void open(uint64_t begin, uint64_t end);
   std::optional<Piece> next();
 
   /// The first byte that is still needed.
@@ -48,7 +52,7 @@ class TextSplitter {
   Separator separator_;
   uint64_t cut_size_;
   uint64_t cut_reach_;
-  uint64_t most_held_;
+  const ReadMemory& memory_;
 
   uint64_t begin_ = 0;
   uint64_t end_ = 0;

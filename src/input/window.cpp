@@ -2,18 +2,61 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace tokenmill {
+namespace {
+
+// Blocks double from here, so that a tiny part does not read and hash a whole one.
+constexpr uint64_t kFirstBlock = 4 * kKiB;
+
+}  // namespace
 
 Window::Window(const InputList& inputs, ConsumedLog& log, uint64_t most_kept)
     : inputs_(inputs), log_(log), pages_(most_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
 
-void Window::open(Position at) {
-  input_ = at.input;
-  file_ = File::open(inputs_.path(input_));
-  file_size_ = inputs_.stamp(input_).size;
-  begin_ = end_ = at.offset;
-  block_ = 4 * kKiB;  // It doubles, so that a tiny part does not read and hash a whole block.
+void Window::open(uint64_t input) {
+  source_ = nullptr;
+  filters_.clear();
+  damage_.reset();
+  if (end_ - begin_ > kOrdinaryRecord + 2 * kBlock) pages_.release_from(0);
+  input_ = input;
+  file_ = File::open(inputs_.path(input));
+  size_ = inputs_.stamp(input).size;
+  begin_ = end_ = 0;
+  block_ = kFirstBlock;
+}
+
+// The filter gets what is held, and then what would have come next.
+void Window::add_filter(const std::function<ByteSource(Lookahead&)>& filter) {
+  ByteSource rest = std::move(source_);
+  if (!is_filtered()) {
+    rest = [this, at = end_](std::span<char> buffer) mutable {
+      const size_t count = read_file_from(at, buffer);
+      at += count;
+      return count;
+    };
+  }
+  filters_.push_back(std::make_unique<Lookahead>(
+      [held = std::string(view(0)), rest = std::move(rest)](std::span<char> buffer) mutable {
+        const size_t count = held.copy(buffer.data(), buffer.size());
+        held.erase(0, count);
+        return count > 0 ? count : rest(buffer);
+      }));
+  source_ = filter(*filters_.back());
+  damage_.reset();  // It is met again.
+  size_ = UINT64_MAX;
+  end_ = 0;
+}
+
+void Window::seek(uint64_t offset) {
+  if (is_filtered() || (offset >= begin_ && offset <= end_)) return;
+  begin_ = end_ = offset;
+  block_ = kFirstBlock;
+}
+
+void Window::mark_damaged(std::string cause) {
+  if (!damage_) damage_ = std::move(cause);
 }
 
 void Window::check_unchanged() const {
@@ -37,18 +80,32 @@ void Window::shrink(uint64_t keep) {
   pages_.release_from(end_ - begin_);
 }
 
+void Window::read_at(uint64_t offset, std::span<char> buffer) {
+  if (file_->read_at(offset, buffer) < buffer.size()) throw_changed();
+  log_.note({input_, offset}, {buffer.data(), buffer.size()});
+}
+
+size_t Window::read_file_from(uint64_t offset, std::span<char> buffer) {
+  buffer = buffer.first(std::min<uint64_t>(buffer.size(), inputs_.stamp(input_).size - offset));
+  if (!buffer.empty()) read_at(offset, buffer);
+  return buffer.size();
+}
+
 void Window::read_block(uint64_t keep) {
   drop_before(keep);
-  const uint64_t held = end_ - begin_;
-  const uint64_t wanted = std::min(block_, file_size_ - end_);
-  block_ = std::min(2 * block_, kBlock);
-  if (held + wanted + kPadding > pages_.size()) {
+  const std::span<char> block(pages_.data() + (end_ - begin_), block_);
+  if (end_ - begin_ + block_ + kPadding > pages_.size()) {
     throw std::logic_error("a reader kept more than its window holds");
   }
-  char* const block = pages_.data() + held;
-  if (file_->read_at(end_, {block, wanted}) < wanted) throw_changed();
-  log_.note({input_, end_}, {block, wanted});
-  end_ += wanted;
+  block_ = std::min(2 * block_, kBlock);
+  size_t count = 0;
+  try {
+    count = is_filtered() ? source_(block) : read_file_from(end_, block);
+  } catch (const DamagedInput& damage) {
+    mark_damaged(damage.what());
+  }
+  end_ += count;
+  if (count == 0) size_ = end_;
 }
 
 }  // namespace tokenmill

@@ -1,5 +1,7 @@
 #include "tokenmill/job/convert.hpp"
 
+#include <fmt/ranges.h>
+
 #include "steps.hpp"
 #include "tokenmill/job/console.hpp"
 #include "tokenmill/job/inspect.hpp"
@@ -7,21 +9,44 @@
 namespace tokenmill {
 namespace {
 
-std::string describe_files(const Setup& setup) {
-  const std::string jsonl = format_count(setup.jsonl_files, "JSON Lines file");
-  std::string text = format_count(setup.inputs.size() - setup.jsonl_files, "plain text file");
-  if (setup.jsonl_files == 0) return text;
-  return setup.jsonl_files == setup.inputs.size() ? jsonl : jsonl + " and " + text;
+std::string describe_files(const InputList& inputs) {
+  constexpr std::array kNouns{"plain text file", "JSON Lines file", "JSON file",
+                              "CSV file",        "TSV file",        "Parquet file"};
+  std::array<uint64_t, kNouns.size()> counts{};
+  for (const auto& entry : inputs.entries()) ++counts[static_cast<size_t>(entry.shape.format)];
+  std::vector<std::string> kinds;
+  for (const size_t format : {1, 2, 3, 4, 5, 0}) {
+    if (counts[format] > 0) kinds.push_back(format_count(counts[format], kNouns[format]));
+  }
+  return fmt::format("{}", fmt::join(kinds, " and "));
+}
+
+// Each rank that shares such a file reads all that comes before its own range.
+void point_out_shared_file(const InputList& inputs, uint64_t ranks) {
+  uint64_t largest = 0;
+  const auto weight = [&](uint64_t input) {
+    return inputs.shape(input).is_sequential ? inputs.shape(input).weight : 0;
+  };
+  for (uint64_t input = 0; input < inputs.size(); ++input) {
+    if (weight(input) > weight(largest)) largest = input;
+  }
+  const uint64_t share = divide_up(inputs.total_bytes(), ranks);
+  if (weight(largest) <= share + share / 2) return;
+  print_message(fmt::format(
+      "{} can only be read from its start, so about {} each go through it and encode their own "
+      "ranges; however many ranks there are, the job takes as long as one pass over it",
+      inputs.path(largest), format_count(divide_up(weight(largest), share), "rank")));
 }
 
 void announce(const Setup& setup, const Plan& plan) {
   const World& world = setup.world;
   const uint64_t total = setup.inputs.total_bytes();
-  print_message(fmt::format("{} in {}; {} on {}, with {} of memory each", format_size(total),
-                            describe_files(setup), format_count(world.size(), "rank"),
-                            format_count(world.hosts(), "host"),
+  print_message(fmt::format("{} in {}; {} on {}, with {} of memory each",
+                            format_size(setup.inputs.file_bytes()), describe_files(setup.inputs),
+                            format_count(world.size(), "rank"), format_count(world.hosts(), "host"),
                             format_size(setup.budget.limit())));
   print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
+  if (plan.bytes() >= total) point_out_shared_file(setup.inputs, world.size());
   for (const std::string& note : setup.tokenizer->notes()) print_message(note);
   if (setup.options.eos == "auto" && setup.markers.eos) {
     if (const auto doubt = doubt_about_eos(*setup.tokenizer, *setup.markers.eos))
@@ -44,10 +69,10 @@ void convert(const World& world, const ConvertOptions& options) {
       inspect({options.output});
     });
   }
-  const Plan plan(std::move(remaining.ranges), options.part_size, world.size());
-  world.on_leader([&] { announce(setup, plan); });
-  convert_parts(setup, plan, committed);
-  finish(setup, plan, remaining.parts_reused, committed);
+  const Work work(setup.inputs, std::move(remaining.gaps), options.part_size, world.size());
+  world.on_leader([&] { announce(setup, work.plan()); });
+  convert_parts(setup, work, committed);
+  finish(setup, work.plan(), remaining.parts_reused, committed);
 }
 
 }  // namespace tokenmill

@@ -48,7 +48,8 @@ Report describe_job(const Setup& setup) {
   report.eos_token = token(setup.markers.eos);
   report.encoder = setup.tokenizer->describe_encoder(setup.options.encoder);
   report.input_files = setup.inputs.size();
-  report.input_bytes = setup.inputs.total_bytes();
+  report.ignored_files = setup.ignored_files;
+  report.input_bytes = setup.inputs.file_bytes();
   report.ranks = setup.world.size();
   report.memory_limit_bytes = setup.budget.limit();
   return report;

@@ -43,7 +43,7 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
                                 ? fmt::format("{}", fmt::join(ids, " "))
                                 : fmt::format("{} ... {}", fmt::join(ids.first(kIdsShown - 4), " "),
                                               fmt::join(ids.last(4), " "));
-  return fmt::format("Document {}: {}, from {}, byte {}\nIds: {}\n\n{}\n", number,
+  return fmt::format("Document {}: {}, from {}, position {}\nIds: {}\n\n{}\n", number,
                      format_count(ids.size(), "token"), printable(document.origin_path),
                      document.origin_position, shown, printable_lines(text));
 }

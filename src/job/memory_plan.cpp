@@ -52,8 +52,8 @@ uint64_t MemoryShares::spare_for(uint64_t records) {
 uint64_t most_inputs_in_shard(const InputList& inputs) {
   uint64_t longest_path = 0;
   for (const auto& entry : inputs.entries())
-    longest_path = std::max(longest_path, entry.path_length);
-  return kInputTables / (2 * longest_path + 320);
+    longest_path = std::max<uint64_t>(longest_path, entry.path_length);
+  return kInputTables / (2 * longest_path + 448);
 }
 
 }  // namespace tokenmill

@@ -51,16 +51,15 @@ Remaining settle(const Setup& setup, std::span<ShardEntry> kept,
                  std::span<const StaleShard> stale) {
   Remaining remaining{uncovered_by(kept, setup.layout, setup.inputs), kept.size()};
   const bool indexed = index_matches(setup.layout, kept) && stale.empty();
-  remaining.nothing = indexed && remaining.ranges.empty() && fs::exists(setup.layout.report());
+  remaining.nothing = indexed && remaining.gaps.empty() && fs::exists(setup.layout.report());
   if (remaining.nothing) return remaining;
 
   for (const StaleShard& shard : stale) {
     if (shard.changed_input != StaleShard::kDamaged)
       refuse_change_if_finished(setup, shard.changed_input);
   }
-  if (indexed && !remaining.ranges.empty()) {  // A file that was empty no longer is.
-    const ByteRange added = remaining.ranges.front();
-    refuse_change_if_finished(setup, setup.inputs.part(added.begin, added.end).begin.input);
+  if (indexed && !remaining.gaps.empty()) {  // A file that was empty no longer is.
+    refuse_change_if_finished(setup, remaining.gaps.front().begin.input);
   }
   name_stale_shards(setup, stale);
   mark_unfinished(setup.layout);
@@ -88,19 +87,22 @@ Remaining resume(const Setup& setup, Committed& committed) {
     const uint64_t last = world.share_start(begins.size(), world.rank() + 1);
     stale = adopt_shards(setup.layout, std::span(begins).subspan(first, last - first),
                          setup.identity->fingerprint(), setup.inputs, committed);
-    if (committed.tally.bad_records() > 0 && !setup.options.corpus.skip_bad_records) {
+    const auto refuse_if = [&](bool lacks_flag, const char* flag) {
+      if (!lacks_flag) return;
       throw Error(
-          "{} was made with --bad-records skip and has skipped some; give that flag again, "
-          "or another --output",
-          setup.layout.folder().string());
-    }
+          "{} was made with {} and has left some out; give that flag again, or another --output",
+          setup.layout.folder().string(), flag);
+    };
+    const CorpusOptions& corpus = setup.options.corpus;
+    refuse_if(committed.tally.bad_records() > 0 && !corpus.skip_bad_records, "--bad-records skip");
+    refuse_if(committed.tally.damaged() > 0 && !corpus.reading.salvage, "--damaged-files salvage");
   });
 
   std::vector<ShardEntry> kept = world.gather(committed.shards);
   stale = world.gather(stale);
   Remaining remaining;
   world.on_leader([&] { remaining = settle(setup, kept, stale); });
-  world.broadcast(remaining.ranges);
+  world.broadcast(remaining.gaps);
   remaining.nothing = world.max(remaining.nothing ? 1 : 0) != 0;
   return remaining;
 }

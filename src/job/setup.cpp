@@ -1,5 +1,6 @@
 #include "setup.hpp"
 
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -44,10 +45,11 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
     tokenizer_memory = source.memory_to_load();
   });
   tokenizer_memory = world.max(tokenizer_memory);
-  budget.charge(tokenizer_memory);
+  budget.charge(tokenizer_memory + TextSampler::memory_for(options.limit));
   list_and_share_inputs();
   load_tokenizer(source, tokenizer_memory);
   look_into_inputs();
+  agree_on_identity(source);
 }
 
 void Setup::list_and_share_inputs() {
@@ -68,10 +70,15 @@ void Setup::list_and_share_inputs() {
   inputs = InputList(std::move(paths), std::move(entries));
   trim_heap();
 
-  const uint64_t bytes = inputs.total_bytes();
+  budget.charge(inputs.memory());
+  charge_for_shards(inputs.file_bytes());
+}
+
+void Setup::charge_for_shards(uint64_t bytes) {
   const uint64_t parts = Plan({{0, bytes}}, options.part_size, world.size()).parts();
+  budget.refund(MemoryShares::memory_to_index(shards_charged_));
   shards_charged_ = parts + inputs.size() / most_inputs_in_shard(inputs);
-  budget.charge(inputs.memory() + MemoryShares::memory_to_index(shards_charged_));
+  budget.charge(MemoryShares::memory_to_index(shards_charged_));
   world.together([&] {
     if (bytes == 0) throw Error("every input is empty, so there are no documents; check the paths");
     budget.check(options.part_size && parts > kManyParts
@@ -90,42 +97,71 @@ void Setup::load_tokenizer(const TokenizerSource& source, uint64_t charged) {
     trim_heap();
     kept = minus(resident_memory(), before);
     markers = choose_markers(*tokenizer, options.bos, options.eos);
-    identity.emplace(
-        Tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos, markers.eos},
-        options.corpus.reading, inputs);
   });
-  std::string leaders = identity->options_json();
-  world.broadcast(leaders);
   budget.refund(charged);
   budget.charge(world.max(kept));
-  world.together([&] {
-    budget.check();
-    if (leaders != identity->options_json()) {
-      throw Error("{} differs between rank 0 and rank {}; give every host the same file",
-                  source.model.string(), world.rank());
-    }
-  });
+  world.together([&] { budget.check(); });
 }
 
 void Setup::look_into_inputs() {
   const ReadOptions& reading = options.corpus.reading;
-  Survey survey;
-  world.together([&] {
-    survey = survey_formats(inputs, world.share_start(inputs.size(), world.rank()),
-                            world.share_start(inputs.size(), world.rank() + 1), reading);
-  });
-  if (world.min(survey.warning ? world.rank() : world.size()) == world.rank()) {
-    print_message(*survey.warning);
-  }
-  jsonl_files = world.sum(survey.jsonl_files);
-  const uint64_t first_jsonl = world.min(survey.first_jsonl);
-  world.on_leader([&] {
+  const auto within_budget = [&](const auto& step) {
     try {
-      check_field(inputs, first_jsonl, reading, MemoryShares::of(budget.spare()).records);
+      step(MemoryShares::of(budget.spare()).records);
     } catch (const MemoryShortage& shortage) {
       refuse_record(shortage);
     }
     trim_heap();
+  };
+  std::optional<std::string> warning;
+  world.together([&] {
+    within_budget([&](uint64_t memory) {
+      warning = survey_inputs(inputs, world.share_start(inputs.size(), world.rank()),
+                              world.share_start(inputs.size(), world.rank() + 1), reading, memory);
+    });
+  });
+  if (world.min(warning ? world.rank() : world.size()) == world.rank()) print_message(*warning);
+  share_shapes();
+
+  const uint64_t listed = inputs.size();
+  world.on_leader([&] {
+    if (const auto note = note_on_ignored(inputs)) print_message(*note);
+  });
+  inputs.lay_out();
+  ignored_files = listed - inputs.size();
+  charge_for_shards(inputs.total_bytes());
+  world.on_leader(
+      [&] { within_budget([&](uint64_t memory) { check_field(inputs, reading, memory); }); });
+}
+
+// Each rank has set its own, and the others are zeros, so a sum gives all to all.
+void Setup::share_shapes() {
+  using Words = std::array<uint64_t, sizeof(InputShape) / sizeof(uint64_t)>;
+  constexpr uint64_t kAtOnce = 16384;
+  std::vector<Words> shapes;
+  for (uint64_t first = 0; first < inputs.size() && world.size() > 1; first += kAtOnce) {
+    shapes.resize(std::min(kAtOnce, inputs.size() - first));
+    for (size_t i = 0; i < shapes.size(); ++i)
+      shapes[i] = std::bit_cast<Words>(inputs.shape(first + i));
+    world.sum(std::span(shapes.front().data(), shapes.size() * Words().size()));
+    for (size_t i = 0; i < shapes.size(); ++i)
+      inputs.set_shape(first + i, std::bit_cast<InputShape>(shapes[i]));
+  }
+}
+
+void Setup::agree_on_identity(const TokenizerSource& source) {
+  world.together([&] {
+    identity.emplace(Tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos,
+                                markers.eos, options.limit},
+                     options.corpus.reading, inputs);
+  });
+  std::string leaders = identity->options_json();
+  world.broadcast(leaders);
+  world.together([&] {
+    if (leaders != identity->options_json()) {
+      throw Error("{} differs between rank 0 and rank {}; give every host the same file",
+                  source.model.string(), world.rank());
+    }
   });
 }
 

@@ -34,7 +34,7 @@ struct Setup {
   Layout layout;
   MemoryBudget budget;
   InputList inputs;
-  uint64_t jsonl_files = 0;
+  uint64_t ignored_files = 0;
   std::unique_ptr<Tokenizer> tokenizer;
   Markers markers;
   std::optional<JobIdentity> identity;
@@ -43,6 +43,9 @@ struct Setup {
   void list_and_share_inputs();
   void load_tokenizer(const TokenizerSource& source, uint64_t charged);
   void look_into_inputs();
+  void share_shapes();
+  void charge_for_shards(uint64_t bytes);
+  void agree_on_identity(const TokenizerSource& source);
 
   uint64_t shards_charged_ = 0;
 };

@@ -52,9 +52,8 @@ void train_tokenizer(const TrainOptions& options) {
   MemoryBudget budget(options.corpus.memory_limit.value_or(default_memory_limit(1)));
   budget.charge(std::max(kProgramMemory, resident_memory()) + RecordReader::kFixedMemory +
                 Trainer::fixed_memory(options.vocab_size) + kLeastSampleMemory);
-  const InputList inputs = list_within(options, budget);
+  InputList inputs = list_within(options, budget);
   budget.check();
-  const Survey survey = survey_formats(inputs, 0, inputs.size(), options.corpus.reading);
   check_output(options, inputs);
   PendingFile file(options.output);
 
@@ -63,7 +62,10 @@ void train_tokenizer(const TrainOptions& options) {
   const uint64_t record_memory = sample_memory / 2;
   Trainer trainer(sample_memory);
   try {
-    check_field(inputs, survey.first_jsonl, options.corpus.reading, record_memory);
+    survey_inputs(inputs, 0, inputs.size(), options.corpus.reading, record_memory);
+    if (const auto note = note_on_ignored(inputs)) print_message(*note);
+    inputs.lay_out();
+    check_field(inputs, options.corpus.reading, record_memory);
     TrainingSample sampler(options, inputs, record_memory, sample_memory);
     sampler.fill(trainer);
     print_message(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "bad_record.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -55,13 +56,28 @@ bool TrainingSample::is_done(const Trainer& trainer) const {
 void TrainingSample::fill(Trainer& trainer) {
   const uint64_t total = inputs_.total_bytes();
   const uint64_t stretches = std::bit_ceil(divide_up(total, stretch_));
+  const auto is_slow_to_enter = [](const InputList::Entry& entry) {
+    return entry.shape.is_sequential || entry.shape.rows > 0;
+  };
+  // Going back in such a file means reading it again, so its stretches are visited in sweeps.
+  const bool sweeps =
+      std::any_of(inputs_.entries().begin(), inputs_.entries().end(), is_slow_to_enter);
   for (Pass pass{0, 8}; pass.first < most_slices_; pass = {pass.last, 4 * pass.last}) {
-    for (uint64_t step = 0; step < stretches; ++step) {
-      if (is_done(trainer)) return;
-      const uint64_t begin = spread(step, stretches) * stretch_;
-      if (begin >= total) continue;
-      reader_.open(inputs_.part(begin, std::min(total, begin + stretch_)));
-      while (const Record* record = reader_.next()) take(*record, pass, trainer);
+    for (uint64_t step = 0; step < stretches;) {
+      std::vector<uint64_t> begins;
+      const uint64_t last =
+          std::min(stretches, sweeps ? std::max<uint64_t>(128, 2 * step) : step + 1);
+      for (; step < last; ++step) begins.push_back(spread(step, stretches) * stretch_);
+      std::sort(begins.begin(), begins.end());
+      for (const uint64_t begin : begins) {
+        if (is_done(trainer)) return;
+        if (begin >= total) continue;
+        reader_.open(inputs_.part(begin, std::min(total, begin + stretch_)));
+        for (const Record* record = nullptr;
+             !is_done(trainer) && (record = reader_.next()) != nullptr;) {
+          take(*record, pass, trainer);
+        }
+      }
     }
   }
 }

@@ -16,14 +16,12 @@ using Json = nlohmann::ordered_json;
 // Calls `visit(key, member)` for the plain members, for writing and for reading alike.
 template <class MaybeConstReport, class Visit>
 void for_each_member(MaybeConstReport& report, Visit visit) {
-  visit("records_read", report.tally.records_read);
-  visit("records_written", report.tally.records_written);
-  visit("cuts", report.tally.cuts);
-  visit("unknown_tokens", report.tally.unknown_tokens);
+  for (const auto& [name, count] : Tally::counts()) visit(name, report.tally.*count);
   visit("bos_token", report.bos_token);
   visit("eos_token", report.eos_token);
   visit("encoder", report.encoder);
   visit("input_files", report.input_files);
+  visit("ignored_files", report.ignored_files);
   visit("input_bytes", report.input_bytes);
   visit("bytes_converted", report.bytes_converted);
   visit("parts_reused", report.parts_reused);

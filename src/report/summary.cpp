@@ -35,10 +35,17 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
     if (tally.dropped[i] == 0) continue;
     text += row("", fmt::format("{}: {}", kDropNames[i], format_count(tally.dropped[i])));
   }
-  if (tally.bad_records() > 0) {
-    text += row("", "bad records are listed in " + printable(layout.rejected().string()));
+  if (tally.bad_records() + tally.damaged() > 0) {
+    text += row("", "bad and damaged ones are listed in " + printable(layout.rejected().string()));
   }
   if (tally.cuts > 0) text += row("Long text", format_count(tally.cuts, "cut"));
+  if (tally.records_truncated > 0)
+    text += row("Truncated", format_count(tally.records_truncated, "record"));
+  if (tally.records_split > 0) text += row("Split", format_count(tally.records_split, "record"));
+  if (tally.replaced_characters > 0) {
+    text += row("Replaced",
+                format_count(tally.replaced_characters, "invalid character") + ", by U+FFFD");
+  }
   return text;
 }
 
@@ -111,6 +118,9 @@ std::string summarize(const Layout& layout, const Index& index,
   text += row("Documents", format_count(index.documents()));
   text += row("Tokens", format_count(index.tokens()));
   if (report) text += describe_records(layout, report->tally);
+  if (report && report->ignored_files > 0) {
+    text += row("Ignored", format_count(report->ignored_files, "file") + " of unknown kinds");
+  }
   text += row("BOS", describe_marker(index.bos_id, report ? report->bos_token : ""));
   text += row("EOS", describe_marker(index.eos_id, report ? report->eos_token : ""));
   if (report) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "length_limiter.hpp"
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/numbers.hpp"
 
@@ -50,24 +51,45 @@ std::optional<std::string> doubt_about_eos(const Tokenizer& tokenizer, TokenId e
       token, better ? "'" + tokenizer.token(*better) + "'" : "TOKEN");
 }
 
-bool TextSampler::write(const Record& record, TokenSink& sink, Tally& tally) {
+TextSampler::TextSampler(Encoder& encoder, Markers markers, LengthLimit limit, uint64_t memory,
+                         TokenSink& sink, EndDocument end_document)
+    : encoder_(encoder),
+      markers_(markers),
+      memory_(memory),
+      sink_(sink),
+      end_document_(std::move(end_document)) {
+  if (limit.most) limiter_ = std::make_unique<LengthLimiter>(limit, sink, end_document_);
+}
+
+uint64_t TextSampler::memory_for(LengthLimit limit) {
+  return limit.most ? kMiB + sizeof(TokenId) * *limit.most : 0;
+}
+
+TextSampler::~TextSampler() = default;
+
+bool TextSampler::write(const Record& record, Tally& tally) {
   ++tally.records_read;
+  tally.replaced_characters += record.replaced;
   if (record.precedes_cut) ++tally.cuts;
   if (record.drop && record.drop != Drop::empty) {
     tally.drop(*record.drop);
     return false;
   }
 
+  TokenSink& sink = limiter_ ? *limiter_ : sink_;
+  if (limiter_) limiter_->begin();
   const uint64_t start = sink.count();
+  uint64_t unknown = 0;
   if (markers_.bos && !record.follows_cut) sink.push(*markers_.bos);
   const uint64_t text_start = sink.count();
   try {
-    tally.unknown_tokens += encoder_.encode(record.text, sink, minus(memory_, record.memory));
+    unknown = encoder_.encode(record.text, sink, minus(memory_, record.memory));
   } catch (const MemoryShortage& shortage) {
     throw MemoryShortage(shortage.what(), record.memory + shortage.needed());
   }
   const bool has_text = sink.count() > text_start;
-  if (markers_.eos && !record.precedes_cut) sink.push(*markers_.eos);
+  const std::optional<TokenId> eos = record.precedes_cut ? std::nullopt : markers_.eos;
+  if (eos) sink.push(*eos);
 
   // A blank first or last piece of a long document still carries that document's marker.
   const bool is_piece = record.follows_cut || record.precedes_cut;
@@ -75,6 +97,16 @@ bool TextSampler::write(const Record& record, TokenSink& sink, Tally& tally) {
     tally.drop(record.drop.value_or(Drop::no_tokens));
     return false;
   }
+  if (limiter_ && limiter_->is_over()) {
+    if (limiter_->overlong() == Overlong::drop) {
+      tally.drop(Drop::too_long);
+      return false;
+    }
+    ++(limiter_->overlong() == Overlong::split ? tally.records_split : tally.records_truncated);
+  }
+  if (limiter_) limiter_->pass_on(eos);
+  end_document_();
+  tally.unknown_tokens += unknown;
   ++tally.records_written;
   return true;
 }

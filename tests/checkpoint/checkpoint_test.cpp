@@ -18,8 +18,8 @@ class Claiming : public testing::Test {
     const InputList inputs = list_inputs(paths, {}, kGiB);
     const TokenizerFile file{scratch.write("given.model", tokenizer), "tokenizer.model",
                              hash_bytes(tokenizer)};
-    return claim_output(layout, JobIdentity({file.hash, {}, {}, 2}, reading, inputs), {&file, 1},
-                        overwrite);
+    return claim_output(layout, JobIdentity({file.hash, {}, {}, 2, {}}, reading, inputs),
+                        {&file, 1}, overwrite);
   }
 
   void start_job() {
@@ -45,7 +45,7 @@ TEST_F(Claiming, AnotherJobIsRefusedByName) {
   EXPECT_TRUE(fails_with(R"(without the input "c")", [&] {
     claim({"here/a", "here/sub/b", "here/c"});
   }));
-  reading.field = "body";
+  reading.text.fields = {"body"};
   EXPECT_TRUE(fails_with(R"(--field "text", not "body")", [&] {
     claim({"here/a", "here/sub/b"});
   }));

@@ -168,6 +168,7 @@ TEST(Boundaries, AtEveryByteOfAwkwardJsonLinesInSeveralFiles) {
   };
   ReadOptions options;
   options.max_record_size = 24;
+  options.salvage = true;
   const Scratch scratch;
   for (uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
@@ -181,6 +182,7 @@ TEST(Boundaries, AtEveryByteOfAwkwardJsonLinesInSeveralFiles) {
         if (!text.empty()) expected.push_back({{input, file.size()}, text});
         file += line + (left > 1 || random() % 2 == 0 ? "\n" : "");
       }
+      if (file.ends_with("cut")) expected.back().text = "<damaged>";
       paths.push_back(scratch.write(fmt::format("{}.jsonl", input), file));
     }
     Corpus corpus(paths, options);

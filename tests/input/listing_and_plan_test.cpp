@@ -6,7 +6,7 @@
 #include "support/scratch.hpp"
 #include "tokenmill/core/numbers.hpp"
 #include "tokenmill/input/listing.hpp"
-#include "tokenmill/input/plan.hpp"
+#include "tokenmill/input/work.hpp"
 
 namespace tokenmill::test {
 namespace {
@@ -90,19 +90,53 @@ TEST_F(Listing, TooLongAListNamesTheMemoryThatWouldDo) {
   }
 }
 
+InputList of_shapes(const std::vector<InputShape>& shapes) {
+  InputList inputs({}, std::vector<InputList::Entry>(shapes.size()));
+  for (size_t input = 0; input < shapes.size(); ++input) inputs.set_shape(input, shapes[input]);
+  inputs.lay_out();
+  return inputs;
+}
+
+// Shards of a sequential input may lie far past its weight, and Parquet has fewer rows than bytes.
+TEST(Work, PartsAndWhatIsDoneTileTheCorpus) {
+  std::mt19937_64 random(2);
+  const InputList inputs = of_shapes({{0}, {50, 0, Format::text, true}, {0}, {90, 7}, {20}, {0}});
+  for (size_t round = 0; round < 2000; ++round) {
+    std::vector<Part> parts;
+    for (uint64_t at = random() % 60; at < 150; at += 10 + random() % 60) {
+      parts.push_back({{1, at}, {1, at + 1 + random() % 10}});
+    }
+    if (round % 3 == 0) parts.back().end = inputs.end_of(1);
+    if (round % 2 == 0) parts.push_back({{3, random() % 7}, {4, 1 + random() % 20}});
+    const Work work(inputs, uncovered(inputs, parts), 1 + random() % 40, 1);
+    for (uint64_t number = 0; number < work.plan().parts(); ++number) {
+      if (const Part part = work.part(number); part.begin < part.end) parts.push_back(part);
+    }
+    std::sort(parts.begin(), parts.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
+    Position at = inputs.start_at({});
+    for (const Part& part : parts) {
+      ASSERT_EQ(part.begin, at) << round;
+      at = inputs.start_at(part.end);
+    }
+    ASSERT_EQ(at.input, inputs.size());
+  }
+}
+
 TEST(Plan, RunsOfPartsCoverWhatIsLeftOnceAndEvenly) {
   std::mt19937_64 random(1);
   for (size_t round = 0; round < 2000; ++round) {
     const uint64_t total = 1 + random() % 300;
-    std::vector<ByteRange> done;
+    const InputList inputs = of_shapes({{total}});
+    std::vector<Part> done;
     std::vector<int> times_covered(total);
     for (uint64_t at = random() % 200; at + 20 < total; at += 20 + random() % 50) {
-      done.push_back({at, at + 1 + random() % 20});
-      std::fill_n(&times_covered[at], done.back().size(), 1);
+      done.push_back({{0, at}, {0, at + 1 + random() % 20}});
+      std::fill_n(&times_covered[at], done.back().end.offset - at, 1);
     }
     const uint64_t part_size = 1 + random() % 60;
     const uint64_t ranks = 1 + random() % 12;
-    const Plan plan(uncovered(total, done), part_size, ranks);
+    const Work work(inputs, uncovered(inputs, done), part_size, ranks);
+    const Plan& plan = work.plan();
     for (uint64_t rank = 0; rank < ranks; ++rank) {
       uint64_t bytes = 0;
       for (uint64_t i = plan.first_part_of(rank); i < plan.first_part_of(rank + 1); ++i) {

@@ -7,6 +7,7 @@
 #include "tokenmill/core/utf8.hpp"
 #include "tokenmill/input/listing.hpp"
 #include "tokenmill/input/record_reader.hpp"
+#include "tokenmill/input/survey.hpp"
 
 namespace tokenmill::test {
 
@@ -26,11 +27,19 @@ struct Seen {
   }
 };
 
+inline InputList surveyed(const std::vector<std::string>& paths, const ReadOptions& options = {},
+                          uint64_t memory = 64 * kMiB) {
+  InputList inputs = list_inputs(paths, {}, kGiB);
+  survey_inputs(inputs, 0, inputs.size(), options, memory);
+  inputs.lay_out();
+  return inputs;
+}
+
 class Corpus {
  public:
   Corpus(const std::vector<std::string>& paths, const ReadOptions& options,
          uint64_t memory = 64 * kMiB)
-      : inputs_(list_inputs(paths, {}, kGiB)), reader_(inputs_, options, memory) {}
+      : inputs_(surveyed(paths, options, memory)), reader_(inputs_, options, memory) {}
 
   [[nodiscard]] uint64_t size() const { return inputs_.total_bytes(); }
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "format.hpp"
 #include "input/reading.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/input/format.hpp"
 
 namespace tokenmill::test {
 namespace {
@@ -75,6 +75,9 @@ TEST(JsonLines, EachLineGivesItsTextOrItsOwnReason) {
       {R"({"text":"first","t\u0065xt":"last"})", "last"},
       {R"({"a":"text" , "text" : "ok" })", "ok"},
       {R"({"\ud83d":"\ud83d","text":"ok"})", "ok"},
+      {R"({"text":"\ude00\ud83d\u0041\\ud83d\ud83d\ude00\ud83d"})", "\uFFFD\uFFFDA\\ud83d😀\uFFFD"},
+      {R"({"text":"\ud83d\u0041"})", "\uFFFDA"},
+      {R"({"text":"\ude00"})", "\uFFFD"},
       {R"({"\ud83d":"a"})", "<missing_field>"},
       {R"({"text":null})", "<null>"},
       {"{}", "<missing_field>"},
@@ -121,7 +124,7 @@ TEST(JsonLines, FieldPaths) {
                                                                {"a", "<not_a_string>"}};
   for (const auto& [path, expected] : cases) {
     ReadOptions options;
-    options.field = path;
+    options.text.fields = {path};
     EXPECT_EQ(texts_in("a.jsonl", line, options), Texts{expected}) << path;
   }
 }
@@ -149,29 +152,84 @@ TEST(Reader, AFileThatChangesIsAnError) {
 }
 
 TEST(Format, ComesFromNameAndContent) {
-  EXPECT_EQ(detect_format("a.JSONL", "oops", {}), Format::jsonl);
-  EXPECT_EQ(detect_format("a.txt", "\uFEFF\n{\"text\":1}", {}), Format::jsonl);
-  EXPECT_EQ(detect_format("xab", "cut\"}\n{\"text\":1}", {}), Format::jsonl);
+  EXPECT_EQ(detect_format({"a.JSONL", "oops"}, {}), Format::jsonl);
+  EXPECT_EQ(detect_format({"a.txt", "\uFEFF\n{\"text\":1}"}, {}), Format::jsonl);
+  EXPECT_EQ(detect_format({"xab", "cut\"}\n{\"text\":1}"}, {}), Format::jsonl);
   ReadOptions with_field;
-  with_field.field = "content";
-  EXPECT_EQ(detect_format("xab", "a long tail", with_field), Format::jsonl);
-  EXPECT_EQ(detect_format("a.txt", "words", with_field), Format::text);
-  EXPECT_EQ(detect_format("a", "{braces} and [1] words", {}), Format::text);
-  EXPECT_EQ(detect_format("a.json", "{\n\"a\":1}", text_by(DocumentUnit::file)), Format::text);
-  EXPECT_EQ(detect_format("a.jsonl", "{}", text_by(DocumentUnit::file)), Format::jsonl);
+  with_field.text.fields = {"content"};
+  EXPECT_EQ(detect_format({"xab", "a long tail"}, with_field), Format::jsonl);
+  EXPECT_EQ(detect_format({"a.txt", "words"}, with_field), Format::text);
+  EXPECT_EQ(detect_format({"a", "{braces} and [1] words"}, {}), Format::text);
+  EXPECT_EQ(detect_format({"a.json", "{\n\"a\":1}"}, text_by(DocumentUnit::file)), Format::text);
+  EXPECT_EQ(detect_format({"a.jsonl", "{}"}, text_by(DocumentUnit::file)), Format::jsonl);
+}
+
+TEST(Format, JsonIsLinesUnlessAValueSaysOtherwise) {
+  for (const char* head :
+       {R"([ {"text":"a"}])", "{\n  \"text\": \"a\"\n}", "{\"a\":1,\n \"b\":2}", "[\n", "[]"}) {
+    EXPECT_EQ(detect_format({"a.jsonl", head}, {}), Format::json) << head;
+  }
+  for (const char* head : {"[]\n{}", "{\"a\":\n{\"b\":2}", "{\"a\":\"cut\n", "{}\n{}"}) {
+    EXPECT_EQ(detect_format({"a.json", head}, {}), Format::jsonl) << head;
+  }
 }
 
 TEST(Format, WhatWouldBeMisreadIsRefusedByName) {
-  const std::vector<std::array<std::string, 3>> cases{
-      {"a.jsonl", "\x1F\x8B\x08", "gzip"},
-      {"a.txt", "\xFF\xFEh\0"s, "UTF-16"},
-      {"a.txt", "h\0e\0l\0l\0o\0"s, "UTF-16"},
-      {"a.csv", "id,text", "a table"},
-      {"a.jsonl", R"([ {"text":"a"}])", "one JSON array"},
-      {"a.json", "{\n  \"text\": \"a\"\n}", "indented JSON"},
+  const std::vector<std::array<std::string, 2>> cases{
+      {"\x1F\x8B\x08", "compressed twice"},
+      {"h\0e\0l\0l\0o\0"s, "UTF-16"},
+      {"PK\x03\x04", "zip"},
+      {std::string(257, '\0') + "ustar\0"s, "tar"},
   };
   for (const auto& file : cases) {
-    EXPECT_TRUE(fails_with(file[2], [&] { detect_format(file[0], file[1], {}); }));
+    EXPECT_TRUE(fails_with(file[1], [&] { detect_format({"a.txt", file[0]}, {}); }));
+  }
+}
+
+TEST(Tables, QuotesAndRaggedRows) {
+  EXPECT_EQ(
+      texts_in("a.csv", "a,text\n1,\"x\"\"\r\ny\"\r\n2,5\" disk\n3,\"x\"y\n4,a,b\n5\n6,z,,\n\n7,"),
+      (Texts{"x\"\ny", "5\" disk", "<invalid_row>", "<invalid_row>", "<missing_field>", "z",
+             "<empty>"}));
+  EXPECT_EQ(texts_in("a.tsv", "text\tb\n\"Hi\" he said\t1\n\"open\t2\nlast\t3"),
+            (Texts{"\"Hi\" he said", "\"open", "last"}));
+  EXPECT_EQ(texts_in("a.csv", "text\na, b; c\n\"d,e\"\n"), (Texts{"a, b; c", "d,e"}));
+  EXPECT_EQ(texts_in("a.csv", "a,text\r1,x\r2,\"y\nz\"\r"), (Texts{"x", "y\nz"}));
+}
+
+TEST(Tables, SpacesAreTextUnlessTheHeaderHasOneAfterEachDelimiter) {
+  EXPECT_EQ(texts_in("a.csv", "a, text\n1, \"x, y\"\n  \n2,  z"), (Texts{"x, y", " z"}));
+  EXPECT_EQ(texts_in("a.csv", "a,text\n1, x \n"), Texts{" x "});
+}
+
+TEST(Tables, ARecordThatHoldsTheNameIsNoHeader) {
+  EXPECT_TRUE(fails_with("--header no", [] { texts_in("a.csv", "1,a\n2,b\n3,c\n4,text\n5,d"); }));
+}
+
+TEST(Tables, ColumnsByNumberNeedAWordOnTheHeader) {
+  ReadOptions options;
+  options.text.fields = {"1"};
+  EXPECT_TRUE(fails_with("--header yes or no", [&] { texts_in("a.csv", "a,b\n", options); }));
+}
+
+TEST(Sequential, EveryBoundaryGivesTheSameRecords) {
+  const Scratch scratch;
+  ReadOptions options = text_by(DocumentUnit::line);
+  options.cut_text_at = options.cut_reach = 4;
+  for (const auto& [name, file] : std::vector<std::pair<std::string, std::string>>{
+           {"a.json", R"([{"text":"a]\"}"} ,7,"s",{"text":"b"}] {"text":"c\\"})"},
+           {"a.csv", "t\n\nid,text\n1,\"a\n2,b\"\n3,\"c\"d\n4,e"},
+           {"a.txt",
+            "\xFF\xFE"
+            "a\0\n\0b\0c\0 \0d\0e\0f\0g\0h\0i\0j\0k\0\n\0"s}}) {
+    Corpus corpus({scratch.write(name, file)}, options);
+    const std::vector<Seen> whole = corpus.read();
+    EXPECT_GE(whole.size(), 3) << name;
+    for (uint64_t first = 1; first < corpus.size(); ++first) {
+      for (uint64_t second = first; second < corpus.size(); ++second) {
+        ASSERT_EQ(corpus.read({first, second}), whole) << name << ' ' << first << ' ' << second;
+      }
+    }
   }
 }
 

@@ -32,7 +32,7 @@ def test_inspect_decodes_a_document_of_a_moved_dataset_and_names_its_origin(tool
             "ids": expected_ids(tool.model, [texts[number]])[0],
         }
         shown = tool.run("inspect", "moved", "--document", number).stdout
-        assert f"from {corpus}, byte {position}\n" in shown
+        assert f"from {corpus}, position {position}\n" in shown
         assert shown.endswith(f"\n\n{texts[number]}\n")
     assert "from 0 to 599" in tool.run("inspect", "moved", "--document", 600, status=1).stderr
 

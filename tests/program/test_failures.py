@@ -49,15 +49,15 @@ def test_a_write_that_fails_midway_and_the_run_that_finishes_it(tool, texts, ran
 
 def test_a_bad_record_on_the_last_rank(tool, corpus, ranks):
     content = corpus.read_bytes()
-    (tool.folder / "a.jsonl").write_bytes(content + b'{"text": "cut short')
+    (tool.folder / "a.jsonl").write_bytes(content + b'{"text": "cut short\n')
     message = tool.refusal("a.jsonl", ranks=ranks)
     assert f"a.jsonl, byte {len(content)}: invalid JSON: a string is not closed" in message
     assert "--bad-records skip" in message
 
 
-def test_a_compressed_file_among_the_inputs(tool, corpus, ranks):
+def test_a_damaged_file_among_the_inputs(tool, corpus, ranks):
     (tool.folder / "a.jsonl").write_bytes(b"\x1f\x8b\x08")
-    assert "a.jsonl is compressed with gzip" in tool.refusal(corpus, "a.jsonl", ranks=ranks)
+    assert "a.jsonl is damaged" in tool.refusal(corpus, "a.jsonl", ranks=ranks)
     assert not tool.output.exists()
 
 

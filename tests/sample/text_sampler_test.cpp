@@ -28,7 +28,7 @@ class Sampling : public testing::Test {
     record.text = text;
     record.follows_cut = follows_cut;
     record.precedes_cut = precedes_cut;
-    const bool written = TextSampler(*encoder, {1, 2}, 1000).write(record, sink, tally);
+    const bool written = TextSampler(*encoder, {1, 2}, {}, 1000, sink, [] {}).write(record, tally);
     const Ids ids = sink.take();
     return written ? std::optional(ids) : std::nullopt;
   }

@@ -9,7 +9,6 @@
 #include "tokenmill/dataset/layout.hpp"
 #include "tokenmill/dataset/shard_entry.hpp"
 #include "tokenmill/input/input_list.hpp"
-#include "tokenmill/input/plan.hpp"
 
 namespace tokenmill {
 
@@ -34,8 +33,8 @@ std::vector<StaleShard> adopt_shards(const Layout& layout, std::span<const Posit
                                      uint64_t fingerprint, const InputList& inputs,
                                      Committed& committed);
 
-/// Sorts the shards of all ranks, and returns the bytes that none of them covers.
-std::vector<ByteRange> uncovered_by(std::span<ShardEntry> shards, const Layout& layout,
-                                    const InputList& inputs);
+/// Sorts the shards of all ranks, and returns what none of them covers.
+std::vector<Part> uncovered_by(std::span<ShardEntry> shards, const Layout& layout,
+                               const InputList& inputs);
 
 }  // namespace tokenmill

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "tokenmill/core/length_limit.hpp"
 #include "tokenmill/core/token_sink.hpp"
 #include "tokenmill/input/input_list.hpp"
 #include "tokenmill/input/read_options.hpp"
@@ -18,6 +19,7 @@ struct Tokenizing {
   TokenizerOptions options;
   std::optional<TokenId> bos;
   std::optional<TokenId> eos;
+  LengthLimit limit;
 };
 
 /// Reads them back from JobIdentity::options_json.

@@ -21,7 +21,8 @@ class ShardSource {
 
   /// An input that is no longer as the shard read it. One of the same size with a new time stamp or
   /// path is read again to tell.
-  [[nodiscard]] std::optional<uint64_t> changed_input(const InputList& inputs) const;
+  [[nodiscard]] std::optional<uint64_t> changed_input(const InputList& inputs,
+                                                      ExtentChecker& checker) const;
 
  private:
   struct Sighting {

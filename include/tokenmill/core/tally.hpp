@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 #include <string_view>
+#include <utility>
 
 namespace tokenmill {
 
@@ -13,6 +14,8 @@ enum class Drop : uint8_t {
   empty,
   null,
   no_tokens,
+  too_long,
+  damaged,
   invalid_json,
   invalid_utf8,
   not_an_object,
@@ -20,12 +23,14 @@ enum class Drop : uint8_t {
   not_a_string,
   too_large,
   too_deep,
+  invalid_row,
 };
 
 /// The reasons as shards, reports and lists of rejected records spell them.
-inline constexpr std::array<std::string_view, 10> kDropNames{
-    "empty",         "null",          "no_tokens",    "invalid_json", "invalid_utf8",
-    "not_an_object", "missing_field", "not_a_string", "too_large",    "too_deep"};
+inline constexpr std::array<std::string_view, 13> kDropNames{
+    "empty",        "null",         "no_tokens",     "too_long",      "damaged",
+    "invalid_json", "invalid_utf8", "not_an_object", "missing_field", "not_a_string",
+    "too_large",    "too_deep",     "invalid_row"};
 
 constexpr std::string_view name_of(Drop reason) { return kDropNames[static_cast<size_t>(reason)]; }
 
@@ -37,7 +42,21 @@ struct Tally {
   uint64_t records_written = 0;
   uint64_t cuts = 0;
   uint64_t unknown_tokens = 0;
+  uint64_t replaced_characters = 0;
+  uint64_t records_truncated = 0;
+  uint64_t records_split = 0;
   std::array<uint64_t, kDropNames.size()> dropped{};
+
+  /// The plain counts, by the names that shards and reports give them.
+  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 7> counts() {
+    return {{{"records_read", &Tally::records_read},
+             {"records_written", &Tally::records_written},
+             {"cuts", &Tally::cuts},
+             {"unknown_tokens", &Tally::unknown_tokens},
+             {"replaced_characters", &Tally::replaced_characters},
+             {"records_truncated", &Tally::records_truncated},
+             {"records_split", &Tally::records_split}}};
+  }
 
   void drop(Drop reason) { ++dropped[static_cast<size_t>(reason)]; }
 
@@ -45,16 +64,15 @@ struct Tally {
     return std::accumulate(dropped.begin(), dropped.end(), uint64_t{0});
   }
 
+  [[nodiscard]] uint64_t damaged() const { return dropped[static_cast<size_t>(Drop::damaged)]; }
+
   [[nodiscard]] uint64_t bad_records() const {
     return std::accumulate(dropped.begin() + static_cast<ptrdiff_t>(Drop::invalid_json),
                            dropped.end(), uint64_t{0});
   }
 
   Tally& operator+=(const Tally& other) {
-    records_read += other.records_read;
-    records_written += other.records_written;
-    cuts += other.cuts;
-    unknown_tokens += other.unknown_tokens;
+    for (const auto& [name, count] : counts()) this->*count += other.*count;
     for (size_t i = 0; i < dropped.size(); ++i) dropped[i] += other.dropped[i];
     return *this;
   }

@@ -52,6 +52,17 @@ class TokenSink {
     advance(1);
   }
 
+  /// Appends ids that are already in their stored width.
+  void append(std::string_view bytes) {
+    while (!bytes.empty()) {
+      if (held_ + kMostReserved > kCapacity) drain();
+      const size_t taken =
+          bytes.copy(buffer_.data() + held_ * id_bytes_, kMostReserved * id_bytes_);
+      held_ += taken / id_bytes_;
+      bytes.remove_prefix(taken);
+    }
+  }
+
  protected:
   static constexpr size_t kCapacity = 3 * kMostReserved;
 

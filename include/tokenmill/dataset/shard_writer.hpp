@@ -17,6 +17,8 @@
 
 namespace tokenmill {
 
+struct TooManyPieces : std::exception {};
+
 /// Writes shards, one after another. Ids stream to the file as they come; only the arrays with an
 /// element for each document are held. A shard that is not committed leaves nothing behind.
 class ShardWriter final : public TokenSink {
@@ -24,6 +26,8 @@ class ShardWriter final : public TokenSink {
   static constexpr uint64_t kFixedMemory = 4 * kMiB;  // Buffers, and HDF5's own.
   static constexpr uint64_t kMemoryPerDocument = 2 * sizeof(uint64_t);
 
+  /// The pieces of a split record stay together, so a shard may go on until it has twice
+  /// `most_documents`; past that, `end_document` throws TooManyPieces.
   ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t most_documents);
   ~ShardWriter() override;
 

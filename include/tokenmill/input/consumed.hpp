@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace tokenmill {
 
-/// A stretch of an input that was read, and its hash.
+/// A stretch of an input file that was read, and its hash.
 struct Extent {
   uint64_t input = 0;
   uint64_t offset = 0;
@@ -20,22 +19,41 @@ struct Extent {
 
 /// Notes every byte that a reader looks at. Its records follow from those bytes and the files'
 /// sizes alone, so while these are unchanged the work need not be done again.
+///
+/// An extent is open while the reader's state rests on it, as a decompressor's does on all that it
+/// has read. It then belongs to every part that the reader goes on into.
 class ConsumedLog {
  public:
   void note(Position at, std::string_view bytes);
 
-  /// The extents so far. The log is empty afterwards.
+  [[nodiscard]] size_t open_extents() const { return open_.size(); }
+  /// Closes all but the first `kept`.
+  void close(size_t kept = 0);
+
+  /// All extents so far. Only the open ones stay.
   std::vector<Extent> take();
 
  private:
-  void close_extent();
+  struct Open {
+    Extent extent;
+    Hasher hasher;
+  };
 
-  std::vector<Extent> extents_;
-  std::optional<Extent> open_;
-  Hasher hasher_;
+  std::vector<Extent> closed_;
+  std::vector<Open> open_;
 };
 
-/// Reads an extent again and tells whether it holds the same bytes.
-bool is_unchanged(const InputList& inputs, const Extent& extent);
+/// Reads extents again. One that goes on from an earlier one costs only its new bytes.
+class ExtentChecker {
+ public:
+  explicit ExtentChecker(const InputList& inputs) : inputs_(inputs) {}
+
+  bool is_unchanged(const Extent& extent);
+
+ private:
+  const InputList& inputs_;
+  Extent longest_;
+  Hasher hasher_;  // Of `longest_`.
+};
 
 }  // namespace tokenmill

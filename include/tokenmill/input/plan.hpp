@@ -16,9 +16,6 @@ struct ByteRange {
   bool operator==(const ByteRange&) const = default;
 };
 
-/// What is left of bytes 0 to `total` without `done`, which is sorted and does not overlap.
-std::vector<ByteRange> uncovered(uint64_t total, std::span<const ByteRange> done);
-
 /// The work that is left, divided into parts. Parts are worked out when asked for, not stored.
 class Plan {
  public:
@@ -36,9 +33,11 @@ class Plan {
   /// in bytes as whole parts allow, and may be empty.
   [[nodiscard]] uint64_t first_part_of(uint64_t rank) const;
 
- private:
+  /// Which of the ranges a part lies in.
   [[nodiscard]] size_t range_of(uint64_t number) const;
+  [[nodiscard]] uint64_t part_size() const { return part_size_; }
 
+ private:
   std::vector<ByteRange> ranges_;
   uint64_t ranks_;
   uint64_t part_size_;

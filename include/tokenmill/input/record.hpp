@@ -10,7 +10,7 @@
 
 namespace tokenmill {
 
-/// One line of JSON, one document of plain text, or one piece of a long document.
+/// One JSON object or row, one document of plain text, or one piece of a long document.
 struct Record {
   Position position;
   /// Valid UTF-8. It lasts until the next record is read.
@@ -23,6 +23,15 @@ struct Record {
   bool precedes_cut = false;
   /// How much of the share for records the reader is using for this one.
   uint64_t memory = 0;
+  /// How many invalid sequences and half surrogate pairs became U+FFFD.
+  uint64_t replaced = 0;
+
+  void reset() {
+    text = {};
+    drop.reset();
+    follows_cut = precedes_cut = false;
+    memory = replaced = 0;
+  }
 
   void reject(Drop reason, std::string cause) {
     drop = reason;

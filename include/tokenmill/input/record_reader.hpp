@@ -12,14 +12,15 @@
 namespace tokenmill {
 
 /// Reads the records of a part, across files and formats. Parts that tile the corpus give each
-/// record once, wherever their boundaries fall. To resume, open a part that begins at the position
-/// of the first record not yet dealt with.
+/// record once, wherever their boundaries fall. A part that begins after the last record read
+/// goes on from there, without unpacking its file again.
 class RecordReader {
  public:
   /// What a reader takes beside its share for large records.
-  static constexpr uint64_t kFixedMemory = 3 * kMiB;
+  static constexpr uint64_t kFixedMemory = 4 * kMiB;
 
-  /// `memory` is the share for large records. `inputs` must outlive the reader.
+  /// `memory` is the share for large records and for unpacking. `inputs` must be laid out, and
+  /// outlive the reader.
   RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory);
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
@@ -28,11 +29,8 @@ class RecordReader {
   void open(const Part& part);
 
   /// The next record, which lasts until the next call, or null at the end of the part. Throws
-  /// MemoryShortage for one that does not fit.
+  /// MemoryShortage for one that does not fit, and Error for a damaged file unless it is salvaged.
   const Record* next();
-
-  /// The format of the file that the last record came from.
-  [[nodiscard]] Format format() const;
 
   /// Ends the reading that `open` began and returns all that it looked at. Throws if the file was
   /// written to meanwhile.

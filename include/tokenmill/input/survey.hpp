@@ -11,20 +11,15 @@
 
 namespace tokenmill {
 
-struct Survey {
-  uint64_t jsonl_files = 0;
-  /// The number of inputs if there is none.
-  uint64_t first_jsonl = 0;
-  /// About the first file that looks misread.
-  std::optional<std::string> warning;
-};
+/// Sets the shapes of inputs `first` to `last`, and returns a warning about the first that looks
+/// misread. Throws for one that cannot be read. `memory` is a reader's share.
+std::optional<std::string> survey_inputs(InputList& inputs, uint64_t first, uint64_t last,
+                                         const ReadOptions& options, uint64_t memory);
 
-/// Tells the formats of inputs `first` to `last`. Throws for one that cannot be read.
-Survey survey_formats(const InputList& inputs, uint64_t first, uint64_t last,
-                      const ReadOptions& options);
+/// A message, if some inputs are ignored. Throws if all are.
+std::optional<std::string> note_on_ignored(const InputList& inputs);
 
 /// Throws if the first JSON records all lack the field: skipping them is no cure for that.
-void check_field(const InputList& inputs, uint64_t first_jsonl, const ReadOptions& options,
-                 uint64_t memory);
+void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
 
 }  // namespace tokenmill

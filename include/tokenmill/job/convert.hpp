@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tokenmill/cluster/world.hpp"
+#include "tokenmill/core/length_limit.hpp"
 #include "tokenmill/input/read_options.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
 
@@ -26,6 +27,7 @@ struct ConvertOptions {
   fs::path output;
   std::string bos = "auto";
   std::string eos = "auto";
+  LengthLimit limit;
   std::optional<uint64_t> part_size;
   EncoderOptions encoder;
   bool overwrite = false;

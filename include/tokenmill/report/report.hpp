@@ -16,6 +16,7 @@ struct Report {
   std::string eos_token;
   std::string encoder;
   uint64_t input_files = 0;
+  uint64_t ignored_files = 0;
   uint64_t input_bytes = 0;
   uint64_t bytes_converted = 0;  // By this run.
   uint64_t parts_reused = 0;

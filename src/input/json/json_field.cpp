@@ -1,17 +1,16 @@
-#include "json_field.hpp"
+#include "json/json_field.hpp"
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include <algorithm>
+#include <charconv>
 #include <new>
 #include <optional>
 #include <utility>
 
-#include "format_reader.hpp"
 #include "tokenmill/core/numbers.hpp"
 #include "tokenmill/core/utf8.hpp"
-#include "window.hpp"
 
 namespace tokenmill {
 namespace {
@@ -64,16 +63,37 @@ std::string_view kind_of(char first) {
 std::string_view explain(error_code error) {
   switch (error) {
     case simdjson::UNCLOSED_STRING:
-      return "a string is not closed, so the line may be cut short";
+      return "a string is not closed, so the record may be cut short";
     case simdjson::UNESCAPED_CHARS:
       return "a string holds a raw tab or control character";
     case simdjson::STRING_ERROR:
-      return "a string holds a bad escape or half a surrogate pair";
+      return "a string holds a bad escape";
     case simdjson::TRAILING_CONTENT:
       return "more follows the object";
     default:
       return "a bracket, comma, colon or value is missing or misplaced";
   }
+}
+
+// Rewrites each escape that is half a surrogate pair as \ufffd, and returns their number.
+uint64_t mend_surrogates(std::span<char> token) {
+  const auto half_at = [&](size_t at) {
+    unsigned unit = 0;
+    if (at + 6 <= token.size() && token[at] == '\\' && token[at + 1] == 'u') {
+      std::from_chars(&token[at + 2], token.data() + at + 6, unit, 16);
+    }
+    return unit & 0xFC00U;
+  };
+  uint64_t mended = 0;
+  for (size_t at = 0; at < token.size(); at += token[at] == '\\' ? 2 : 1) {
+    if (half_at(at) == 0xD800 && half_at(at + 6) == 0xDC00) {
+      at += 6;
+    } else if (half_at(at) == 0xD800 || half_at(at) == 0xDC00) {
+      std::copy_n("fffd", 4, &token[at + 2]);
+      ++mended;
+    }
+  }
+  return mended;
 }
 
 }  // namespace
@@ -82,22 +102,27 @@ std::string_view explain(error_code error) {
 // would pass two records that a crash has run together.
 class JsonField::Parser {
  public:
-  void extract(std::string_view json, std::string_view path, Record& record) {
-    found_ = 0;
-    const error_code error = parse(json, path);
-    if (error != simdjson::SUCCESS) return reject(error, json, record);
-    if (found_ == '"') {
-      record.text = text_;
-    } else if (found_ == 'n') {
-      record.drop = Drop::null;
-    } else if (found_ != 0) {
+  /// With `takes_scalars`, a number or a boolean is given as it is written.
+  std::optional<std::string_view> value_at(std::string_view json, std::string_view path,
+                                           bool takes_scalars, Record& record) {
+    found_ = {};
+    mended_ = 0;
+    if (const error_code error = parse(json, path)) {
+      reject(error, json, record);
+    } else if (found_.empty()) {
+      record.reject(Drop::missing_field, describe_missing(json, path));
+    } else if (found_[0] == '"') {
+      record.replaced += mended_;
+      return text_;
+    } else if (takes_scalars && found_[0] != 'n' && found_[0] != '{' && found_[0] != '[') {
+      return trimmed(found_);
+    } else if (found_[0] != 'n') {
       record.reject(
           Drop::not_a_string,
           fmt::format("field \"{}\" is {}, not a string; give --field the path of a string", path,
-                      kind_of(found_)));
-    } else {
-      record.reject(Drop::missing_field, describe_missing(json, path));
+                      kind_of(found_[0])));
     }
+    return {};
   }
 
  private:
@@ -149,11 +174,8 @@ class JsonField::Parser {
     if (token.empty() || token.size() > UINT32_MAX) return simdjson::TAPE_ERROR;
     const char first = token.front();
     const bool wanted = rest && rest->empty();
-    if (wanted) found_ = first;
-    if (first == '"') {
-      if (wanted) return value.get_string().get(text_);
-      return value.get_raw_json_string().error();
-    }
+    if (wanted) found_ = token;
+    if (first == '"') return wanted ? read_text(value, token) : value.get_raw_json_string().error();
     if (first != '{' && first != '[') {
       return is_scalar(trimmed(token)) ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
     }
@@ -168,24 +190,44 @@ class JsonField::Parser {
     return walk_array(array, rest, depth + 1);
   }
 
+  // simdjson refuses half a surrogate pair, and is then given the string again, mended.
+  error_code read_text(ondemand::value value, std::string_view token) {
+    ondemand::raw_json_string raw;
+    if (const auto error = value.get_raw_json_string().get(raw)) return error;
+    const auto unescape = [&] {
+      auto* out = reinterpret_cast<uint8_t*>(unescaped_.data());
+      return parser_.unescape(raw, out).get(text_);
+    };
+    if (unescaped_.size() < token.size() + Window::kPadding) {
+      unescaped_.resize(token.size() + Window::kPadding);
+    }
+    if (unescape() == simdjson::SUCCESS) return simdjson::SUCCESS;
+    mended_ = mend_surrogates({const_cast<char*>(token.data()), token.size()});
+    return unescape();
+  }
+
   static void reject(error_code error, std::string_view json, Record& record) {
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
-    if (!is_valid_utf8(json)) return reject_invalid_utf8(json, record);
     const char first = json.front();
-    if (error == simdjson::DEPTH_ERROR) {
+    if (error == simdjson::UTF8_ERROR || !is_valid_utf8(json)) {
+      record.reject(Drop::invalid_utf8, "");
+    } else if (error == simdjson::DEPTH_ERROR) {
       record.reject(Drop::too_deep,
                     fmt::format("the record is nested over {} deep; flatten it", kMostNested));
     } else if (first == '[' || first == '"' || is_scalar(trimmed(json))) {
       record.reject(Drop::not_an_object,
-                    fmt::format("the line is {}, not a JSON object; write one object a line",
+                    fmt::format("the record is {}, not a JSON object; write an object for each",
                                 kind_of(first)));
     } else if (first != '{') {
       record.reject(
           Drop::invalid_json,
-          "the line is not a JSON object; repair it, or for plain text use --format text");
+          "the record is not a JSON object; repair it, or for plain text use --format text");
     } else {
       record.reject(Drop::invalid_json,
-                    fmt::format("invalid JSON: {}; write one whole object a line", explain(error)));
+                    fmt::format("invalid JSON: {}; {}", explain(error),
+                                error == simdjson::TRAILING_CONTENT
+                                    ? "if its records are not lines, give --format json"
+                                    : "repair it"));
     }
   }
 
@@ -216,31 +258,33 @@ class JsonField::Parser {
   }
 
   ondemand::parser parser_;
-  char found_ = 0;  // The first character of the field's value.
+  Pages unescaped_{Window::kOrdinaryRecord};
+  std::string_view found_;  // The first token of the field's value.
+  uint64_t mended_ = 0;
   std::string_view text_;
 };
 
-JsonField::JsonField(std::string path)
-    : path_(std::move(path)), parser_(std::make_unique<Parser>()) {}
+JsonField::JsonField(ReadContext& context)
+    : context_(context), parser_(std::make_unique<Parser>()) {}
 
 JsonField::~JsonField() = default;
 
+// The parser checks UTF-8 as it goes, so most records need no pass of their own for that.
 void JsonField::extract(std::string_view json, Record& record) {
-  parser_->extract(json, path_, record);
-}
-
-void JsonField::shrink() {
-  parser_ = std::make_unique<Parser>();
-  trim_heap();
-}
-
-void JsonCost::add(std::string_view bytes) {
-  bytes_ += bytes.size();
-  for (const char byte : bytes) {
-    tokens_ += in_string_ ? 0 : 1;
-    if (byte == '"' && !escaped_) in_string_ = !in_string_;
-    escaped_ = byte == '\\' && !escaped_;
+  const TextPattern& pattern = context_.options.text;
+  const auto join = [&](std::string_view utf8) {
+    context_.maker.join(record, [&](size_t field) {
+      return parser_->value_at(utf8, pattern.fields[field], !pattern.is_one_field(), record);
+    });
+  };
+  if (!context_.maker.uses_table()) {
+    join(json);
+    if (record.drop != Drop::invalid_utf8) return;
+    record.drop.reset();
   }
+  if (const auto decoded = context_.maker.decode(json, record)) join(*decoded);
 }
+
+void JsonField::shrink() { parser_ = std::make_unique<Parser>(); }
 
 }  // namespace tokenmill

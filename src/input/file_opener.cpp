@@ -1,0 +1,106 @@
+#include "file_opener.hpp"
+
+#include "format.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr uint64_t kGlimpse = 4 * kKiB;
+
+// The window's pages cost nothing until they are used, but a cluster may limit address space too.
+uint64_t most_kept(const InputList& inputs, uint64_t memory) {
+  uint64_t largest = 0;
+  for (const auto& entry : inputs.entries()) {
+    largest = std::max(largest, entry.shape.is_sequential ? memory : entry.stamp.size);
+  }
+  return std::min(memory, largest);
+}
+
+}  // namespace
+
+FileOpener::FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory)
+    : inputs_(inputs),
+      context_(inputs, options, memory, most_kept(inputs, memory)),
+      lookback_(inputs, context_.log, 0),
+      text_(context_, lookback_) {}
+
+void FileOpener::unpack(const std::string& path, std::string_view compression) {
+  Window& window = context_.window;
+  // A later frame may ask for more, while part of a large record is held.
+  const auto claim = [&memory = context_.memory, &window, path, compression,
+                      before = context_.memory.for_file()](uint64_t bytes) {
+    if (before + bytes <= memory.for_file()) return;
+    const uint64_t held = 2 * minus(window.held(), Window::kOrdinaryRecord);
+    memory.take_for_file(
+        before + bytes,
+        fmt::format("{}: its {} window of {}", path, compression, format_size(bytes)), held);
+  };
+  if (!compression.empty()) {
+    window.add_filter([&](Lookahead& packed) { return decompress(compression, packed, claim); });
+  }
+  const std::string_view head = window.head(8);
+  const std::string_view marked = encoding_by_mark(head);
+  const bool has_own = !marked.empty() || (head.starts_with("PAR1") && head.substr(4, 1) == "\x15");
+  const std::string encoding(has_own ? marked : context_.options.encoding);
+  context_.maker.use_table(!has_own);
+  if (encoding.empty() || encoding == "UTF-8" || context_.maker.uses_table()) return;
+  window.add_filter([&](Lookahead& encoded) { return transcode(encoding, encoded); });
+}
+
+FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
+  Window& window = context_.window;
+  const ReadOptions& options = context_.options;
+  const std::string path(inputs_.path(input));
+  parquet_.close();
+  context_.log.close();
+  window.open(input);
+  if (context_.memory.for_file() > ParquetReader::resident_libraries() + 4 * kMiB) trim_heap();
+  context_.memory.leave_file();
+  context_.memory.take_for_file(ParquetReader::resident_libraries(), "reading Parquet");
+
+  Opened opened;
+  InputShape& shape = opened.shape;
+  shape.weight = window.size();
+  const std::string_view compression = compression_of(window.head(kGlimpse));
+  unpack(path, compression);
+  const Glimpse glimpse(path, window.head(kGlimpse), compression);
+  shape.is_ignored = inputs_.entries()[input].is_from_folder && !is_data(glimpse, options);
+  if (shape.is_ignored) return opened;
+  if (const auto cause = failed_download(glimpse, options)) {
+    window.mark_damaged(*cause);
+    shape.is_sequential = shape.weight > 0;
+    return opened;
+  }
+
+  shape.format = detect_format(glimpse, options);
+  shape.is_sequential =
+      window.is_filtered() || (shape.format != Format::text && shape.format != Format::jsonl);
+  if (shape.format == Format::text) {
+    opened.reader = &text_;
+    if (wants_warning) opened.warning = doubt_about_text(glimpse, options);
+  } else if (shape.format == Format::jsonl) {
+    opened.reader = &jsonl_;
+  } else if (shape.format == Format::json) {
+    opened.reader = &json_;
+  } else if (shape.format != Format::parquet) {
+    table_.read_header(path, shape.format == Format::tsv);
+    opened.reader = &table_;
+  } else if (window.is_filtered()) {
+    window.mark_damaged("it does not start as Parquet does");
+  } else if (const InputShape rows = parquet_.read_footer(path); !window.damage()) {
+    shape = rows;
+    opened.reader = &parquet_;
+  }
+  if (shape.weight == 0) shape.is_sequential = false;
+  return opened;
+}
+
+void FileOpener::throw_damaged(std::string_view cause) const {
+  throw Error(
+      "{} is damaged: {}; fetch it again and run the same command, or keep what can be read with "
+      "--damaged-files salvage",
+      inputs_.path(context_.window.input()), cause);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,83 @@
+#include "json/json_reader.hpp"
+
+#include <utility>
+
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+
+void JsonReader::open(uint64_t begin, uint64_t /*end*/) {
+  begin_ = begin;
+  next_ = 0;
+  in_array_ = in_value_ = failed_ = false;
+}
+
+void JsonReader::shrink() {
+  window_.shrink(next_);
+  field_.shrink();
+}
+
+bool JsonReader::fail(std::string_view cause) {
+  window_.mark_damaged(fmt::format("{} at byte {}", cause, next_));
+  failed_ = true;
+  return false;
+}
+
+// A comma too many or too few between records loses nothing, and is let pass.
+bool JsonReader::find_value() {
+  for (; window_.reach(next_, next_ + 1); ++next_) {
+    const char byte = window_.view(next_).front();
+    if (byte == kByteOrderMark[0] && window_.reach(next_, next_ + 3) &&
+        window_.view(next_).starts_with(kByteOrderMark)) {
+      next_ += 2;
+    } else if (byte == (in_array_ ? ']' : '[')) {
+      in_array_ = !in_array_;
+    } else if (byte == ']' || byte == '}' || byte == ':') {
+      return fail(fmt::format("its JSON has a stray {}", byte));
+    } else if (byte != ',' && byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t') {
+      return true;
+    }
+  }
+  return in_array_ && fail("its JSON array is cut short");
+}
+
+void JsonReader::scan_value(uint64_t start, bool is_ours) {
+  const auto is_held = [&] {
+    return is_ours && (next_ - start <= Window::kOrdinaryRecord ||
+                       scanner_.memory() <= context_.memory.for_record());
+  };
+  while (!scanner_.is_done() && window_.reach(is_held() ? start : next_, next_ + 1)) {
+    next_ += scanner_.scan(window_.view(next_));
+    in_value_ = is_ours && !scanner_.is_done() && next_ - start > context_.options.max_record_size;
+    if (in_value_) return;
+  }
+  if (scanner_.is_lost()) {
+    fail("a string of its JSON is not closed");
+  } else if (scanner_.is_open()) {
+    fail("its JSON is cut short");
+  }
+}
+
+bool JsonReader::next(Record& record) {
+  if (std::exchange(in_value_, false)) scan_value(next_, false);
+  while (!failed_ && find_value()) {
+    const uint64_t start = next_;
+    scanner_ = {};
+    scan_value(start, start >= begin_);
+    if (failed_ || start < begin_) continue;
+
+    record.position = {window_.input(), start};
+    const uint64_t size = next_ - start;
+    if (size > context_.options.max_record_size) {
+      context_.maker.reject_too_large(record);
+      shrink();
+    } else {
+      if (size > Window::kOrdinaryRecord) context_.maker.charge(record, scanner_.memory(), size);
+      field_.extract(window_.view(start, next_), record);
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace tokenmill

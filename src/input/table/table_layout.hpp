@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format_reader.hpp"
+#include "table/row_scanner.hpp"
+
+namespace tokenmill {
+
+/// What the first rows of a table say about reading the rest.
+struct TableLayout {
+  /// Reads them from the window, which must not have moved. Throws if a column is not there.
+  TableLayout(ReadContext& context, std::string_view path, bool is_tsv);
+
+  TableDialect dialect;
+  /// For each field of the pattern.
+  std::vector<size_t> columns;
+  /// The cells of the header, or else of the usual row.
+  size_t width = 0;
+  /// The header's row as it stands, without its line end. Empty if there is none.
+  std::string header;
+  /// Where the records start.
+  uint64_t start = 0;
+};
+
+}  // namespace tokenmill
