@@ -37,11 +37,13 @@ if [[ $(uname -m) == x86_64 ]]; then
       -fsyntax-only -Iinclude -Isrc/tokenizer -idirafter /usr/include -DTOKENMILL_SENTENCEPIECE='""'
 fi
 
-# The analyzer is left out of the tests: it spends minutes inside GoogleTest's assertions.
+# The analyzer runs in its shallow mode, and not on the tests: it would spend minutes inside the
+# standard library and GoogleTest's assertions.
 tidy() {
   local checks=-bugprone-suspicious-include
   [[ $1 != "$PWD"/tests/* && $1 != */"$unified"/tests/* ]] || checks+=",-clang-analyzer-*"
-  clang-tidy -p "$unified" --quiet --checks="$checks" --extra-arg=-Wno-unknown-warning-option "$1"
+  clang-tidy -p "$unified" --quiet --checks="$checks" --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg={-Xclang,-analyzer-config,-Xclang,mode=shallow} "$1"
 }
 export -f tidy
 export unified

@@ -1,4 +1,5 @@
 // Any file gives an error, or the same valid records however it is divided into parts.
+// TOKENMILL_FUZZED names the reader: lines, json or table. Without it the content decides.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -63,8 +64,9 @@ void read_in_parts(std::string_view bytes, const ReadOptions& options) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tokenmill::test;
+  static const char* const target = std::getenv("TOKENMILL_FUZZED");
   if (size < 2) return 0;
   read_in_parts({reinterpret_cast<const char*>(data) + 1, size - 1},
-                options_for(TOKENMILL_FUZZED, data[0]));
+                options_for(target != nullptr ? target : "", data[0]));
   return 0;
 }

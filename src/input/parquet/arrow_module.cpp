@@ -24,6 +24,8 @@ using Value = ParquetFile::Value;
 
 // Arrow expects a status from its callbacks, so the host's exception waits here meanwhile.
 struct Calls {
+  explicit Calls(ParquetHost given) : host(std::move(given)) {}
+
   template <class Call>
   arrow::Status run(Call call) {
     try {
@@ -36,7 +38,7 @@ struct Calls {
   }
 
   ParquetHost host;
-  std::exception_ptr thrown;
+  std::exception_ptr thrown = nullptr;
 };
 
 class ClaimingPool final : public arrow::ProxyMemoryPool {
@@ -234,7 +236,7 @@ class ColumnCursor {
 
 class ArrowParquetFile final : public ParquetFile {
  public:
-  explicit ArrowParquetFile(const ParquetHost& host) : calls_{host, {}} {
+  explicit ArrowParquetFile(const ParquetHost& host) : calls_(host) {
     guarded([&] {
       claim_for_footer();
       parquet::ReaderProperties properties(&pool_);
