@@ -21,8 +21,10 @@ ReadOptions options_for(std::string_view target, uint8_t choice) {
   if (bit(3) && bit(4)) options.encoding = bit(5) ? "CP1251" : "GB18030";
   if (target == "json") options.format = Format::json;
   if (target == "table") options.format = bit(6) ? Format::csv : Format::tsv;
-  if (target == "table" && bit(7))
-    options = {options.format, {{"2"}, {}}, {{}, bit(2), bit(3)}, {}, {}};
+  if (target == "table" && bit(7)) {
+    options.text = {{"2"}, {}};
+    options.table = {{}, bit(2), bit(3)};
+  }
   if (target == "lines") options.format = bit(6) ? Format::text : Format::jsonl;
   options.salvage = true;
   options.unit = static_cast<DocumentUnit>(choice / 16 % 4);
