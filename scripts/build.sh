@@ -3,6 +3,7 @@
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer
 #   --sanitize  builds the unit tests under ASan and UBSan instead, in build/sanitize
+#   --conda     takes everything from conda-forge, into build/conda, and needs no root
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
 # time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
 set -euo pipefail
@@ -11,7 +12,7 @@ source "$(dirname "$0")/lib/packages.sh"
 
 # libprotobuf-dev is for the pkg-config file of sentencepiece 0.2, whose package does not ask for it.
 packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
-  libsentencepiece-dev libboost-program-options-dev libfmt-dev libprotozero-dev libsimdjson-dev
+  libsentencepiece-dev libboost-program-options-dev libfmt-dev libsimdjson-dev
   libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev libbz2-dev libisal-dev liblzma-dev
   libzstd-dev)
 folder=$root/build
@@ -20,9 +21,10 @@ settings=("-DTOKENMILL_WERROR=${CI:+ON}")
 
 case ${1:-} in
   "") ;;
+  --conda) exec "$root/scripts/lib/build-conda.sh" ;;
   --bench) targets+=(sentencepiece_loop) ;;
   --tests | --sanitize)
-    packages+=(libgtest-dev libsimde-dev)
+    packages+=(libgtest-dev libprotozero-dev libsimde-dev)
     settings+=(-DTOKENMILL_TESTS=ON)
     targets+=(unit_tests)
     if [[ $1 == --sanitize ]]; then
@@ -32,7 +34,7 @@ case ${1:-} in
     fi
     ;;
   *)
-    echo "usage: scripts/build.sh [--tests | --bench | --sanitize]" >&2
+    echo "usage: scripts/build.sh [--tests | --bench | --sanitize | --conda]" >&2
     exit 2
     ;;
 esac
@@ -42,6 +44,7 @@ if [[ -z ${TOKENMILL_NO_INSTALL:-} && $folder == "$root/build" ]]; then
   install_python_packages "$root/scripts/arrow-requirements.txt"
   settings+=("-DTOKENMILL_PYARROW=$(pyarrow_folder)")
 fi
+[[ ! -L $folder/tokenmill ]] || rm "$folder/tokenmill" # Left by --conda.
 [[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
 cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
 cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2

@@ -14,7 +14,8 @@ echo "clang-format"
 find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 
 echo "shellcheck"
-shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-unicode-tables scripts/*.sh scripts/lib/*.sh
+shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-unicode-tables \
+  scripts/*.sh scripts/*.sbatch scripts/lib/*.sh docker/entry
 
 echo "ruff"
 build/venv/bin/ruff check

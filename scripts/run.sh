@@ -18,7 +18,7 @@ if (($# == 0)); then
 fi
 
 case $1 in
-  inspect | train-tokenizer | --version) exec "$tokenmill" "$@" ;;
+  inspect | verify | merge | train-tokenizer | --version) exec "$tokenmill" "$@" ;;
   convert) shift ;;
 esac
 # A later -j among the arguments wins over this one.

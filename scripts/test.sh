@@ -2,6 +2,7 @@
 # Installs what is missing, builds, and runs the tests: the unit tests, the same under ASan and
 # UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
 # Arguments go to pytest; --long adds every code point, whole corpora and the largest inputs.
+# --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "$0")/lib/packages.sh"
@@ -13,6 +14,11 @@ ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)
 scripts/build.sh --sanitize
 ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
 
-install_packages time
+install_packages strace time
+if [[ " $* " == *" --cluster "* ]]; then
+  # Installing a server would also start it, for all to reach.
+  without_starting_services install_packages iproute2 munge openssh-client openssh-server \
+    slurm-client slurmctld slurmd libpmix-dev
+fi
 install_references
 build/venv/bin/pytest --numprocesses auto --maxprocesses 4 "$@"

@@ -10,11 +10,11 @@ function(add_room name)
 endfunction()
 
 add_room(core
-  SOURCES file.cpp hash.cpp memory_budget.cpp numbers.cpp pages.cpp utf8.cpp
+  SOURCES file.cpp hash.cpp machine.cpp memory_budget.cpp numbers.cpp pages.cpp stop.cpp utf8.cpp
   LINKS PkgConfig::xxhash simdjson::simdjson)
 add_room(input
-  SOURCES consumed.cpp file_opener.cpp format.cpp input_list.cpp listing.cpp plan.cpp
-          record_reader.cpp separator.cpp survey.cpp text_maker.cpp text_pattern.cpp
+  SOURCES comparison.cpp consumed.cpp file_opener.cpp format.cpp input_list.cpp listing.cpp
+          plan.cpp record_reader.cpp separator.cpp survey.cpp text_maker.cpp text_pattern.cpp
           text_reader.cpp text_splitter.cpp window.cpp work.cpp
           bytes/decompress.cpp bytes/lookahead.cpp bytes/transcode.cpp
           json/json_field.cpp json/json_reader.cpp json/json_scanner.cpp json/jsonl_reader.cpp
@@ -44,29 +44,33 @@ add_room(tokenizer
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson)
 add_room(sample SOURCES length_limiter.cpp text_sampler.cpp USES core input tokenizer)
 add_room(dataset
-  SOURCES hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp shard_reader.cpp
-          shard_writer.cpp
+  SOURCES array_stream.cpp hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp
+          shard_check.cpp shard_reader.cpp shard_writer.cpp
   USES core
   LINKS HDF5::HDF5)
 add_room(checkpoint
-  SOURCES committed.cpp job_identity.cpp output_folder.cpp shard_source.cpp
+  SOURCES committed.cpp job_identity.cpp job_options.cpp output_folder.cpp output_lock.cpp
+          shard_source.cpp
   USES core input tokenizer dataset
-  LINKS nlohmann_json::nlohmann_json)
-add_room(cluster SOURCES launcher.cpp pulse.cpp world.cpp USES core LINKS MPI::MPI_CXX)
+  LINKS nlohmann_json::nlohmann_json Threads::Threads)
+add_room(cluster
+  SOURCES group.cpp launcher.cpp orders.cpp pulse.cpp signals.cpp supervisor.cpp world.cpp
+  USES core
+  LINKS MPI::MPI_CXX)
 add_room(report
   SOURCES progress_line.cpp report.cpp summary.cpp
   USES core dataset
   LINKS nlohmann_json::nlohmann_json)
 add_room(job
-  SOURCES console.cpp convert.cpp convert_parts.cpp finish.cpp inspect.cpp memory_plan.cpp
-          resume.cpp setup.cpp train_tokenizer.cpp training_sample.cpp
+  SOURCES console.cpp convert.cpp convert_parts.cpp disk_space.cpp finish.cpp input_check.cpp
+          input_view.cpp inspect.cpp memory_plan.cpp merge.cpp mill.cpp output.cpp resume.cpp
+          setup.cpp train_tokenizer.cpp training_sample.cpp verify.cpp
   USES core input tokenizer sample dataset checkpoint cluster report)
 add_room(cli
   SOURCES command_line.cpp flags.cpp ini_file.cpp settings.cpp
   USES job
   LINKS Boost::program_options)
 
-target_include_directories(tokenmill_tokenizer SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 # Unigram scores must be rounded as the reference rounds them.
 target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
 target_compile_definitions(tokenmill_tokenizer
@@ -105,6 +109,24 @@ add_executable(tokenmill cli/main.cpp)
 target_link_libraries(tokenmill PRIVATE tokenmill_cli)
 if(TARGET tokenmill_parquet)
   add_dependencies(tokenmill tokenmill_parquet)
+endif()
+
+add_library(tokenmill_host_name MODULE cluster/host_name_preload.cpp)
+set_target_properties(tokenmill_host_name PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(tokenmill tokenmill_host_name)
+install(TARGETS tokenmill_host_name DESTINATION lib/tokenmill)
+
+# An installed program finds the module in ../lib/tokenmill, with the Arrow of a wheel beside it.
+install(TARGETS tokenmill DESTINATION bin)
+set_target_properties(tokenmill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(TARGET tokenmill_parquet)
+  install(TARGETS tokenmill_parquet DESTINATION lib/tokenmill)
+  if(TOKENMILL_PYARROW)
+    set_target_properties(tokenmill_parquet PROPERTIES INSTALL_RPATH "$ORIGIN")
+    install(FILES ${arrow_libraries} DESTINATION lib/tokenmill)
+  else()
+    set_target_properties(tokenmill_parquet PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
 endif()
 
 # The benchmark's peer.

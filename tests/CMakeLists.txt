@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 add_custom_target(unit_tests)
 
-# One program for each room. The cluster and job rooms are tested under mpirun, in program/.
+# One program for each room. What needs MPI is tested under mpirun, in program/.
 function(add_room_test room)
   cmake_parse_arguments(TEST "" "" "SOURCES;LINKS" ${ARGN})
   add_executable(${room}_test ${TEST_SOURCES})
@@ -27,8 +28,14 @@ add_room_test(tokenizer
 add_room_test(sample SOURCES sample/text_sampler_test.cpp LINKS test_models)
 add_room_test(dataset SOURCES dataset/dataset_test.cpp)
 add_room_test(checkpoint SOURCES checkpoint/checkpoint_test.cpp)
+add_room_test(cluster SOURCES cluster/orders_test.cpp)
 add_room_test(report SOURCES report/report_test.cpp)
 add_room_test(cli SOURCES cli/command_line_test.cpp)
+
+# Preloaded into the program by the tests in program/.
+add_library(faults MODULE support/faults.cpp)
+target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(unit_tests faults)
 
 target_compile_definitions(tokenizer_test
   PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")

@@ -28,8 +28,24 @@ install_packages() {
 These packages are missing, and could not be installed. As root, on Debian or Ubuntu:
     apt-get install ${missing[*]}
 If you have them by other means, set TOKENMILL_NO_INSTALL=1 and run this again.
+Without root, build with scripts/build.sh --conda.
 END
   return 1
+}
+
+# without_starting_services COMMAND...: runs it, as root, with Debian told to start no service.
+without_starting_services() {
+  local policy=/usr/sbin/policy-rc.d status=0
+  if ((EUID != 0)); then
+    echo "This needs root." >&2
+    return 1
+  fi
+  [[ ! -e $policy ]] || { "$@"; return; }
+  printf '#!/bin/sh\nexit 101\n' >$policy
+  chmod +x $policy
+  "$@" || status=$?
+  rm $policy
+  return $status
 }
 
 # install_python_packages FILE [PIP_FLAG...]: installs a requirements file into build/venv.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "tokenmill/checkpoint/shard_source.hpp"
 #include "tokenmill/core/error.hpp"
@@ -10,63 +11,84 @@
 namespace tokenmill {
 namespace {
 
-std::optional<StaleShard> adopt_shard(const Layout& layout, Position begin, uint64_t fingerprint,
-                                      const InputList& inputs, ExtentChecker& checker,
-                                      Committed& committed) {
+std::optional<ShardEntry> sound_shard(const Layout& layout, Position begin,
+                                      ShardStandard standard) {
   File::open(layout.shard(begin));  // A shard that may not be read is an error, not damage.
-  const StaleShard damaged{begin};
-  std::optional<ShardReader> shard;
-  std::optional<ShardSource> source;
-  Tally tally;
   try {
-    shard.emplace(layout.shard(begin));
-    if (shard->fingerprint() != fingerprint || shard->entry().part.begin != begin) return damaged;
-    source.emplace(*shard);
-    tally = shard->tally();
+    const ShardReader shard(layout.shard(begin));
+    if (shard.fingerprint() != standard.fingerprint || shard.entry().part.begin != begin) return {};
+    shard.check(standard.vocab_size);
+    const ShardSource source(shard);
+    check_rejected_list(layout.rejected(begin), shard.tally());
+    return shard.entry();
   } catch (const NewerFormat&) {
     throw;
   } catch (const Error&) {
-    return damaged;
+    return {};
   }
-  if (tally.bad_records() + tally.damaged() > 0 && !fs::exists(layout.rejected(begin)))
-    return damaged;
-  if (const auto input = source->changed_input(inputs, checker)) return StaleShard{begin, *input};
-  try {
-    shard->add_lengths_to(committed.histogram);
-  } catch (const Error&) {
-    return damaged;
-  }
-  committed.shards.push_back(shard->entry());
-  committed.tally += tally;
-  return {};
 }
 
 }  // namespace
 
-std::vector<StaleShard> adopt_shards(const Layout& layout, std::span<const Position> begins,
-                                     uint64_t fingerprint, const InputList& inputs,
-                                     Committed& committed) {
-  std::vector<StaleShard> stale;
-  ExtentChecker checker(inputs);
+std::vector<ShardCopy> check_shards(const Layout& layout, uint64_t folder,
+                                    std::span<const Position> begins, ShardStandard standard,
+                                    std::vector<StaleShard>& stale) {
+  std::vector<ShardCopy> sound;
   for (const Position begin : begins) {
-    if (const auto shard = adopt_shard(layout, begin, fingerprint, inputs, checker, committed)) {
-      stale.push_back(*shard);
+    if (const auto entry = sound_shard(layout, begin, standard)) {
+      sound.push_back({*entry, folder});
+    } else {
+      stale.push_back({begin, StaleShard::Cause::damaged, folder});
     }
   }
-  return stale;
+  return sound;
 }
 
-std::vector<Part> uncovered_by(std::span<ShardEntry> shards, const Layout& layout,
-                               const InputList& inputs) {
+std::vector<ShardCopy> choose_copies(std::vector<ShardCopy> copies,
+                                     std::vector<StaleShard>& stale) {
+  // Of those that begin together, the longest comes first.
+  std::sort(copies.begin(), copies.end(), [](const ShardCopy& a, const ShardCopy& b) {
+    return std::tie(a.entry.part.begin, b.entry.part.end, a.folder) <
+           std::tie(b.entry.part.begin, a.entry.part.end, b.folder);
+  });
+  std::vector<ShardCopy> chosen;
+  for (size_t first = 0, last = 0; first < copies.size(); first = last) {
+    const ShardEntry& entry = copies[first].entry;
+    while (last < copies.size() && copies[last].entry == entry) ++last;
+    if (chosen.empty() || entry.part.begin >= chosen.back().entry.part.end) {
+      chosen.push_back(copies[first + (last - first) * first / copies.size()]);
+      continue;
+    }
+    for (size_t i = first; i < last; ++i) {
+      stale.push_back({entry.part.begin, StaleShard::Cause::overlapping, copies[i].folder});
+    }
+  }
+  return chosen;
+}
+
+void adopt_shards(const Layout& layout, std::span<const Position> begins, const InputList& inputs,
+                  Committed& committed, std::vector<StaleShard>& stale) {
+  ExtentChecker checker(inputs);
+  for (const Position begin : begins) {
+    const ShardReader shard(layout.shard(begin));
+    if (const auto input = ShardSource(shard).changed_input(inputs, checker)) {
+      stale.push_back({begin, StaleShard::Cause::changed_input, *input});
+      continue;
+    }
+    shard.add_lengths_to(committed.histogram);
+    committed.shards.push_back(shard.entry());
+    committed.tally += shard.tally();
+  }
+}
+
+std::vector<Part> uncovered_by(std::span<ShardEntry> shards, const InputList& inputs) {
   std::sort(shards.begin(), shards.end(),
             [](const auto& a, const auto& b) { return a.part.begin < b.part.begin; });
   std::vector<Part> done;
   for (const ShardEntry& shard : shards) {
     if (!done.empty() && shard.part.begin < done.back().end) {
-      throw Error(
-          "{} overlaps the shard before it, as if two jobs had run at once; "
-          "remove it and run the same command again",
-          layout.shard(shard.part.begin).string());
+      throw Error("{} overlaps the shard before it; run the same command again",
+                  Layout::shard_name(shard.part.begin));
     }
     done.push_back(shard.part);
   }

@@ -35,6 +35,9 @@ std::vector<Position> committed_shards(const Layout& layout) {
 
 // Temporary files, and lists of rejected records whose shard was never committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
+  for (fs::path path : {layout.index(), layout.report(), layout.job()}) {
+    if (is_there(path.concat(PendingFile::kSuffix))) remove_file(path);
+  }
   for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
     for_each_file(folder, [&](const fs::path& path) {
       const auto begin = Layout::position_in(path.filename().native());
@@ -119,7 +122,26 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
   copy_tokenizer(layout, tokenizer);
   make_folder(layout.shards());
   remove_leftovers(layout, shards);
+  // A killed run may have renamed a file and not yet synced its folder.
+  if (!shards.empty()) {
+    for (const fs::path& folder : {layout.shards(), layout.tokenizer(), layout.folder()}) {
+      sync_folder(folder);
+    }
+  }
   return shards;
+}
+
+std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout) {
+  std::vector<TokenizerFile> files;
+  for (const fs::path& path : tokenizer_copies(layout)) {
+    if (!is_there(path)) continue;
+    files.push_back({path, path.filename(), pass_over(path, [](std::string_view) {})});
+  }
+  if (files.empty()) {
+    throw Error("{} holds no tokenizer; copy it again, or run the command that made it again",
+                layout.tokenizer().string());
+  }
+  return files;
 }
 
 void mark_unfinished(const Layout& layout) {

@@ -5,6 +5,8 @@
 namespace tokenmill {
 namespace {
 
+constexpr const char* kOptions = "source/job";
+constexpr const char* kFolder = "source/folder";
 constexpr const char* kStamps = "source/stamps";
 constexpr const char* kExtents = "source/extents";
 
@@ -15,20 +17,30 @@ ShardSource::Sighting ShardSource::Sighting::of(const InputList& inputs, uint64_
           hash_bytes(fs::absolute(inputs.path(input)).lexically_normal().native())};
 }
 
-ShardSource::ShardSource(const InputList& inputs, const Part& part, std::vector<Extent> extents)
-    : first_input_(part.begin.input), extents_(std::move(extents)) {
+ShardSource::ShardSource(std::string options_json, const InputList& inputs, const Part& part,
+                         std::vector<Extent> extents)
+    : options_json_(std::move(options_json)),
+      working_folder_(fs::current_path()),
+      first_input_(part.begin.input),
+      extents_(std::move(extents)) {
+  // The reader may have gone on past a part that was cut short.
+  std::erase_if(extents_, [&](const Extent& extent) { return extent.input > part.end.input; });
   for (uint64_t input = first_input_; input <= part.end.input; ++input) {
     sightings_.push_back(Sighting::of(inputs, input));
   }
 }
 
 ShardSource::ShardSource(const ShardReader& shard)
-    : first_input_(shard.entry().part.begin.input),
+    : options_json_(shard.text(kOptions)),
+      working_folder_(shard.text(kFolder)),
+      first_input_(shard.entry().part.begin.input),
       sightings_(shard.rows<Sighting>(kStamps)),
       extents_(shard.rows<Extent>(kExtents)) {}
 
 std::vector<Array> ShardSource::arrays() const {
-  return {Array::of_rows<Sighting>(kStamps, sightings_),
+  return {{kOptions, options_json_, 1},
+          {kFolder, working_folder_, 1},
+          Array::of_rows<Sighting>(kStamps, sightings_),
           Array::of_rows<Extent>(kExtents, extents_)};
 }
 

@@ -153,6 +153,10 @@ void choose_encoder(const Settings& settings, ConvertOptions& options) {
   }
 }
 
+uint64_t local_ranks(const Settings& settings) {
+  return settings.count("ranks", 1, 4096).value_or(1);
+}
+
 Invocation convert_invocation(const Command& command, Settings& settings) {
   ConvertOptions options;
   options.corpus = corpus_options(command, settings);
@@ -165,15 +169,34 @@ Invocation convert_invocation(const Command& command, Settings& settings) {
   options.tokenizing = tokenizer_options(settings);
   choose_encoder(settings, options);
   options.overwrite = settings.is_on("overwrite");
-  return {options, settings.count("ranks", 1, 4096).value_or(1)};
+  return {options, local_ranks(settings)};
 }
 
-Invocation inspect_invocation(const Settings& settings) {
+fs::path only_folder(const Command& command, const Settings& settings) {
   if (settings.operands().size() != 1) {
-    throw UsageError("inspect takes one folder; usage: tokenmill inspect DIR");
+    throw UsageError("{0} takes one folder; usage: tokenmill {0} DIR", command.name);
   }
-  return {InspectOptions{settings.operands().front(), settings.is_on("json"),
+  return settings.operands().front();
+}
+
+Invocation inspect_invocation(const Command& command, const Settings& settings) {
+  return {InspectOptions{only_folder(command, settings), settings.is_on("json"),
                          settings.count("document", 0)}};
+}
+
+Invocation verify_invocation(const Command& command, const Settings& settings) {
+  const auto sample = settings.count("sample", 1, UINT32_MAX);
+  return {VerifyOptions{only_folder(command, settings), settings.size("memory-limit"),
+                        settings.is_on("against-input") || sample, sample},
+          local_ranks(settings)};
+}
+
+Invocation merge_invocation(const Command& command, const Settings& settings) {
+  const std::vector<std::string>& folders = settings.operands();
+  if (folders.empty())
+    throw UsageError("no DIR is given; usage: tokenmill merge {}", command.synopsis);
+  return {MergeOptions{
+      {folders.begin(), folders.end()}, settings.required("output"), settings.is_on("overwrite")}};
 }
 
 Invocation train_invocation(const Command& command, Settings& settings) {
@@ -204,7 +227,9 @@ Invocation parse_command_line(std::span<const std::string> arguments) {
   Settings settings(*command, arguments.subspan(1));
   if (settings.is_on("help")) return {ShowText{command->help()}};
   if (name == "convert") return convert_invocation(*command, settings);
-  if (name == "inspect") return inspect_invocation(settings);
+  if (name == "inspect") return inspect_invocation(*command, settings);
+  if (name == "verify") return verify_invocation(*command, settings);
+  if (name == "merge") return merge_invocation(*command, settings);
   return train_invocation(*command, settings);
 }
 

@@ -9,6 +9,9 @@ namespace tokenmill {
 namespace {
 
 constexpr Flag kHelp{"help", "", "show this help", 'h'};
+constexpr Flag kRanks{"ranks", "N", "outside a launcher, start N local ranks", 'j'};
+constexpr Flag kOverwrite{"overwrite", "",
+                          "replace a different job's output; removes only what tokenmill wrote"};
 constexpr Flag kConfig{"config", "FILE", "read options from an INI file; the command line wins"};
 constexpr Flag kMemoryLimit{"memory-limit", "SIZE",
                             "peak resident memory of each rank (default: the lesser of 1G and 80% "
@@ -46,7 +49,7 @@ constexpr std::array kConvertFlags{
          "a tokenizer.json; a SentencePiece, tiktoken or YouTokenToMe file; a model folder; or a "
          "model's name in the local Hugging Face cache"},
     Flag{"output", "DIR", "the dataset's folder; the same command goes on where it stopped"},
-    Flag{"ranks", "N", "outside a launcher, start N local ranks", 'j'},
+    kRanks,
     kConfig,
     kMemoryLimit,
     Flag{"part-size", "SIZE", "input bytes in a part (default: from corpus size and rank count)"},
@@ -80,15 +83,28 @@ constexpr std::array kConvertFlags{
          "whose ids a unigram .model gives; they changed with 0.2.2 (default: 0.2.2 and later)"},
     Flag{"encoder", "NAME",
          "auto, plain, library, or a kernel of the tuned encoder: portable, avx2 or avx512; all "
-         "give the "
-         "same ids (default: auto)"},
-    Flag{"overwrite", "", "replace a different job's output; removes only what tokenmill wrote"},
+         "give the same ids (default: auto)"},
+    kOverwrite,
     kHelp,
 };
 
 constexpr std::array kInspectFlags{
     Flag{"document", "N", "decode document N, counted from 0, and name its origin"},
     Flag{"json", "", "print JSON"},
+    kHelp,
+};
+
+constexpr std::array kVerifyFlags{
+    Flag{"against-input", "", "also encode a sample again from its origins, by the plain path"},
+    Flag{"sample", "N", "the documents in that sample (default: 8 to 2,000, by their length)"},
+    kRanks,
+    kMemoryLimit,
+    kHelp,
+};
+
+constexpr std::array kMergeFlags{
+    Flag{"output", "DIR", "the new dataset's folder; its shards are hard links where they can be"},
+    kOverwrite,
     kHelp,
 };
 
@@ -119,6 +135,8 @@ constexpr std::array kCommands{
     Command{"convert", "INPUT... --tokenizer PATH --output DIR",
             "Tokenize a corpus into HDF5 shards, an index and a length histogram.", kConvertFlags},
     Command{"inspect", "DIR", "Show a dataset's summary, or one of its documents.", kInspectFlags},
+    Command{"verify", "DIR", "Read all of a dataset, and name whatever is wrong.", kVerifyFlags},
+    Command{"merge", "DIR... --output DIR", "Join datasets without tokenizing again.", kMergeFlags},
     Command{"train-tokenizer", "INPUT... --vocab-size N --output FILE",
             "Train a SentencePiece BPE model on a sample of a corpus.", kTrainFlags},
 };
@@ -170,7 +188,8 @@ std::string general_help() {
   }
   return text +
          "\ntokenmill COMMAND --help lists a command's options; tokenmill --version the version.\n"
-         "Exit status: 0 complete and durable, 1 failed, 2 wrong usage.\n";
+         "Exit status: 0 complete and durable, 1 failed, 2 wrong usage,\n"
+         "75 stopped early: run the same command again.\n";
 }
 
 }  // namespace tokenmill

@@ -4,41 +4,51 @@
 
 #include "tokenmill/cli/command_line.hpp"
 #include "tokenmill/cluster/launcher.hpp"
+#include "tokenmill/cluster/signals.hpp"
 #include "tokenmill/job/console.hpp"
 
 namespace tokenmill {
 namespace {
 
-enum ExitStatus : int { kComplete = 0, kFailed = 1, kWrongUsage = 2 };
-
-void run(const World& world, const std::vector<std::string>& arguments) {
+int run(const World& world, const std::vector<std::string>& arguments) {
   Invocation invocation;
+  std::optional<int> status_of_ranks;
   world.together([&] {
     invocation = parse_command_line(arguments);
-    if (invocation.ranks > 1 && !world.launched()) relaunch(invocation.ranks, arguments);
+    if (invocation.ranks > 1 && !world.launched()) {
+      status_of_ranks = run_local_ranks(invocation.ranks, arguments);
+    }
   });
+  if (status_of_ranks) return *status_of_ranks;
+
   const auto& command = invocation.command;
-  if (const auto* options = std::get_if<ConvertOptions>(&command)) return convert(world, *options);
+  if (const auto* options = std::get_if<ConvertOptions>(&command)) convert(world, *options);
+  if (const auto* options = std::get_if<VerifyOptions>(&command)) verify(world, *options);
   world.on_leader([&] {
     if (const auto* show = std::get_if<ShowText>(&command)) print_result(show->text);
     if (const auto* options = std::get_if<InspectOptions>(&command)) inspect(*options);
+    if (const auto* options = std::get_if<MergeOptions>(&command)) merge(*options);
     if (const auto* options = std::get_if<TrainOptions>(&command)) train_tokenizer(*options);
   });
+  call_off_forced_stop();
+  return static_cast<int>(ExitStatus::complete);
 }
 
 // The one place where a failure is printed and the exit status decided.
 int exit_status(const std::vector<std::string>& arguments) {
+  stop_on_signals();
   const World world;
   try {
-    run(world, arguments);
-    return kComplete;
+    return run(world, arguments);
   } catch (const SharedError& error) {
+    call_off_forced_stop();
     if (world.is_leader()) print_message(error.what());
-    return error.is_usage() ? kWrongUsage : kFailed;
+    return static_cast<int>(error.status());
   } catch (const std::exception& error) {
     print_message(error.what());
-    world.abort(kFailed);  // The other ranks are in some collective that this one will not reach.
-    return kFailed;
+    // The other ranks are in some collective that this one will not reach.
+    world.abort(ExitStatus::failed);
+    return static_cast<int>(ExitStatus::failed);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "supervisor.hpp"
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/numbers.hpp"
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 bool is_set(const char* name) { return std::getenv(name) != nullptr; }
 
 // As variables, so that the user's own settings win and each version ignores those it lacks.
-constexpr std::array<std::array<const char*, 2>, 10> kLocalSettings{{
+constexpr std::array<std::array<const char*, 2>, 11> kLocalSettings{{
     {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
     {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
     // Shared memory only: it starts sooner, and needs no network.
@@ -30,6 +31,8 @@ constexpr std::array<std::array<const char*, 2>, 10> kLocalSettings{{
     // Local ranks need no ssh, and must not be sent to a Slurm allocation's other nodes.
     {"OMPI_MCA_plm", "isolated"},
     {"OMPI_MCA_ras", "^slurm"},
+    // When a rank fails, mpirun would wait a second before each signal to the others.
+    {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
     // The job says what went wrong; mpirun need not add a page about the exit status.
     {"OMPI_MCA_orte_execute_quiet", "1"},
     {"PRTE_MCA_prte_execute_quiet", "1"},
@@ -49,7 +52,7 @@ void check_launch(uint64_t ranks) {
               tasks);
 }
 
-void relaunch(uint64_t ranks, std::span<const std::string> arguments) {
+int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
   for (const auto& [name, value] : kLocalSettings) ::setenv(name, value, 0);
   // Open MPI's session files stay off the disk.
   if (::access("/dev/shm", W_OK) == 0) {
@@ -80,9 +83,11 @@ void relaunch(uint64_t ranks, std::span<const std::string> arguments) {
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  ::execv(pointers[0], pointers.data());  // That of the MPI which this was built with.
-  ::execvp("mpirun", pointers.data());
-  throw Error("-j needs mpirun, which is not on the PATH; install Open MPI, or leave out -j");
+  return supervise([&] {
+    ::execv(pointers[0], pointers.data());  // That of the MPI which this was built with.
+    ::execvp("mpirun", pointers.data());
+    throw Error("-j needs mpirun, which is not on the PATH; install Open MPI, or leave out -j");
+  });
 }
 
 bool error_stream_is_terminal() {

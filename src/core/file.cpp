@@ -10,6 +10,7 @@
 
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/stop.hpp"
 
 namespace tokenmill {
 namespace {
@@ -92,6 +93,7 @@ FileStamp File::stamp() const {
 }
 
 size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
+  throw_if_stop_requested();
   size_t done = 0;
   while (done < buffer.size()) {
     const ssize_t got = ::pread(descriptor_, buffer.data() + done, buffer.size() - done,
@@ -209,9 +211,17 @@ void for_each_name(const fs::path& folder, const std::function<void(const fs::pa
   std::error_code error;
   for (fs::directory_iterator entry(opened, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
+    throw_if_stop_requested();
     visit(entry->path().filename());
   }
   if (error) throw_file_error("list", opened, error.value());
+}
+
+void link_or_copy(const fs::path& source, const fs::path& target) {
+  if (::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
+  PendingFile copy(target);
+  File::open(source).for_each_block([&](std::string_view block) { copy.append(block); });
+  copy.commit();
 }
 
 void remove_file(const fs::path& path) {

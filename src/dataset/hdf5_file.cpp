@@ -54,7 +54,8 @@ Hdf5File::Handle Hdf5File::access_properties() const {
   // Locks fail on some NFS and Lustre mounts, and a committed file is never written again.
   check(H5Pset_file_locking(access, false, true));
   if (mode_ == Mode::create) {
-    check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18));
+    // The oldest format whose own structure, attributes included, has checksums.
+    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     // The file's own structure stays below kAdoptedOffset, so the first large array lands there.
     check(H5Pset_alignment(access, kLeastAdopted, kAdoptedOffset));
   }
@@ -65,6 +66,12 @@ Hdf5File::Handle Hdf5File::access_properties() const {
 Hdf5File::Handle Hdf5File::untimed_properties(hid_t kind) const {
   Handle properties = own(H5Pcreate(kind));
   check(H5Pset_obj_track_times(properties, false));
+  // Attributes and links stay in their object's header, whose checksum every reader checks.
+  constexpr unsigned kMostInHeader = 64;
+  check(H5Pset_attr_phase_change(properties, kMostInHeader, kMostInHeader));
+  if (kind != H5P_DATASET_CREATE) {
+    check(H5Pset_link_phase_change(properties, kMostInHeader, kMostInHeader));
+  }
   return properties;
 }
 
@@ -82,7 +89,8 @@ void Hdf5File::throw_library_error() const {
 }
 
 void Hdf5File::throw_damaged(std::string_view why) const {
-  throw Error("{} is damaged ({}); run the same convert command again", path_.string(), why);
+  throw Error("{} is damaged ({}); copy it again, or run the command that made it again",
+              path_.string(), why);
 }
 
 Hdf5File::Handle Hdf5File::string_type(size_t width) const {
@@ -176,6 +184,56 @@ uint64_t Hdf5File::length(const std::string& name) const {
     throw_damaged(fmt::format("/{} is longer than the file", name));
   }
   return count;
+}
+
+std::array<hsize_t, 2> Hdf5File::shape_of(hid_t array, const std::string& name) const {
+  const Handle space = own(H5Dget_space(array));
+  const int dimensions = H5Sget_simple_extent_ndims(space);
+  if (dimensions != 1 && dimensions != 2) throw_damaged("/" + name + " has the wrong shape");
+  std::array<hsize_t, 2> shape{0, 1};
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return shape;
+}
+
+uint64_t Hdf5File::rows(const std::string& name) const {
+  return shape_of(open_array(name), name)[0];
+}
+
+size_t Hdf5File::element_bytes(const std::string& name) const {
+  return H5Tget_size(own(H5Dget_type(open_array(name))));
+}
+
+std::vector<std::string> Hdf5File::array_names(const std::string& group) const {
+  const std::string path = "/" + group;
+  H5G_info_t members{};
+  check(H5Gget_info_by_name(file_, path.c_str(), &members, H5P_DEFAULT));
+  std::vector<std::string> names;
+  for (hsize_t i = 0; i < members.nlinks; ++i) {
+    std::array<char, 256> member{};
+    check(H5Lget_name_by_idx(file_, path.c_str(), H5_INDEX_NAME, H5_ITER_INC, i, member.data(),
+                             member.size(), H5P_DEFAULT));
+    const std::string name = group + member.data();
+    if (H5Iget_type(own(H5Oopen(file_, name.c_str(), H5P_DEFAULT))) == H5I_DATASET) {
+      names.push_back(name);
+    } else if (group.empty()) {  // No array lies deeper.
+      for (std::string& inner : array_names(name + '/')) names.push_back(std::move(inner));
+    }
+  }
+  return names;
+}
+
+void Hdf5File::read_rows(const std::string& name, uint64_t first, uint64_t count,
+                         char* bytes) const {
+  const Handle array = open_array(name);
+  const Handle type = own(H5Dget_type(array));
+  if (H5Tis_variable_str(type) != 0) throw_damaged("/" + name + " has the wrong type");
+  const std::array<hsize_t, 2> start{first, 0};
+  const std::array<hsize_t, 2> shape{count, shape_of(array, name)[1]};
+  const Handle stored = own(H5Dget_space(array));
+  check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr));
+  const hsize_t elements = shape[0] * shape[1];
+  const Handle wanted = own(H5Screate_simple(1, &elements, nullptr));
+  check(H5Dread(array, type, wanted, stored, H5P_DEFAULT, bytes));
 }
 
 void Hdf5File::read_slice(const std::string& name, uint64_t first,

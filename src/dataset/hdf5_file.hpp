@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -44,6 +45,14 @@ class Hdf5File {
 
   /// The number of elements, in all rows.
   [[nodiscard]] uint64_t length(const std::string& name) const;
+  [[nodiscard]] uint64_t rows(const std::string& name) const;
+  [[nodiscard]] size_t element_bytes(const std::string& name) const;
+  /// Of all arrays below a group.
+  [[nodiscard]] std::vector<std::string> array_names(const std::string& group = "") const;
+
+  /// Reads rows as they are stored. Checks no hash.
+  void read_rows(const std::string& name, uint64_t first, uint64_t count, char* bytes) const;
+
   /// Reads the elements of a one-column array from `first` on, widened. Checks no hash.
   void read_slice(const std::string& name, uint64_t first, std::span<uint64_t> values) const;
   /// These read a whole array and check its hash.
@@ -92,6 +101,7 @@ class Hdf5File {
   [[nodiscard]] Handle untimed_properties(hid_t kind) const;
   [[nodiscard]] Handle string_type(size_t width) const;
   [[nodiscard]] Handle open_array(const std::string& name) const;
+  [[nodiscard]] std::array<hsize_t, 2> shape_of(hid_t array, const std::string& name) const;
   Handle create_array(const std::string& name, hid_t type, uint64_t count, size_t columns);
   void write_whole(const std::string& name, hid_t type, std::string_view bytes, size_t columns);
   void set_attribute(hid_t owner, const char* name, hid_t type, const void* value);

@@ -17,14 +17,44 @@ std::optional<TokenId> loaded_id(int64_t id) {
   return id < 0 ? std::nullopt : std::optional(narrow<TokenId>(id));
 }
 
-void check_shard_sizes(const Layout& layout, const Index& index) {
-  for (size_t i = 0; i < index.shard_names.size(); ++i) {
-    const fs::path path = layout.folder() / index.shard_names[i];
-    std::error_code error;
-    if (fs::file_size(path, error) != index.shard_bytes[i]) {
-      throw Error("{} {}; copy it again, or run the same convert command again", path.string(),
-                  error ? "is missing" : "is not the size that the index records");
+std::optional<Position> begin_named(const std::string& name) {
+  const auto begin = Layout::position_in(fs::path(name).filename().native());
+  return begin && Layout::shard_name(*begin) == name ? begin : std::nullopt;
+}
+
+std::vector<uint64_t> edges_of(size_t bins) {
+  std::vector<uint64_t> edges(bins + 1);
+  for (size_t bin = 0; bin < edges.size(); ++bin) edges[bin] = Histogram::edge(bin);
+  return edges;
+}
+
+// HDF5 keeps such strings apart, where its own checksums do not reach.
+uint64_t hash_of_texts(const Index& index) { return hash_bytes(index.kind + index.job); }
+
+void check_sums(const Hdf5File& file, const Index& index) {
+  if (file.count("text_xxh3") != hash_of_texts(index)) {
+    file.throw_damaged("its attributes do not match their checksum");
+  }
+  const size_t shards = index.shard_names.size();
+  if (index.shard_bytes.size() != shards || index.shard_digests.size() != shards ||
+      index.document_starts.size() != shards + 1 || index.token_starts.size() != shards + 1) {
+    file.throw_damaged("its arrays differ in length");
+  }
+  Digest digest;
+  for (size_t i = 0; i < shards; ++i) {
+    const std::string& name = index.shard_names[i];
+    if (!begin_named(name) || (i > 0 && name <= index.shard_names[i - 1])) {
+      file.throw_damaged("it names a shard wrongly");
     }
+    digest.append(Digest(index.shard_digests[i]),
+                  index.document_starts[i + 1] - index.document_starts[i]);
+  }
+  if (digest != index.digest || file.count("documents") != index.documents() ||
+      file.count("tokens") != index.tokens()) {
+    file.throw_damaged("its totals are not those of its shards");
+  }
+  if (file.read_counts("histogram/edges") != edges_of(index.histogram.counts().size())) {
+    file.throw_damaged("its histogram has the wrong edges");
   }
 }
 
@@ -33,15 +63,25 @@ void check_shard_sizes(const Layout& layout, const Index& index) {
 void Index::add_shard(const ShardEntry& shard) {
   shard_names.push_back(Layout::shard_name(shard.part.begin));
   shard_bytes.push_back(shard.file_bytes);
+  shard_digests.push_back(shard.digest.value());
   document_starts.push_back(documents() + shard.documents);
   token_starts.push_back(tokens() + shard.tokens);
   digest.append(shard.digest, shard.documents);
 }
 
+Position Index::shard_begin(size_t number) const {
+  return begin_named(shard_names[number]).value();
+}
+
+bool Index::records(size_t number, const ShardEntry& shard) const {
+  return shard.file_bytes == shard_bytes[number] && shard.digest.value() == shard_digests[number] &&
+         shard.documents == document_starts[number + 1] - document_starts[number] &&
+         shard.tokens == token_starts[number + 1] - token_starts[number];
+}
+
 void write_index(const Layout& layout, const Index& index) {
   const std::span<const uint64_t> counts = index.histogram.counts();
-  std::vector<uint64_t> edges(counts.size() + 1);
-  for (size_t bin = 0; bin < edges.size(); ++bin) edges[bin] = Histogram::edge(bin);
+  const std::vector<uint64_t> edges = edges_of(counts.size());
 
   PendingFile pending(layout.index());
   Hdf5File file(pending.file().path(), Hdf5File::Mode::create);
@@ -54,22 +94,30 @@ void write_index(const Layout& layout, const Index& index) {
   file.set_integer("bos_id", stored_id(index.bos_id));
   file.set_integer("eos_id", stored_id(index.eos_id));
   file.set_text("job", index.job);
+  file.set_count("text_xxh3", hash_of_texts(index));
   file.write_strings("shard_names", index.shard_names);
   file.write_array(Array::of<uint64_t>("shard_bytes", index.shard_bytes));
+  file.write_array(Array::of<uint64_t>("shard_digests", index.shard_digests));
   file.write_array(Array::of<uint64_t>("document_starts", index.document_starts));
   file.write_array(Array::of<uint64_t>("token_starts", index.token_starts));
   file.write_array(Array::of<uint64_t>("histogram/edges", edges));
   file.write_array(Array::of("histogram/counts", counts));
   file.close();
-  pending.commit();
+  try {
+    pending.commit();
+  } catch (const Error&) {
+    std::error_code ignored;  // It may have its name, and yet not be durable.
+    fs::remove(layout.index(), ignored);
+    throw;
+  }
 }
 
-Index read_index(const Layout& layout) {
+Index read_index_alone(const Layout& layout) {
   std::error_code ignored;
   if (!fs::exists(layout.index(), ignored)) {
     throw Error("{} has no index.h5, so it is {}", layout.folder().string(),
                 fs::exists(layout.job(), ignored)
-                    ? "not finished; run the same convert command again"
+                    ? "not finished; run the command that made it again"
                     : "not a dataset; give the --output folder of a convert command");
   }
   const Hdf5File file(layout.index(), Hdf5File::Mode::read);
@@ -83,15 +131,26 @@ Index read_index(const Layout& layout) {
   index.job = file.text("job");
   index.shard_names = file.read_strings("shard_names");
   index.shard_bytes = file.read_counts("shard_bytes");
+  index.shard_digests = file.read_counts("shard_digests");
   index.document_starts = file.read_counts("document_starts");
   index.token_starts = file.read_counts("token_starts");
   index.histogram = Histogram(file.read_counts("histogram/counts"));
-  const size_t shards = index.shard_names.size();
-  if (index.shard_bytes.size() != shards || index.document_starts.size() != shards + 1 ||
-      index.token_starts.size() != shards + 1) {
-    file.throw_damaged("its arrays differ in length");
-  }
-  check_shard_sizes(layout, index);
+  check_sums(file, index);
+  return index;
+}
+
+void check_shard_size(const Layout& layout, const Index& index, size_t number) {
+  const fs::path path = layout.folder() / index.shard_names[number];
+  std::error_code error;
+  if (fs::file_size(path, error) == index.shard_bytes[number]) return;
+  throw Error("{} {}, or run the command that made it again", path.string(),
+              error ? "is missing; copy it here from the host that wrote it"
+                    : "is not the size that the index records; copy it again");
+}
+
+Index read_index(const Layout& layout) {
+  Index index = read_index_alone(layout);
+  for (size_t i = 0; i < index.shard_names.size(); ++i) check_shard_size(layout, index, i);
   return index;
 }
 

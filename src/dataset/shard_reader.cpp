@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "array_stream.hpp"
 #include "common_attributes.hpp"
 #include "hdf5_file.hpp"
 #include "tokenmill/core/numbers.hpp"
 
 namespace tokenmill {
-namespace {
-
-// Calls `visit` with slices of /offsets, each starting with the last element of the one before.
-template <class Visit>
-void for_each_slice(const Hdf5File& file, uint64_t documents, Visit visit) {
-  constexpr uint64_t kSlice = 32 * kKiB;
-  std::vector<uint64_t> slice;
-  for (uint64_t first = 0; first < documents; first += kSlice) {
-    slice.resize(std::min(kSlice, documents - first) + 1);
-    file.read_slice("offsets", first, slice);
-    visit(std::span<const uint64_t>(slice));
-  }
-}
-
-}  // namespace
 
 ShardReader::ShardReader(const fs::path& path)
     : file_(std::make_unique<Hdf5File>(path, Hdf5File::Mode::read)) {
@@ -62,19 +48,23 @@ Tally ShardReader::tally() const {
   return tally;
 }
 
+std::string ShardReader::text(const std::string& name) const {
+  ArrayStream stream(*file_, name);
+  std::string text;
+  for (const uint64_t size = file_->length(name); text.size() < size;) text += stream.take(size);
+  stream.check_hash();
+  return text;
+}
+
+// Each slice starts with the last offset of the one before.
 void ShardReader::add_lengths_to(Histogram& histogram) const {
-  uint64_t end = 0;
-  Hasher hasher;
-  hasher.add(bytes_of(std::span(&end, 1)));
-  for_each_slice(*file_, entry_.documents, [&](std::span<const uint64_t> offsets) {
-    if (offsets.front() != end) file_->throw_damaged("/offsets does not start at zero");
-    hasher.add(bytes_of(offsets.subspan(1)));
-    end = offsets.back();
-  });
-  file_->check_hash("offsets", hasher.value());
-  if (end != entry_.tokens) file_->throw_damaged("/offsets does not span /data");
-  for_each_slice(*file_, entry_.documents,
-                 [&](std::span<const uint64_t> offsets) { histogram.add_documents(offsets); });
+  constexpr uint64_t kSlice = 32 * kKiB;
+  std::vector<uint64_t> slice;
+  for (uint64_t first = 0; first < entry_.documents; first += kSlice) {
+    slice.resize(std::min(kSlice, entry_.documents - first) + 1);
+    file_->read_slice("offsets", first, slice);
+    histogram.add_documents(slice);
+  }
 }
 
 Document ShardReader::document(uint64_t number) const {
@@ -86,12 +76,55 @@ Document ShardReader::document(uint64_t number) const {
 
   Document document;
   for (const uint64_t id : ids) document.ids.push_back(narrow<TokenId>(id));
-  const std::vector<uint64_t> starts = file_->read_counts("origin/starts");
-  const std::vector<std::string> paths = file_->read_strings("origin/paths");
-  const auto files = std::upper_bound(starts.begin(), starts.end(), number) - starts.begin();
-  document.origin_path = paths.at(static_cast<size_t>(files) - 1);
-  file_->read_slice("origin/positions", number, {&document.origin_position, 1});
+  document.origin = origin(number);
   return document;
+}
+
+Origin ShardReader::origin(uint64_t number) const {
+  const std::vector<uint64_t> starts = file_->read_counts("origin/starts");
+  const auto files = std::upper_bound(starts.begin(), starts.end(), number) - starts.begin();
+  Origin origin{file_->read_strings("origin/paths").at(static_cast<size_t>(files) - 1)};
+  file_->read_slice("origin/positions", number, {&origin.position, 1});
+  return origin;
+}
+
+// Within one file the positions are in order.
+std::pair<uint64_t, uint64_t> ShardReader::record_of(uint64_t number) const {
+  const std::vector<uint64_t> starts = file_->read_counts("origin/starts");
+  const auto next_file = std::upper_bound(starts.begin(), starts.end(), number);
+  const auto position_of = [&](uint64_t document) {
+    uint64_t position = 0;
+    file_->read_slice("origin/positions", document, {&position, 1});
+    return position;
+  };
+  const uint64_t own = position_of(number);
+  const auto first_not = [&](uint64_t low, uint64_t high, auto is_before) {
+    while (low < high) {
+      const uint64_t middle = low + (high - low) / 2;
+      if (is_before(position_of(middle))) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  };
+  const uint64_t first =
+      first_not(*std::prev(next_file), number, [&](auto at) { return at < own; });
+  return {first, first_not(number, *next_file, [&](auto at) { return at <= own; }) - first};
+}
+
+void check_rejected_list(const fs::path& path, const Tally& tally) {
+  const uint64_t skipped = tally.bad_records() + tally.damaged();
+  if (skipped == 0) return;
+  uint64_t lines = 0;
+  File::open(path).for_each_block([&](std::string_view block) {
+    lines += static_cast<uint64_t>(std::count(block.begin(), block.end(), '\n'));
+  });
+  if (lines != skipped) {
+    throw Error("{} lists {} of {}; copy it again, or run the command that made it again",
+                path.string(), format_count(lines), format_count(skipped, "skipped record"));
+  }
 }
 
 }  // namespace tokenmill

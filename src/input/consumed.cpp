@@ -15,6 +15,7 @@ void ConsumedLog::note(Position at, std::string_view bytes) {
   Open& open = found != open_.rend() ? *found : open_.emplace_back(Open{{at.input, at.offset}, {}});
   open.hasher.add(bytes);
   open.extent.length += bytes.size();
+  if (watcher_) watcher_();
 }
 
 void ConsumedLog::close(size_t kept) {

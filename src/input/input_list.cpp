@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tokenmill/core/error.hpp"
+
 namespace tokenmill {
 namespace {
 
@@ -37,6 +39,12 @@ uint64_t InputList::file_bytes() const {
   uint64_t bytes = 0;
   for (const Entry& entry : entries_) bytes += entry.stamp.size;
   return bytes;
+}
+
+void InputList::check_stamp(uint64_t input, FileStamp now) const {
+  if (now == stamp(input)) return;
+  throw Error("{} changed while it was being read; when it is complete, run the same command again",
+              path(input));
 }
 
 Position InputList::end_of(uint64_t input) const {
@@ -76,6 +84,22 @@ Part InputList::part(uint64_t begin, uint64_t end) const {
 std::string InputList::describe(Position at) const {
   return fmt::format("{}, {} {}", path(at.input), shape(at.input).rows > 0 ? "row" : "byte",
                      at.offset);
+}
+
+InputNames::InputNames(const InputList& inputs)
+    : inputs_(inputs), current_folder_(fs::current_path()) {
+  if (inputs.size() == 0) return;
+  std::string shared = absolute(0);
+  for (uint64_t input = 1; input < inputs.size(); ++input) {
+    const std::string path = absolute(input);
+    shared.erase(std::mismatch(shared.begin(), shared.end(), path.begin(), path.end()).first,
+                 shared.end());
+  }
+  shared_ = shared.rfind('/') + 1;
+}
+
+std::string InputNames::absolute(uint64_t input) const {
+  return (current_folder_ / inputs_.path(input)).lexically_normal().string();
 }
 
 }  // namespace tokenmill

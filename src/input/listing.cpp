@@ -12,6 +12,7 @@
 
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/stop.hpp"
 #include "tokenmill/core/utf8.hpp"
 
 namespace tokenmill {
@@ -155,6 +156,7 @@ class Lister {
   }
 
   void add_path(const fs::path& path) {
+    throw_if_stop_requested();
     const auto status = status_of(path);
     if (!status && errno == ELOOP && !walked_.empty()) return;  // A link that leads to itself.
     if (!status) throw_file_error("read the input", path, errno);

@@ -49,6 +49,12 @@ uint64_t Plan::bytes_before(uint64_t number) const {
   return bytes_before_[range] + (number - first_part_[range]) * part_size_;
 }
 
+uint64_t Plan::part_at(uint64_t at) const {
+  const auto after = std::upper_bound(bytes_before_.begin(), bytes_before_.end(), at);
+  const auto range = static_cast<size_t>(after - bytes_before_.begin()) - 1;
+  return first_part_[range] + (at - bytes_before_[range]) / part_size_;
+}
+
 // A part goes to the rank whose equal share of the bytes holds the part's middle.
 uint64_t Plan::first_part_of(uint64_t rank) const {
   const uint64_t share_start = bytes() / ranks_ * rank + bytes() % ranks_ * rank / ranks_;

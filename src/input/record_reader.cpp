@@ -14,6 +14,8 @@ class RecordReader::Files {
   Files(const InputList& inputs, const ReadOptions& options, uint64_t memory)
       : inputs_(inputs), opener_(inputs, options, memory), context_(opener_.context()) {}
 
+  void watch(std::function<void()> watcher) { context_.log.watch(std::move(watcher)); }
+
   void open(const Part& part) {
     rest_ = part;
     in_file_ = false;
@@ -62,8 +64,8 @@ class RecordReader::Files {
       file_ = opener_.open(begin.input);
       is_waiting_ = false;
       is_exhausted_ = file_.reader == nullptr;
-      owes_damage_ = true;
     }
+    owes_damage_ = true;
     in_file_ = true;
     resumes_at_ = begin;
     if (!file_.shape.is_sequential) is_exhausted_ = file_.reader == nullptr;
@@ -140,6 +142,8 @@ RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, 
     : files_(std::make_unique<Files>(inputs, options, memory)) {}
 
 RecordReader::~RecordReader() = default;
+
+void RecordReader::watch(std::function<void()> watcher) { files_->watch(std::move(watcher)); }
 
 void RecordReader::open(const Part& part) { files_->open(part); }
 

@@ -60,12 +60,7 @@ void Window::mark_damaged(std::string cause) {
 }
 
 void Window::check_unchanged() const {
-  if (file_ && file_->stamp() != inputs_.stamp(input_)) throw_changed();
-}
-
-void Window::throw_changed() const {
-  throw Error("{} changed while it was being read; when it is complete, run the same command again",
-              inputs_.path(input_));
+  if (file_) inputs_.check_stamp(input_, file_->stamp());
 }
 
 void Window::drop_before(uint64_t keep) {
@@ -81,7 +76,8 @@ void Window::shrink(uint64_t keep) {
 }
 
 void Window::read_at(uint64_t offset, std::span<char> buffer) {
-  if (file_->read_at(offset, buffer) < buffer.size()) throw_changed();
+  const size_t count = file_->read_at(offset, buffer);
+  if (count < buffer.size()) inputs_.check_stamp(input_, {offset + count, 0});
   log_.note({input_, offset}, {buffer.data(), buffer.size()});
 }
 

@@ -87,7 +87,6 @@ class Window {
   void drop_before(uint64_t keep);
   void read_block(uint64_t keep);
   size_t read_file_from(uint64_t offset, std::span<char> buffer);
-  [[noreturn]] void throw_changed() const;
 
   const InputList& inputs_;
   ConsumedLog& log_;

@@ -4,7 +4,7 @@
 
 #include "steps.hpp"
 #include "tokenmill/job/console.hpp"
-#include "tokenmill/job/inspect.hpp"
+#include "tokenmill/report/summary.hpp"
 
 namespace tokenmill {
 namespace {
@@ -57,22 +57,34 @@ void announce(const Setup& setup, const Plan& plan) {
   }
 }
 
+void show_finished(const Layout& layout) {
+  print_message(layout.folder().string() + " is complete; nothing is left to do");
+  print_result(summarize(layout, read_index_alone(layout), read_report(layout)));
+}
+
 }  // namespace
 
 void convert(const World& world, const ConvertOptions& options) {
   const Setup setup(world, options);
+  const Output output(world, setup.layout);
+
   Committed committed;
-  Remaining remaining = resume(setup, committed);
+  Remaining remaining = resume(setup, output, committed);
   if (remaining.nothing) {
-    return world.on_leader([&] {
-      print_message(options.output.string() + " is complete; nothing is left to do");
-      inspect({options.output});
-    });
+    world.on_leader([&] { show_finished(setup.layout); });
+  } else {
+    const Work work(setup.inputs, std::move(remaining.gaps), options.part_size, world.size());
+    world.on_leader([&] { announce(setup, work.plan()); });
+    warn_of_full_disk(setup, output, work.plan().bytes());
+    const Effort effort = convert_parts(setup, output, work, committed);
+    finish(setup, output, remaining.parts_reused, effort, committed);
   }
-  const Work work(setup.inputs, std::move(remaining.gaps), options.part_size, world.size());
-  world.on_leader([&] { announce(setup, work.plan()); });
-  convert_parts(setup, work, committed);
-  finish(setup, work.plan(), remaining.parts_reused, committed);
+
+  if (world.is_leader() && output.folders() > 1) {
+    print_message(fmt::format(
+        "the ranks share no filesystem, so {} is {} folders; copy them into one to get the dataset",
+        options.output.string(), output.folders()));
+  }
 }
 
 }  // namespace tokenmill

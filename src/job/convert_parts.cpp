@@ -1,167 +1,128 @@
 #include <algorithm>
+#include <optional>
 
-#include "bad_record.hpp"
-#include "memory_plan.hpp"
+#include "mill.hpp"
 #include "steps.hpp"
-#include "tokenmill/checkpoint/shard_source.hpp"
 #include "tokenmill/cluster/launcher.hpp"
 #include "tokenmill/cluster/pulse.hpp"
-#include "tokenmill/dataset/shard_writer.hpp"
-#include "tokenmill/input/record_reader.hpp"
 #include "tokenmill/job/console.hpp"
 #include "tokenmill/report/progress_line.hpp"
 
 namespace tokenmill {
 namespace {
 
-// A cache larger than the text only costs the time to clear it.
-EncoderOptions encoder_options(const Setup& setup, const MemoryShares& shares, uint64_t bytes) {
-  EncoderOptions options = setup.options.encoder;
-  options.cache_bytes = std::clamp(bytes / 2, EncoderOptions::kLeastCache, shares.word_cache);
-  return options;
-}
-
-/// One rank's way from bytes to shards.
-class Mill {
+/// Takes a mill through ranges of the work, and gives up the end of one when asked.
+class Miller final : public Worker {
  public:
-  Mill(const Setup& setup, const MemoryShares& shares, uint64_t bytes, uint64_t part_size,
-       Pulse& pulse, Committed& committed)
-      : setup_(setup),
-        inputs_(setup.inputs),
-        pulse_(pulse),
-        committed_(committed),
-        most_inputs_(most_inputs_in_shard(inputs_)),
-        longest_shard_(part_size + part_size / 2),
-        is_splitting_(setup.options.limit.overlong == Overlong::split),
-        reader_(inputs_, setup.options.corpus.reading, shares.records),
-        encoder_(setup.tokenizer->make_encoder(encoder_options(setup, shares, bytes))),
-        writer_(setup.layout, setup.identity->fingerprint(),
-                id_bytes_for(setup.tokenizer->vocab_size()),
-                shares.shard_documents / (is_splitting_ ? 2 : 1)),
-        sampler_(*encoder_, setup.markers, setup.options.limit, shares.records, writer_,
-                 [this] { writer_.end_document(origin_, inputs_.path(origin_.input)); }) {}
+  Miller(const Setup& setup, const Output& output, const Work& work, Pulse& pulse,
+         Committed& committed)
+      : setup_(setup), output_(output), work_(work), pulse_(pulse), committed_(committed) {}
 
-  /// False if the job is to stop.
-  bool convert(Part part) {
-    while ((part.begin = inputs_.start_at(part.begin)) < part.end) {
-      const std::optional<Position> end = write_shard(part);
-      if (!end) return false;
-      bytes_done_ += inputs_.byte_of(*end) - inputs_.byte_of(part.begin);
-      part.begin = *end;
-      if (!pulse_.beat(bytes_done_)) return false;
+  void work(ByteRange range) override {
+    if (!mill_) {
+      const uint64_t bytes = std::max(range.size(), work_.plan().bytes() / setup_.world.size());
+      mill_.emplace(
+          setup_, bytes, work_.plan().part_size(), [this] { beat(); }, committed_);
     }
-    return true;
+    range_ = range;
+    started_ = setup_.seconds();
+    for (ByteRange rest = range; rest.size() > 0; rest = {piece_.end, range_.end}) {
+      piece_ = work_.first_piece(rest);
+      const Part part = work_.part(piece_);
+      piece_byte_ = setup_.inputs.byte_of(part.begin);
+      mill_->convert(part);
+    }
+    effort_ = {effort_.bytes + range_.size(), setup_.seconds()};
+    range_ = piece_ = {};
   }
+
+  [[nodiscard]] uint64_t bytes_done() const override { return effort_.bytes + at() - range_.begin; }
+
+  [[nodiscard]] double spare_seconds() const override { return seconds_for(spare()); }
+
+  ByteRange give_away() override {
+    const ByteRange gift = spare();
+    if (gift.size() == 0) return {};
+    range_.end = gift.begin;
+    if (gift.begin < piece_.end) {
+      piece_.end = gift.begin;
+      mill_->end_at(work_.part(piece_).end);
+    }
+    return gift;
+  }
+
+  [[nodiscard]] Effort effort() const { return effort_; }
 
  private:
-  static constexpr uint64_t kBytesBetweenBeats = 128 * kKiB;
-
-  // Commits a shard with as much of the part as one holds, and returns where it ends.
-  std::optional<Position> write_shard(Part part) {
-    part.end = std::min(
-        part.end, inputs_.end_of(std::min(part.begin.input + most_inputs_, inputs_.size()) - 1));
-    reader_.open(part);
-    writer_.begin(part.begin);
-
-    Tally tally;
-    uint64_t until_beat = kBytesBetweenBeats;
-    while (const Record* record = next_record()) {
-      const Position at = record->position;
-      if ((until_beat = minus(until_beat, record->text.size() + 16)) == 0) {
-        if (!pulse_.beat(bytes_done_ + inputs_.byte_of(at) - inputs_.byte_of(part.begin)))
-          return {};
-        until_beat = kBytesBetweenBeats;
-      }
-      // A file that unpacks to more than was thought still gives shards of the usual size.
-      const uint64_t read = at.offset - (at.input == part.begin.input ? part.begin.offset : 0);
-      if (write_record(*record, tally) && (writer_.full() || read > longest_shard_)) {
-        part.end = {at.input, at.offset + 1};
-        break;
-      }
-    }
-
-    const ShardSource source(inputs_, part, reader_.close());
-    committed_.shards.push_back(
-        writer_.commit(part.end, tally, source.arrays(), committed_.histogram));
-    committed_.tally += tally;
-    return part.end;
+  void beat() {
+    output_.check_lock();
+    pulse_.beat();
   }
 
-  const Record* next_record() {
-    try {
-      return reader_.next();
-    } catch (const MemoryShortage& shortage) {
-      setup_.refuse_record(shortage);
-    }
+  // How far it has come, as the work counts bytes.
+  [[nodiscard]] uint64_t at() const {
+    if (piece_.size() == 0) return 0;
+    return std::min(piece_.end,
+                    piece_.begin + minus(setup_.inputs.byte_of(mill_->reached()), piece_byte_));
   }
 
-  // False if it is dropped.
-  bool write_record(const Record& record, Tally& tally) {
-    origin_ = record.position;
-    if (record.drop && (is_bad_record(*record.drop) || record.drop == Drop::damaged)) {
-      if (is_bad_record(*record.drop) && !setup_.options.corpus.skip_bad_records)
-        throw_bad_record(inputs_, record);
-      writer_.reject(inputs_.path(origin_.input), origin_.offset, *record.drop, record.problem);
+  // At its own pace in this range.
+  [[nodiscard]] double seconds_for(ByteRange range) const {
+    if (range.size() == 0) return 0;
+    return (setup_.seconds() - started_) * static_cast<double>(range.size()) /
+           static_cast<double>(at() - range_.begin);
+  }
+
+  // Each gift makes one more shard, so it must save a hundredth of the time so far.
+  [[nodiscard]] ByteRange spare() const {
+    constexpr uint64_t kLeastGift = 256 * kKiB;
+    constexpr double kLeastSeconds = 0.02;
+    const ByteRange rest{at(), range_.end};
+    if (rest.size() < 2 * kLeastGift || rest.begin == range_.begin) return {};
+
+    const ByteRange gift{work_.fair_cut(rest, mill_->reading_share()), rest.end};
+    if (gift.size() < kLeastGift ||
+        seconds_for(gift) < std::max(kLeastSeconds, setup_.seconds() / 100)) {
+      return {};
     }
-    try {
-      if (sampler_.write(record, tally)) return true;
-    } catch (const MemoryShortage& shortage) {
-      setup_.refuse_record(shortage, inputs_.describe(origin_) + ": ");
-    } catch (const TooManyPieces&) {
-      throw Error(
-          "{}: the record splits into more documents than a shard holds; raise --max-length or "
-          "--memory-limit",
-          inputs_.describe(origin_));
-    }
-    writer_.abandon_document();
-    return false;
+    // One row of Parquet can span many bytes.
+    const bool is_begun =
+        gift.begin < piece_.end && work_.part({piece_.begin, gift.begin}).end <= mill_->reached();
+    return is_begun ? ByteRange() : gift;
   }
 
   const Setup& setup_;
-  const InputList& inputs_;
+  const Output& output_;
+  const Work& work_;
   Pulse& pulse_;
   Committed& committed_;
-  uint64_t most_inputs_;
-  uint64_t longest_shard_;
-  bool
-      is_splitting_;  // Then half of the share for a shard's documents is kept for the last record.
-  RecordReader reader_;
-  std::unique_ptr<Encoder> encoder_;
-  ShardWriter writer_;
-  TextSampler sampler_;
-  Position origin_;  // Of the record being written.
-  uint64_t bytes_done_ = 0;
-};
+  std::optional<Mill> mill_;
 
-void convert_own_parts(const Setup& setup, const Work& work, Pulse& pulse, Committed& committed) {
-  const Plan& plan = work.plan();
-  const uint64_t first = plan.first_part_of(setup.world.rank());
-  const uint64_t last = plan.first_part_of(setup.world.rank() + 1);
-  if (first == last) return;
-  make_folder(setup.layout.shards());
-  Mill mill(setup, MemoryShares::of(setup.budget.spare()),
-            plan.bytes_before(last) - plan.bytes_before(first), plan.part_size(), pulse, committed);
-  for (uint64_t part = first; part < last; ++part) {
-    if (!mill.convert(work.part(part))) return;
-  }
-}
+  ByteRange range_;
+  ByteRange piece_;          // What of it the mill has.
+  uint64_t piece_byte_ = 0;  // Where that begins in the corpus.
+  double started_ = 0;
+  Effort effort_;
+};
 
 }  // namespace
 
-void convert_parts(const Setup& setup, const Work& work, Committed& committed) {
+Effort convert_parts(const Setup& setup, const Output& output, const Work& work,
+                     Committed& committed) {
   const uint64_t total = setup.inputs.total_bytes();
   const double start = setup.seconds();
   ProgressLine line(total, minus(total, work.plan().bytes()), error_stream_is_terminal());
-  Pulse pulse(setup.world, [&](uint64_t bytes) {
-    if (setup.world.is_leader()) print_progress(line.update(bytes, setup.seconds() - start));
-  });
+  Pulse pulse(setup.world,
+              [&](uint64_t bytes) { print_progress(line.update(bytes, setup.seconds() - start)); });
+  Miller miller(setup, output, work, pulse, committed);
   try {
-    pulse.run([&] { convert_own_parts(setup, work, pulse, committed); });
+    pulse.run(miller, work.range_of(setup.world.rank()));
   } catch (const SharedError&) {
     print_progress(line.clear());
     throw;
   }
   print_progress(line.clear());
+  return miller.effort();
 }
 
 }  // namespace tokenmill

@@ -1,18 +1,11 @@
-#include <bit>
-
 #include "steps.hpp"
 #include "tokenmill/core/pages.hpp"
 #include "tokenmill/job/console.hpp"
 #include "tokenmill/report/summary.hpp"
+#include "totals.hpp"
 
 namespace tokenmill {
 namespace {
-
-Tally total_of(const World& world, const Tally& mine) {
-  auto counts = std::bit_cast<std::array<uint64_t, sizeof(Tally) / sizeof(uint64_t)>>(mine);
-  world.sum(counts);
-  return std::bit_cast<Tally>(counts);
-}
 
 [[noreturn]] void throw_no_documents(const Tally& tally) {
   std::string reasons;
@@ -26,7 +19,7 @@ Tally total_of(const World& world, const Tally& mine) {
 }
 
 Index build_index(const Setup& setup, std::span<ShardEntry> shards, Histogram histogram) {
-  if (!uncovered_by(shards, setup.layout, setup.inputs).empty()) {
+  if (!uncovered_by(shards, setup.inputs).empty()) {
     throw Error("the shards leave part of the corpus out; run the same command again");
   }
   Index index;
@@ -57,14 +50,20 @@ Report describe_job(const Setup& setup) {
 
 }  // namespace
 
-void finish(const Setup& setup, const Plan& plan, uint64_t parts_reused, Committed& committed) {
+void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Effort effort,
+            Committed& committed) {
   const World& world = setup.world;
+  world.together([&] {
+    output.check_lock();
+    setup.view->check_unchanged(setup.inputs);
+  });
   trim_heap();
   const uint64_t shard_count = world.sum(committed.shards.size());
   world.on_leader([&] { setup.check_room_to_index(shard_count); });
   std::vector<ShardEntry> shards = world.gather(committed.shards);
   world.sum(committed.histogram.all_counts());
   const Tally tally = total_of(world, committed.tally);
+  const std::vector<Effort> efforts = world.gather(std::vector{effort});
   const uint64_t peak_memory = world.max(peak_resident_memory());
 
   world.on_leader([&] {
@@ -72,7 +71,11 @@ void finish(const Setup& setup, const Plan& plan, uint64_t parts_reused, Committ
     if (index.documents() == 0) throw_no_documents(tally);
     Report report = describe_job(setup);
     report.tally = tally;
-    report.bytes_converted = plan.bytes();
+    for (const auto& [bytes, seconds] : efforts) {
+      report.bytes_converted += bytes;
+      report.rank_bytes.push_back(bytes);
+      report.rank_seconds.push_back(seconds);
+    }
     report.parts_reused = parts_reused;
     report.peak_memory_bytes = std::max(peak_memory, peak_resident_memory());
     report.seconds = setup.seconds();

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "tokenmill/checkpoint/job_identity.hpp"
+#include "tokenmill/checkpoint/job_options.hpp"
 #include "tokenmill/core/numbers.hpp"
 #include "tokenmill/core/utf8.hpp"
 #include "tokenmill/job/console.hpp"
@@ -29,11 +29,11 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
   }
   const Document document = read_document(layout, index, number);
   const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer()),
-                            tokenizer_options_in(index.job));
+                            tokenizing_in(index.job).options);
   const std::string text = tokenizer.decode(document.ids);
   if (json) {
     return fmt::format(R"({{"document":{},"file":{},"position":{},"text":{},"ids":[{}]}})", number,
-                       json_string(document.origin_path), document.origin_position,
+                       json_string(document.origin.path), document.origin.position,
                        json_string(text), fmt::join(document.ids, ",")) +
            '\n';
   }
@@ -44,8 +44,8 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
                                 : fmt::format("{} ... {}", fmt::join(ids.first(kIdsShown - 4), " "),
                                               fmt::join(ids.last(4), " "));
   return fmt::format("Document {}: {}, from {}, position {}\nIds: {}\n\n{}\n", number,
-                     format_count(ids.size(), "token"), printable(document.origin_path),
-                     document.origin_position, shown, printable_lines(text));
+                     format_count(ids.size(), "token"), printable(document.origin.path),
+                     document.origin.position, shown, printable_lines(text));
 }
 
 }  // namespace

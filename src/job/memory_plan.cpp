@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tokenmill/cluster/launcher.hpp"
 #include "tokenmill/dataset/shard_writer.hpp"
 #include "tokenmill/input/record_reader.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
@@ -20,6 +21,18 @@ constexpr uint64_t kMostWordCache = 128 * kMiB;
 constexpr uint64_t kMostShardArrays = 64 * kMiB;
 
 }  // namespace
+
+MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit) {
+  uint64_t resident = 0;
+  world.together([&] {
+    check_launch(world.size());
+    if (!limit) limit = default_memory_limit(world.ranks_on_host());
+    resident = resident_memory();
+  });
+  MemoryBudget budget(world.min(*limit));
+  budget.charge(world.max(resident) + MemoryShares::least_memory());
+  return budget;
+}
 
 uint64_t MemoryShares::least_shares() {
   return EncoderOptions::kLeastCache + kLeastShardArrays + kLeastRecords;

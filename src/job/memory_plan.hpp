@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "tokenmill/cluster/world.hpp"
 #include "tokenmill/core/memory_budget.hpp"
 #include "tokenmill/input/input_list.hpp"
 
 namespace tokenmill {
+
+/// A budget that is charged with the program and `MemoryShares::least_memory`. All ranks get the
+/// same, so that the limit which one of them names does for all.
+MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit);
 
 /// How a converting rank divides its memory. The division changes speed and the size of shards,
 /// never content.

@@ -5,10 +5,8 @@
 #include <vector>
 
 #include "memory_plan.hpp"
-#include "tokenmill/cluster/launcher.hpp"
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/core/pages.hpp"
-#include "tokenmill/input/listing.hpp"
 #include "tokenmill/input/plan.hpp"
 #include "tokenmill/input/survey.hpp"
 #include "tokenmill/job/console.hpp"
@@ -17,19 +15,6 @@ namespace tokenmill {
 namespace {
 
 constexpr uint64_t kManyParts = 10000;
-
-// All ranks get the same budget, so that the limit which one of them names does for all.
-MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit) {
-  uint64_t resident = 0;
-  world.together([&] {
-    check_launch(world.size());
-    if (!limit) limit = default_memory_limit(world.ranks_on_host());
-    resident = resident_memory();
-  });
-  MemoryBudget budget(world.min(*limit));
-  budget.charge(world.max(resident) + MemoryShares::least_memory());
-  return budget;
-}
 
 }  // namespace
 
@@ -53,24 +38,10 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
 }
 
 void Setup::list_and_share_inputs() {
-  std::vector<char> paths;
-  std::vector<InputList::Entry> entries;
-  world.on_leader([&] {
-    // Even under a hopeless limit a short list is made, to learn all that the job will need.
-    const uint64_t memory = budget.spare() + kMiB;
-    try {
-      std::tie(paths, entries) =
-          list_inputs(options.corpus.inputs, options.output, memory).release();
-    } catch (const MemoryShortage& shortage) {
-      budget.refuse(shortage.what(), shortage.needed());
-    }
-  });
-  world.broadcast(paths);
-  world.broadcast(entries);
-  inputs = InputList(std::move(paths), std::move(entries));
+  view.emplace(world, options, budget, inputs);
   trim_heap();
 
-  budget.charge(inputs.memory());
+  budget.charge(world.max(inputs.memory()));
   charge_for_shards(inputs.file_bytes());
 }
 
@@ -151,9 +122,9 @@ void Setup::share_shapes() {
 
 void Setup::agree_on_identity(const TokenizerSource& source) {
   world.together([&] {
-    identity.emplace(Tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos,
-                                markers.eos, options.limit},
-                     options.corpus.reading, inputs);
+    const Tokenizing tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos,
+                                markers.eos, options.limit};
+    identity.emplace(options_json(tokenizing, options.corpus.reading), inputs);
   });
   std::string leaders = identity->options_json();
   world.broadcast(leaders);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "input_view.hpp"
 #include "tokenmill/checkpoint/job_identity.hpp"
 #include "tokenmill/core/memory_budget.hpp"
 #include "tokenmill/dataset/layout.hpp"
@@ -34,6 +35,7 @@ struct Setup {
   Layout layout;
   MemoryBudget budget;
   InputList inputs;
+  std::optional<InputView> view;
   uint64_t ignored_files = 0;
   std::unique_ptr<Tokenizer> tokenizer;
   Markers markers;

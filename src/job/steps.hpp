@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "output.hpp"
 #include "setup.hpp"
 #include "tokenmill/checkpoint/committed.hpp"
 #include "tokenmill/input/work.hpp"
@@ -18,13 +19,24 @@ struct Remaining {
   bool nothing = false;
 };
 
-/// Claims the output folder, and shares out among the ranks the shards that earlier runs committed.
-Remaining resume(const Setup& setup, Committed& committed);
+/// What one rank converted in this run, and when it ended.
+struct Effort {
+  uint64_t bytes = 0;
+  double seconds = 0;
+};
 
-/// Converts this rank's run of parts, adding the shards to `committed`.
-void convert_parts(const Setup& setup, const Work& work, Committed& committed);
+/// Claims the output, checks what earlier runs committed, and shares that out among the ranks.
+Remaining resume(const Setup& setup, const Output& output, Committed& committed);
+
+/// Warns if what `bytes` of the corpus will become does not fit on the disk.
+void warn_of_full_disk(const Setup& setup, const Output& output, uint64_t bytes);
+
+/// Converts this rank's range and what it takes over from others, adding the shards to `committed`.
+Effort convert_parts(const Setup& setup, const Output& output, const Work& work,
+                     Committed& committed);
 
 /// Builds the report and the index from what the ranks send, and prints the summary.
-void finish(const Setup& setup, const Plan& plan, uint64_t parts_reused, Committed& committed);
+void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Effort effort,
+            Committed& committed);
 
 }  // namespace tokenmill

@@ -29,6 +29,8 @@ void for_each_member(MaybeConstReport& report, Visit visit) {
   visit("memory_limit_bytes", report.memory_limit_bytes);
   visit("peak_memory_bytes", report.peak_memory_bytes);
   visit("seconds", report.seconds);
+  visit("rank_bytes", report.rank_bytes);
+  visit("rank_seconds", report.rank_seconds);
 }
 
 Json index_json(const Index& index) {
@@ -82,7 +84,7 @@ std::optional<Report> read_report(const Layout& layout) {
     }
     return report;
   } catch (const Json::exception&) {
-    throw Error("{} is damaged; remove it and run the same convert command again",
+    throw Error("{} is damaged; remove it and run the command that made it again",
                 layout.report().string());
   }
 }

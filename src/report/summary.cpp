@@ -134,7 +134,7 @@ std::string summarize(const Layout& layout, const Index& index,
   };
   text += row("Lengths", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}", length(0),
                                      length(50), length(90), length(99), length(100)));
-  if (report) text += describe_run(*report);
+  if (report && report->ranks > 0) text += describe_run(*report);
   return text + '\n' + draw_histogram(index.histogram);
 }
 

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "support/scratch.hpp"
+#include "tokenmill/checkpoint/committed.hpp"
 #include "tokenmill/checkpoint/output_folder.hpp"
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/input/listing.hpp"
@@ -18,7 +19,8 @@ class Claiming : public testing::Test {
     const InputList inputs = list_inputs(paths, {}, kGiB);
     const TokenizerFile file{scratch.write("given.model", tokenizer), "tokenizer.model",
                              hash_bytes(tokenizer)};
-    return claim_output(layout, JobIdentity({file.hash, {}, {}, 2, {}}, reading, inputs),
+    return claim_output(layout,
+                        JobIdentity(options_json({file.hash, {}, {}, 2, {}}, reading), inputs),
                         {&file, 1}, overwrite);
   }
 
@@ -89,6 +91,45 @@ TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
   }
   scratch.write(layout.shards() / "mine.h5", "mine");
   EXPECT_TRUE(fails_with("mine.h5 is not tokenmill's", [&] { claim({"a"}, "model", true); }));
+}
+
+TEST(JobOptions, AreReadBackAsTheyWereWritten) {
+  const TokenizerOptions tokenizer{true, {"<a>"}, "\\w+", true, UnigramScoring::until_0_2_1};
+  ReadOptions reading;
+  reading.format = Format::tsv;
+  reading.text = {{"a", "b"}, {"", ": ", "."}};
+  reading.table = {';', false, false};
+  reading.unit = DocumentUnit::separated;
+  reading.separator = "--";
+  reading.cut_text_at = 99;
+  reading.max_record_size = 77;
+  reading.encoding = "CP1251";
+  reading.replace_invalid = true;
+  for (const std::string& json :
+       {options_json({}, {}), options_json({5, tokenizer, 1, 2, {9, Overlong::split}}, reading)}) {
+    EXPECT_EQ(options_json(tokenizing_in(json), reading_in(json)), json);
+  }
+}
+
+TEST(Copies, EachShardIsKeptOnceAndOverlapsGo) {
+  const auto copy = [](uint64_t begin, uint64_t end, uint64_t folder) {
+    ShardCopy made{{}, folder};
+    made.entry.part = {{0, begin}, {0, end}};
+    return made;
+  };
+  std::vector<StaleShard> stale;
+  const std::vector<ShardCopy> chosen =
+      choose_copies({copy(0, 10, 0), copy(10, 15, 0), copy(15, 25, 0), copy(30, 40, 0),
+                     copy(0, 10, 4), copy(10, 20, 4), copy(30, 40, 4)},
+                    stale);
+  using Pairs = std::vector<std::pair<uint64_t, uint64_t>>;
+  Pairs kept;
+  Pairs removed;
+  for (const ShardCopy& shard : chosen)
+    kept.emplace_back(shard.entry.part.end.offset, shard.folder);
+  for (const StaleShard& shard : stale) removed.emplace_back(shard.begin.offset, shard.number);
+  EXPECT_EQ(kept, (Pairs{{10, 0}, {20, 4}, {40, 4}}));
+  EXPECT_EQ(removed, (Pairs{{10, 0}, {15, 0}}));
 }
 
 }  // namespace

@@ -61,8 +61,8 @@ TEST_P(Shards, GiveBackWhatWasWritten) {
   for (size_t i = 0; i < documents.size(); ++i) {
     const Document document = read_document(layout, read, i);
     ASSERT_TRUE(document.ids == documents[i]) << i;
-    EXPECT_EQ(document.origin_path, fmt::format("file {}", (i + 1) / 2));
-    EXPECT_EQ(document.origin_position, i + 1);
+    EXPECT_EQ(document.origin.path, fmt::format("file {}", (i + 1) / 2));
+    EXPECT_EQ(document.origin.position, i + 1);
     digest.add_document(hash_as_stored(documents[i], GetParam()));
   }
   EXPECT_EQ(read.digest.value(), digest.value());

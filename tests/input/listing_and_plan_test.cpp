@@ -109,8 +109,11 @@ TEST(Work, PartsAndWhatIsDoneTileTheCorpus) {
     if (round % 3 == 0) parts.back().end = inputs.end_of(1);
     if (round % 2 == 0) parts.push_back({{3, random() % 7}, {4, 1 + random() % 20}});
     const Work work(inputs, uncovered(inputs, parts), 1 + random() % 40, 1);
-    for (uint64_t number = 0; number < work.plan().parts(); ++number) {
-      if (const Part part = work.part(number); part.begin < part.end) parts.push_back(part);
+    for (ByteRange rest = work.range_of(0); rest.size() > 0;) {
+      // As if another rank had taken over at some byte.
+      const ByteRange piece = work.first_piece({rest.begin, rest.end - random() % rest.size()});
+      if (const Part part = work.part(piece); part.begin < part.end) parts.push_back(part);
+      rest.begin = piece.end;
     }
     std::sort(parts.begin(), parts.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
     Position at = inputs.start_at({});
@@ -120,6 +123,17 @@ TEST(Work, PartsAndWhatIsDoneTileTheCorpus) {
     }
     ASSERT_EQ(at.input, inputs.size());
   }
+}
+
+TEST(Work, IsCutSoThatBothRanksEndTogether) {
+  const InputShape packed{1000, 0, Format::text, true};
+  const InputList inputs = of_shapes({{1000}, packed, packed});
+  const Work work(inputs, uncovered(inputs, {}), {}, 1);
+  EXPECT_EQ(work.fair_cut({200, 800}, 0.5), 500);
+  // 600 bytes for the first; 800 passed at half the cost, and 200, for the second.
+  EXPECT_EQ(work.fair_cut({1200, 2000}, 0.5), 1800);
+  EXPECT_EQ(work.fair_cut({1800, 2000}, 0.5), 2000);
+  EXPECT_EQ(work.fair_cut({1200, 3000}, 0.5), 2000);
 }
 
 TEST(Plan, RunsOfPartsCoverWhatIsLeftOnceAndEvenly) {

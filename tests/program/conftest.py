@@ -1,18 +1,24 @@
 import os
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 import sentencepiece
 from harness import Tool, make_texts, write_jsonl
+from reader import digest_in
+
+Large = namedtuple("Large", "path digest")
 
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
+    parser.addoption("--cluster", action="store_true", help="also run the tests that need root")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("long") and not item.config.getoption("--long"):
-        pytest.skip("needs --long")
+    for kind in ("long", "cluster"):
+        if item.get_closest_marker(kind) and not item.config.getoption(kind):
+            pytest.skip(f"needs --{kind}")
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +58,15 @@ def model(tmp_path_factory, texts):
 @pytest.fixture(scope="session")
 def unigram_model(tmp_path_factory, texts):
     return train(tmp_path_factory.mktemp("unigram"), texts, character_coverage=0.99)
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory, model, texts):
+    """A corpus of 8 MB, and the digest of an undisturbed run."""
+    tool = Tool(tmp_path_factory.mktemp("large"), model)
+    path = write_jsonl(tool.folder / "large.jsonl", [f"{i} {t}" for i in range(15) for t in texts])
+    tool.convert(path)
+    return Large(path, digest_in(tool.output))
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,10 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,7 +22,30 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+FAULTS = ROOT / "build/tests/libfaults.so"
+
+
+def faults(**settings):
+    """A wrapper that preloads tests/support/faults.cpp: faults(read_ms=5) sets FAULT_READ_MS."""
+    names = {name: "FAULT" if name == "fault" else f"FAULT_{name.upper()}" for name in settings}
+    return ["env", f"LD_PRELOAD={FAULTS}", *(f"{names[k]}={v}" for k, v in settings.items())]
+
+
+def descendants(pid):
+    children = []
+    with suppress(OSError):
+        for listed in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += map(int, listed.read_text().split())
+    return [*children, *(later for child in children for later in descendants(child))]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def make_texts(seed, count):
@@ -77,6 +103,46 @@ class Tool:
         assert status in (None, done.returncode), done.stderr
         return done
 
+    @contextmanager
+    def converting(self, *arguments, **launch):
+        """A conversion in the background, which leads a process group."""
+        names = ("orte_tmpdir_base", "btl_vader_backing_directory", "btl_sm_backing_directory")
+        leftovers = {f"OMPI_MCA_{name}": str(self.folder) for name in names}  # Of a killed mpirun.
+        with subprocess.Popen(
+            self.command(*self.convert_arguments(*arguments), **launch),
+            cwd=self.folder,
+            env=os.environ | (MPI_SETTINGS if launch.get("ranks") else {}) | leftovers,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            start_new_session=True,
+        ) as process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+
+    def convert_on_hosts(self, hosts, *arguments, status=0, wrappers=None):
+        """One rank in each folder named, so that relative paths differ as they do between hosts."""
+        launch = ["--oversubscribe"]
+        for host, wrapper in zip(hosts, wrappers or [()] * len(hosts), strict=True):
+            (self.folder / host).mkdir(exist_ok=True)
+            own = ["convert", "--tokenizer", self.model, "--output", "dataset", *arguments]
+            launch += ["-n", 1, "--wdir", self.folder / host, *wrapper, PROGRAM, *own, ":"]
+        done = subprocess.run(
+            ["mpirun", *map(str, launch[:-1])],
+            env=os.environ | MPI_SETTINGS,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=HANG_SECONDS,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
     def convert_arguments(self, *arguments):
         return ["convert", "--tokenizer", self.model, "--output", self.output, *arguments]
 
@@ -92,6 +158,9 @@ class Tool:
 
     def report(self):
         return json.loads((self.output / "report.json").read_text())
+
+    def verify(self, *arguments, **options):
+        return self.run("verify", self.output, *arguments, **options)
 
     def shards(self):
         return sorted((self.output / "shards").glob("*.h5"))

@@ -81,6 +81,26 @@ def ids_in(folder):
     return [document.ids.tolist() for document in read_dataset(folder)]
 
 
+def digest_in(folder):
+    return digest_of(read_dataset(folder))
+
+
+def arrays_in(path):
+    """The names of those that are not empty."""
+    names = []
+    with h5py.File(path) as file:
+        file.visititems(lambda name, item: names.append(name) if getattr(item, "size", 0) else None)
+    return names
+
+
+def flip_bit(path, array, fraction=0.5):
+    with h5py.File(path) as file:
+        at = file[array].id.get_offset() + int(fraction * (file[array].nbytes - 1))
+    content = bytearray(path.read_bytes())
+    content[at] ^= 1
+    path.write_bytes(content)
+
+
 def reference(model):
     return sentencepiece.SentencePieceProcessor(model_file=str(model))
 

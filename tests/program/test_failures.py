@@ -36,7 +36,7 @@ def test_an_output_that_cannot_be_made(tool, corpus, ranks):
 def test_a_write_that_fails_midway_and_the_run_that_finishes_it(tool, texts, ranks, copies, kib):
     texts = texts * copies or ["a"] * 200
     corpus = write_jsonl(tool.folder / "a.jsonl", texts)
-    limited = ["bash", "-c", f'trap "" XFSZ; ulimit -f {kib}; exec "$@"', "-"]
+    limited = ["bash", "-c", f'ulimit -f {kib}; exec "$@"', "-"]
     # MPI's shared memory is a file too, so here the ranks talk over loopback.
     settings = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
     message = tool.refusal(corpus, ranks=ranks, wrapper=limited, environment=settings)

@@ -1,13 +1,12 @@
 import os
-import random
 import shutil
-import subprocess
-import time
+import signal
+from pathlib import Path
 
 import h5py
 import pytest
-from harness import HANG_SECONDS, only_complaint, write_jsonl
-from reader import expected_ids, ids_in
+from harness import faults, only_complaint, wait_until, write_jsonl
+from reader import expected_ids, flip_bit, ids_in
 
 PARTS = ("--part-size", "16K")
 
@@ -103,22 +102,31 @@ def test_a_job_stopped_by_a_bad_record_goes_on_with_skip(tool, corpus, texts):
     assert "--bad-records skip" in only_complaint(tool.convert("a.jsonl", status=1).stderr)
 
 
-def test_killed_again_and_again(tool, texts):
-    texts = texts * 10
-    corpus = write_jsonl(tool.folder / "a.jsonl", texts)
-    generator = random.Random(1)
-    for _ in range(8):
-        wanted = len(tool.shards()) + generator.randint(1, 10)
-        arguments = tool.convert_arguments(corpus, "--part-size", generator.randint(1000, 3000))
-        with subprocess.Popen(tool.command(*arguments), stderr=subprocess.DEVNULL) as process:
-            deadline = time.monotonic() + HANG_SECONDS
-            while len(tool.shards()) < wanted and process.poll() is None:
-                assert time.monotonic() < deadline
-            process.kill()
-        assert not (tool.output / "index.h5").exists()
-    tool.convert(corpus, ranks=2)
+def test_a_flipped_bit_in_a_kept_shard_is_found(unfinished, texts):
+    tool = unfinished
+    shard = tool.shards()[1]
+    flip_bit(shard, "data")
+    assert f"{shard.name} is damaged" in only_complaint(tool.convert("in").stderr)
     assert ids_in(tool.output) == expected_ids(tool.model, texts)
-    assert tool.report()["parts_reused"] >= 8
+
+
+@pytest.mark.parametrize("when", ["it is being read", "it has been read"])
+def test_an_input_that_changes_during_the_run(tool, large, when):
+    first = write_jsonl(tool.folder / "a.jsonl", ["old"])
+    second = Path(shutil.copy(large.path, tool.folder / "b.jsonl"))
+    changed = first if when == "it has been read" else second
+    with tool.converting(first, second, "--part-size", "1M", wrapper=faults(read_ms=20)) as job:
+        wait_until(tool.shards)
+        job.send_signal(signal.SIGSTOP)
+        with changed.open("a") as lines:
+            lines.write('{"text": "late"}\n')
+        job.send_signal(signal.SIGCONT)
+        message = only_complaint(job.communicate()[1])
+    assert job.returncode == 1
+    assert f"{changed} changed while it was being read" in message
+    assert not (tool.output / "index.h5").exists()
+    tool.convert(first, second)
+    assert expected_ids(tool.model, ["late"])[0] in ids_in(tool.output)
 
 
 def test_a_file_of_the_same_name_size_and_time_in_another_folder(tool):

@@ -15,6 +15,9 @@ namespace tokenmill {
 std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
                                    std::span<const TokenizerFile> tokenizer, bool overwrite);
 
+/// The files of a dataset's copy of its tokenizer. The model comes first.
+std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout);
+
 /// Removes the index and the report, so that the dataset does not look complete while it changes.
 void mark_unfinished(const Layout& layout);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "tokenmill/dataset/array.hpp"
@@ -13,8 +14,13 @@ namespace tokenmill {
 /// What a shard was made from, kept in it so that a later run can tell whether it still holds.
 class ShardSource {
  public:
-  ShardSource(const InputList& inputs, const Part& part, std::vector<Extent> extents);
+  ShardSource(std::string options_json, const InputList& inputs, const Part& part,
+              std::vector<Extent> extents);
   explicit ShardSource(const ShardReader& shard);
+
+  [[nodiscard]] const std::string& options_json() const { return options_json_; }
+  /// Where relative paths of inputs started from.
+  [[nodiscard]] fs::path working_folder() const { return working_folder_; }
 
   /// Views of this object, to be stored with the shard.
   [[nodiscard]] std::vector<Array> arrays() const;
@@ -27,13 +33,15 @@ class ShardSource {
  private:
   struct Sighting {
     FileStamp stamp;
-    uint64_t path_hash =
-        0;  // Files of one size and time may lie side by side, as `split` leaves them.
+    // Files of one size and time may lie side by side, as `split` leaves them.
+    uint64_t path_hash = 0;
 
     static Sighting of(const InputList& inputs, uint64_t input);
     bool operator==(const Sighting&) const = default;
   };
 
+  std::string options_json_;
+  std::string working_folder_;
   uint64_t first_input_;
   std::vector<Sighting> sightings_;  // Of each input of the part, empty ones too.
   std::vector<Extent> extents_;

@@ -7,7 +7,9 @@
 
 #include "tokenmill/job/convert.hpp"
 #include "tokenmill/job/inspect.hpp"
+#include "tokenmill/job/merge.hpp"
 #include "tokenmill/job/train_tokenizer.hpp"
+#include "tokenmill/job/verify.hpp"
 
 namespace tokenmill {
 
@@ -17,7 +19,8 @@ struct ShowText {
 };
 
 struct Invocation {
-  std::variant<ShowText, ConvertOptions, InspectOptions, TrainOptions> command;
+  std::variant<ShowText, ConvertOptions, InspectOptions, VerifyOptions, MergeOptions, TrainOptions>
+      command;
   /// The local ranks to start, if no launcher has.
   uint64_t ranks = 1;
 };

@@ -13,8 +13,8 @@ bool is_under_launcher();
 /// and write the same files.
 void check_launch(uint64_t ranks);
 
-/// Replaces this process by an mpirun that runs this program on `ranks` local ranks.
-[[noreturn]] void relaunch(uint64_t ranks, std::span<const std::string> arguments);
+/// Runs this program on `ranks` local ranks under mpirun, and returns the exit status.
+int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments);
 
 /// Whether a person is watching standard error. Under mpirun it is a pipe, so mpirun's counts.
 bool error_stream_is_terminal();

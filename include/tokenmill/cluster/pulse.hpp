@@ -5,28 +5,44 @@
 #include <memory>
 
 #include "tokenmill/cluster/world.hpp"
+#include "tokenmill/core/position.hpp"
 
 namespace tokenmill {
 
-/// Keeps ranks in touch while each works alone: it sums their progress, and spreads the news that
-/// one has failed. It is a chain of non-blocking sums, so no worker ever waits for another.
+/// What a rank does alone, as a Pulse sees it.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  /// Must call Pulse::beat every few milliseconds. The others are called from there.
+  virtual void work(ByteRange range) = 0;
+  [[nodiscard]] virtual uint64_t bytes_done() const = 0;
+  /// How much sooner it would end after `give_away`. Zero if that is not worth a message.
+  [[nodiscard]] virtual double spare_seconds() const = 0;
+  /// Gives up the end of its range, which may be empty.
+  virtual ByteRange give_away() = 0;
+};
+
+/// Keeps ranks in touch while each works alone: it sums their progress, moves work from the slowest
+/// to the idle, and spreads the news of a failure or a stop. No worker ever waits for another.
 class Pulse {
  public:
-  /// `show` is given the bytes that all ranks have done, a few times a second.
+  /// On the leader, `show` is given the bytes that all ranks have done, many times a second.
   Pulse(const World& world, std::function<void(uint64_t)> show);
   Pulse(const Pulse&) = delete;
   Pulse& operator=(const Pulse&) = delete;
   ~Pulse();
 
-  /// Runs `work`, which calls `beat` often, and returns when it has ended on every rank. Failures
+  /// Has `worker` do `own`, and then what others give away, until all ranks have ended. Failures
   /// are shared as by World::together.
-  void run(const std::function<void()>& work);
+  void run(Worker& worker, ByteRange own);
 
-  /// Reports this rank's bytes so far. False once another rank has failed: `work` should return.
-  bool beat(uint64_t bytes_done);
+  /// Throws Stopped once any rank has failed or been asked to stop.
+  void beat();
 
  private:
   class Rounds;
+
   const World& world_;
   std::unique_ptr<Rounds> rounds_;
 };

@@ -100,6 +100,9 @@ void sync_folder(const fs::path& path);
 /// Streams the names in a folder, in no order. An empty path is the current folder.
 void for_each_name(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
 
+/// Makes a hard link, or where that cannot be, a durable copy. The caller syncs the folder.
+void link_or_copy(const fs::path& source, const fs::path& target);
+
 /// Does nothing if there is no such file.
 void remove_file(const fs::path& path);
 

@@ -23,4 +23,13 @@ struct Part {
   bool operator==(const Part&) const = default;
 };
 
+/// Bytes `begin` to `end` of the corpus's byte space, or of the work that is left in it.
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  [[nodiscard]] uint64_t size() const { return end - begin; }
+  bool operator==(const ByteRange&) const = default;
+};
+
 }  // namespace tokenmill

@@ -13,6 +13,8 @@ class Digest {
 
   [[nodiscard]] uint64_t value() const { return value_; }
 
+  bool operator==(const Digest&) const = default;
+
   void add_document(uint64_t hash) { value_ = multiply_add(value_, kBase, hash); }
 
   /// Appends the `documents` documents whose digest is `later`.

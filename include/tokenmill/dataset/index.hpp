@@ -26,6 +26,7 @@ struct Index {
   Digest digest;
   std::vector<std::string> shard_names;
   std::vector<uint64_t> shard_bytes;
+  std::vector<uint64_t> shard_digests;
   std::vector<uint64_t> document_starts{0};
   std::vector<uint64_t> token_starts{0};
   Histogram histogram;
@@ -35,6 +36,12 @@ struct Index {
 
   /// Shards must be added in order.
   void add_shard(const ShardEntry& shard);
+
+  /// Where a shard's name says that it begins.
+  [[nodiscard]] Position shard_begin(size_t number) const;
+
+  /// Whether `shard` is what is recorded of that number, whatever its name.
+  [[nodiscard]] bool records(size_t number, const ShardEntry& shard) const;
 };
 
 /// Commits index.h5, which makes the dataset complete.
@@ -42,6 +49,10 @@ void write_index(const Layout& layout, const Index& index);
 
 /// Throws unless the dataset is complete: an index, and every shard at the size that it records.
 Index read_index(const Layout& layout);
+
+/// The two halves of that.
+Index read_index_alone(const Layout& layout);
+void check_shard_size(const Layout& layout, const Index& index, size_t number);
 
 /// `number` must be less than `index.documents()`.
 Document read_document(const Layout& layout, const Index& index, uint64_t number);

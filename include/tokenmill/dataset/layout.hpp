@@ -29,6 +29,7 @@ class Layout {
   [[nodiscard]] fs::path index() const { return folder_ / "index.h5"; }
   [[nodiscard]] fs::path report() const { return folder_ / "report.json"; }
   [[nodiscard]] fs::path job() const { return folder_ / "job.jsonl"; }
+  [[nodiscard]] fs::path lock() const { return folder_ / ".lock"; }
   [[nodiscard]] fs::path shards() const { return folder_ / "shards"; }
   [[nodiscard]] fs::path rejected() const { return folder_ / "rejected"; }
   [[nodiscard]] fs::path tokenizer() const { return folder_ / "tokenizer"; }

@@ -14,6 +14,8 @@ struct ShardEntry {
   uint64_t documents = 0;
   uint64_t tokens = 0;
   Digest digest;
+
+  bool operator==(const ShardEntry&) const = default;
 };
 
 }  // namespace tokenmill

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tokenmill/core/file.hpp"
@@ -16,10 +17,15 @@ namespace tokenmill {
 
 class Hdf5File;
 
+struct Origin {
+  std::string path;
+  uint64_t position = 0;
+  bool operator==(const Origin&) const = default;
+};
+
 struct Document {
   std::vector<TokenId> ids;
-  std::string origin_path;
-  uint64_t origin_position = 0;
+  Origin origin;
 };
 
 /// Reads a committed shard. Whatever it finds wrong is an Error that names the file.
@@ -34,10 +40,20 @@ class ShardReader {
   [[nodiscard]] const ShardEntry& entry() const { return entry_; }
   [[nodiscard]] Tally tally() const;
 
-  /// Checks /offsets, a slice at a time, and only then adds the documents to `histogram`.
+  /// Reads all of it, a block at a time: checksums, offsets, the range of its ids and its digest.
+  void check(uint64_t vocab_size) const;
+
+  /// The shard must have been checked.
   void add_lengths_to(Histogram& histogram) const;
 
   [[nodiscard]] Document document(uint64_t number) const;
+  [[nodiscard]] Origin origin(uint64_t number) const;
+  /// The first of the documents that were split from the same record, and how many there are.
+  [[nodiscard]] std::pair<uint64_t, uint64_t> record_of(uint64_t number) const;
+  [[nodiscard]] Digest digest_of(uint64_t first, uint64_t count) const;
+
+  /// Reads an array of bytes.
+  [[nodiscard]] std::string text(const std::string& name) const;
 
   /// Reads what Array::of_rows stored.
   template <class Row>
@@ -56,5 +72,8 @@ class ShardReader {
   std::unique_ptr<Hdf5File> file_;
   ShardEntry entry_;
 };
+
+/// Throws unless the list has a line for each record that the shard's tally says it skipped.
+void check_rejected_list(const fs::path& path, const Tally& tally);
 
 }  // namespace tokenmill

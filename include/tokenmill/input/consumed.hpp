@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct Extent {
 class ConsumedLog {
  public:
   void note(Position at, std::string_view bytes);
+  /// `watcher` is called after each note, and may throw.
+  void watch(std::function<void()> watcher) { watcher_ = std::move(watcher); }
 
   [[nodiscard]] size_t open_extents() const { return open_.size(); }
   /// Closes all but the first `kept`.
@@ -41,6 +44,7 @@ class ConsumedLog {
 
   std::vector<Extent> closed_;
   std::vector<Open> open_;
+  std::function<void()> watcher_;
 };
 
 /// Reads extents again. One that goes on from an earlier one costs only its new bytes.

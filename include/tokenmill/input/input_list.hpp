@@ -58,6 +58,9 @@ class InputList {
   [[nodiscard]] uint64_t file_bytes() const;
   [[nodiscard]] uint64_t total_bytes() const { return starts_.back(); }
 
+  /// Throws unless `now` is the stamp that the input had when it was listed.
+  void check_stamp(uint64_t input, FileStamp now) const;
+
   /// Call `lay_out` when all are set.
   void set_shape(uint64_t input, const InputShape& shape) { entries_[input].shape = shape; }
   /// Removes the ignored inputs, and lays the others out in the byte space.
@@ -91,6 +94,22 @@ class InputList {
   std::vector<char> paths_;
   std::vector<Entry> entries_;
   std::vector<uint64_t> starts_{0};
+};
+
+/// The paths of inputs below the folder that all share, which stay the same when a corpus is moved.
+class InputNames {
+ public:
+  /// `inputs` must outlive this.
+  explicit InputNames(const InputList& inputs);
+
+  std::string operator[](uint64_t input) const { return absolute(input).substr(shared_); }
+
+ private:
+  [[nodiscard]] std::string absolute(uint64_t input) const;
+
+  const InputList& inputs_;
+  fs::path current_folder_;
+  size_t shared_ = 0;
 };
 
 }  // namespace tokenmill

@@ -5,16 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "tokenmill/core/position.hpp"
+
 namespace tokenmill {
-
-/// Bytes `begin` to `end` of the corpus's byte space.
-struct ByteRange {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  [[nodiscard]] uint64_t size() const { return end - begin; }
-  bool operator==(const ByteRange&) const = default;
-};
 
 /// The work that is left, divided into parts. Parts are worked out when asked for, not stored.
 class Plan {
@@ -32,6 +25,9 @@ class Plan {
   /// The first part of a rank's run, which ends where the next rank's begins. Runs are as equal
   /// in bytes as whole parts allow, and may be empty.
   [[nodiscard]] uint64_t first_part_of(uint64_t rank) const;
+
+  /// The part that holds byte `at`, counted as `bytes_before` does.
+  [[nodiscard]] uint64_t part_at(uint64_t at) const;
 
   /// Which of the ranges a part lies in.
   [[nodiscard]] size_t range_of(uint64_t number) const;

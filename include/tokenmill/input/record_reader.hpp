@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -25,6 +26,10 @@ class RecordReader {
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
   ~RecordReader();
+
+  /// `watcher` is called for each block that is read, also on the long way up to a part. If it
+  /// throws, only `close` may follow.
+  void watch(std::function<void()> watcher);
 
   void open(const Part& part);
 

@@ -14,7 +14,8 @@ namespace tokenmill {
 std::vector<Part> uncovered(const InputList& inputs, std::span<const Part> done);
 
 /// A plan over some gaps in the corpus. The byte space decides only where they are divided; their
-/// own ends stay exact, however far off an input's weight is.
+/// own ends stay exact, however far off an input's weight is. The ranges here count the bytes of
+/// the gaps laid end to end.
 class Work {
  public:
   /// `inputs` must outlive this.
@@ -23,10 +24,22 @@ class Work {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
-  /// It may be empty.
-  [[nodiscard]] Part part(uint64_t number) const;
+  /// The range with which a rank starts.
+  [[nodiscard]] ByteRange range_of(uint64_t rank) const;
+
+  /// The start of `range`, as far as it lies in one of the plan's parts.
+  [[nodiscard]] ByteRange first_piece(ByteRange range) const;
+  /// The records of such a piece. There may be none.
+  [[nodiscard]] Part part(ByteRange piece) const;
+
+  /// Where to divide `rest`, so that the rank which is at its start and one which takes its end
+  /// finish together. The second may have to read up to its range, and reading is `reading_share`
+  /// of the time that a byte takes.
+  [[nodiscard]] uint64_t fair_cut(ByteRange rest, double reading_share) const;
 
  private:
+  [[nodiscard]] uint64_t corpus_byte(uint64_t at) const;
+
   const InputList& inputs_;
   std::vector<Part> gaps_;
   std::vector<ByteRange> ranges_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tokenmill/core/tally.hpp"
 #include "tokenmill/dataset/index.hpp"
@@ -20,10 +21,13 @@ struct Report {
   uint64_t input_bytes = 0;
   uint64_t bytes_converted = 0;  // By this run.
   uint64_t parts_reused = 0;
-  uint64_t ranks = 0;
+  uint64_t ranks = 0;  // Zero after a merge, which converts nothing.
   uint64_t memory_limit_bytes = 0;
   uint64_t peak_memory_bytes = 0;
   double seconds = 0;
+  /// What each rank converted, and when it ended.
+  std::vector<uint64_t> rank_bytes;
+  std::vector<double> rank_seconds;
 };
 
 /// The text of report.json. Without a report it has only what the index tells.

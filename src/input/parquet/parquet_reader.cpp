@@ -18,7 +18,7 @@ std::atomic<bool>& has_loaded_arrow() {
   return loaded;
 }
 
-// It is looked for beside the program, and then where it was built.
+// It is looked for beside the program, where it is installed, and then where it was built.
 OpenParquet load_module(const std::string& path) {
   if (std::string_view(TOKENMILL_PARQUET_MODULE).empty()) {
     throw Error(
@@ -27,11 +27,13 @@ OpenParquet load_module(const std::string& path) {
         path);
   }
   static const fs::path module = [] {
-    const fs::path built = TOKENMILL_PARQUET_MODULE;
+    fs::path built = TOKENMILL_PARQUET_MODULE;
     std::error_code ignored;
-    const fs::path beside =
-        fs::read_symlink("/proc/self/exe", ignored).parent_path() / built.filename();
-    return fs::exists(beside, ignored) ? beside : built;
+    const fs::path program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+    for (const fs::path& folder : {program, program / "../lib/tokenmill"}) {
+      if (fs::exists(folder / built.filename(), ignored)) return folder / built.filename();
+    }
+    return built;
   }();
   void* const handle = ::dlopen(module.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* const entry = handle != nullptr ? ::dlsym(handle, "tokenmill_open_parquet") : nullptr;

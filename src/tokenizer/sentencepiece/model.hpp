@@ -19,7 +19,7 @@ struct SentencePieceModel {
     Type type = Type::normal;
   };
 
-  /// Throws protozero's exceptions.
+  /// Throws NotProtobuf.
   explicit SentencePieceModel(std::string_view file_bytes);
 
   std::vector<Piece> pieces;

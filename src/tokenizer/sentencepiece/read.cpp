@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <protozero/exception.hpp>
 #include <utility>
 
 #include "formats/formats.hpp"
 #include "model/lattice.hpp"
 #include "sentencepiece/models.hpp"
+#include "sentencepiece/wire.hpp"
 #include "split/pair_cuts.hpp"
 #include "tokenmill/core/numbers.hpp"
 
@@ -67,7 +67,7 @@ std::optional<std::string> obstacle_to_tuning(const SentencePieceModel& model,
 SentencePieceModel parse_model(std::string_view bytes) {
   try {
     if (SentencePieceModel model(bytes); model.complete) return model;
-  } catch (const protozero::exception&) {
+  } catch (const NotProtobuf&) {
     throw Damage("it is in no format that tokenmill knows");
   }
   throw Damage("it ends too soon for a SentencePiece model");

@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Starts a SageMaker Training job that runs tokenmill's image. See docs/sagemaker.md."""
+
+import argparse
+import sys
+import time
+from typing import Any
+
+import boto3
+import botocore.exceptions
+
+
+def option(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f'"{text}" is not NAME=VALUE')
+    return name, value
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("options", nargs="*", type=option, metavar="NAME=VALUE", help="the command's options")
+    add("--command", default="convert", help="convert (default), or one that reads a dataset")
+    add("--image", required=True, help="the image's address in ECR")
+    add("--role", required=True, help="the ARN of the job's execution role")
+    add("--input", required=True, help="the S3 prefix of the corpus, or of the dataset")
+    add("--tokenizer", help="the S3 address of a tokenizer's file, or the prefix of its folder")
+    add("--output", required=True, help="the S3 prefix for the result and the checkpoints")
+    add("--instance-type", default="ml.c5.9xlarge")
+    add("--instances", type=int, default=1)
+    add("--volume-gb", type=int, default=500, help="each host's disk (default: 500)")
+    add("--hours", type=int, default=24, help="the time limit (default: 24)")
+    add("--spot", action="store_true", help="use spot instances")
+    add("--name", default=time.strftime("tokenmill-%Y%m%d-%H%M%S"))
+    arguments = parser.parse_intermixed_args(words)
+    if arguments.command == "convert" and not arguments.tokenizer:
+        parser.error("convert needs --tokenizer")
+    return arguments
+
+
+def channel(name: str, address: str, mode: str) -> dict[str, Any]:
+    source = {
+        "S3DataType": "S3Prefix",
+        "S3Uri": address,
+        "S3DataDistributionType": "FullyReplicated",
+    }
+    return {"ChannelName": name, "InputMode": mode, "DataSource": {"S3DataSource": source}}
+
+
+def request_for(arguments: argparse.Namespace) -> dict[str, Any]:
+    seconds = 3600 * arguments.hours
+    request: dict[str, Any] = {
+        "TrainingJobName": arguments.name,
+        "RoleArn": arguments.role,
+        "AlgorithmSpecification": {"TrainingImage": arguments.image, "TrainingInputMode": "File"},
+        "HyperParameters": {"command": arguments.command, **dict(arguments.options)},
+        # FastFile mounts the prefix, so that each host fetches only what it reads.
+        "InputDataConfig": [channel("input", arguments.input.rstrip("/") + "/", "FastFile")],
+        "OutputDataConfig": {"S3OutputPath": arguments.output, "CompressionType": "NONE"},
+        "ResourceConfig": {
+            "InstanceType": arguments.instance_type,
+            "InstanceCount": arguments.instances,
+            "VolumeSizeInGB": arguments.volume_gb,
+        },
+        "StoppingCondition": {"MaxRuntimeInSeconds": seconds},
+    }
+    if arguments.command == "convert":
+        request["InputDataConfig"].append(channel("tokenizer", arguments.tokenizer, "File"))
+        # Not named after the job, so that the same command goes on from a stopped one.
+        request["CheckpointConfig"] = {"S3Uri": arguments.output.rstrip("/") + "/checkpoints"}
+    if arguments.spot:
+        request["EnableManagedSpotTraining"] = True
+        request["StoppingCondition"]["MaxWaitTimeInSeconds"] = 2 * seconds
+    return request
+
+
+def submit(client: Any, arguments: argparse.Namespace) -> None:
+    print(client.create_training_job(**request_for(arguments))["TrainingJobArn"])
+    print(f"{arguments.output.rstrip('/')}/{arguments.name}/output/model/")
+
+
+def main() -> None:
+    arguments = parse_arguments(sys.argv[1:])
+    try:
+        submit(boto3.client("sagemaker"), arguments)
+    except (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError) as error:
+        sys.exit(f"the job was not started: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The container's entry point in SageMaker Training and Processing jobs."""

@@ -1,0 +1,213 @@
+#include "tokenmill/checkpoint/output_lock.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "tokenmill/core/machine.hpp"
+#include "tokenmill/core/stop.hpp"
+#include "tokenmill/core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kRenewal = 250ms;
+// How long a flock may be held by ranks that are dying, and how long a lease must stand still when
+// the flock is free but was last taken on another host.
+constexpr auto kShortWait = 5s;
+constexpr auto kLease = 20s;  // With no flock.
+constexpr auto kClocksAgreeWithin = 10min;
+
+constexpr size_t kLineBytes = 160;  // Fixed, so that a renewal never changes the file's size.
+constexpr std::string_view kBeforeName = " by ";
+using LineBuffer = std::array<char, kLineBytes>;
+
+std::string_view read_line(int descriptor, LineBuffer& buffer) {
+  const ssize_t got = ::pread(descriptor, buffer.data(), buffer.size(), 0);
+  return {buffer.data(), got < 0 ? 0 : static_cast<size_t>(got)};
+}
+
+enum class Flock : uint8_t { held, busy, lacking };
+
+// One look at the lock file, during which its flock is held if it can be had.
+class Look {
+ public:
+  explicit Look(const fs::path& path)
+      : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    created = descriptor_ >= 0;
+    if (!created && errno == EEXIST) {
+      descriptor_ = ::open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+      if (descriptor_ < 0 && errno == ENOENT) return;
+    }
+    if (descriptor_ < 0) throw_file_error("write", path, errno);
+    if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {
+      flock = Flock::held;
+    } else if (errno != EWOULDBLOCK) {
+      flock = Flock::lacking;
+    }
+
+    // Its holder may have removed the file since it was opened.
+    struct stat opened {};
+    struct stat named {};
+    if (::fstat(descriptor_, &opened) != 0 || ::stat(path.c_str(), &named) != 0 ||
+        opened.st_ino != named.st_ino) {
+      flock = Flock::busy;
+    }
+    LineBuffer buffer{};
+    line = read_line(descriptor_, buffer);
+    is_old = std::chrono::seconds(::time(nullptr) - opened.st_mtime) > kClocksAgreeWithin;
+  }
+  Look(const Look&) = delete;
+  Look& operator=(const Look&) = delete;
+  ~Look() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  int release() { return std::exchange(descriptor_, -1); }
+
+  bool created = false;
+  bool is_old = false;
+  Flock flock = Flock::busy;
+  std::string line;
+
+ private:
+  int descriptor_;
+};
+
+[[noreturn]] void throw_in_use(const fs::path& lock, std::string_view line) {
+  const size_t name = line.find(kBeforeName);
+  throw Error(
+      "{} is in use by {}; wait for it, or give another --output (if both are tasks of one srun, "
+      "add --mpi=pmix)",
+      lock.parent_path().string(),
+      name == std::string_view::npos
+          ? "another job"
+          : fmt::format("another job, {}", trimmed(line.substr(name + kBeforeName.size()))));
+}
+
+}  // namespace
+
+OutputLock::OutputLock(const Layout& layout, Role role) : path_(layout.lock()) {
+  if (role == Role::writer) {
+    descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  } else if (::access(layout.folder().c_str(), W_OK) == 0) {
+    acquire();
+  }
+  if (descriptor_ >= 0) ::flock(descriptor_, LOCK_SH | LOCK_NB);
+}
+
+void OutputLock::acquire() {
+  using Clock = std::chrono::steady_clock;
+  const std::string boot = boot_id();
+
+  std::optional<std::string> seen;
+  Clock::time_point still_since;
+  bool created = false;
+  bool has_flock = false;
+  bool may_have_rival = false;
+  for (int changes = 0; descriptor_ < 0;) {
+    throw_if_stop_requested();
+    Look look(path_);
+    created = (created || look.created) && look.line.empty();
+    if (seen != look.line) {
+      // One change may be the last renewal of a job that was just killed.
+      if (seen && ++changes == 2) throw_in_use(path_, look.line);
+      seen = look.line;
+      still_since = Clock::now();
+    }
+
+    const auto still_for = Clock::now() - still_since;
+    const bool is_sure = look.flock == Flock::held && !boot.empty() && look.line.starts_with(boot);
+    if (look.flock == Flock::busy) {
+      if (still_for > kShortWait) throw_in_use(path_, look.line);
+    } else if (created || is_sure || look.is_old ||
+               still_for > (look.flock == Flock::held ? kShortWait : kLease)) {
+      has_flock = look.flock == Flock::held;
+      may_have_rival = !created && !is_sure;
+      descriptor_ = look.release();
+      break;
+    }
+    ::close(look.release());
+    std::this_thread::sleep_for(50ms);
+  }
+
+  // The boot id tells later jobs on this host that a free flock is proof of our end.
+  line_ = fmt::format("{} {:016x} ", has_flock ? boot : "-", random_token());
+  count_at_ = line_.size();
+  line_ += fmt::format("{:012}{}process {} on {}", 0, kBeforeName, ::getpid(), host_name());
+  line_.resize(kLineBytes - 1, ' ');
+  line_ += '\n';
+
+  if (!renew(false)) {
+    const int error = errno;
+    ::unlink(path_.c_str());
+    ::close(descriptor_);
+    throw_file_error("write", path_, error);
+  }
+  // Of two jobs that take over at once, the one that wrote last stays.
+  if (may_have_rival) {
+    std::this_thread::sleep_for(2 * kRenewal);
+    renew(true);
+    if (is_lost_) {
+      ::close(descriptor_);
+      throw_in_use(path_, "");
+    }
+  }
+  renewer_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any alarm;
+    while (!is_lost_ &&
+           !alarm.wait_for(lock, stop, kRenewal, [&] { return stop.stop_requested(); })) {
+      renew(true);
+    }
+  });
+}
+
+// The file is opened anew, since that is when NFS looks at the server and writes back to it.
+bool OutputLock::renew(bool only_if_own) {
+  const int descriptor = ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0) {
+    if (errno == ENOENT) is_lost_ = true;
+    return false;
+  }
+  LineBuffer buffer{};
+  const std::string_view found = read_line(descriptor, buffer);
+  if (only_if_own && !found.empty() &&
+      !found.starts_with(std::string_view(line_).substr(0, count_at_))) {
+    is_lost_ = true;
+  }
+  fmt::format_to(&line_[count_at_], "{:012}", ++renewals_);
+  const bool written = !is_lost_ && ::pwrite(descriptor, line_.data(), line_.size(), 0) > 0;
+  return ::close(descriptor) == 0 && written;
+}
+
+OutputLock::~OutputLock() {
+  if (renewer_.joinable()) {
+    renewer_.request_stop();
+    renewer_.join();
+    renew(true);
+    if (!is_lost_) ::unlink(path_.c_str());
+  }
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void OutputLock::check() const {
+  if (!is_lost_) return;
+  throw Error(
+      "{} was removed, or taken by another job while this one stood still; when no other is "
+      "running, run the same command again",
+      path_.string());
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,104 @@
+#include "tokenmill/cluster/group.hpp"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "requests.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+
+Group::Group(const Group& all, uint64_t key) {
+  if (all.size_ == 1) return;
+  const uint64_t first = all.first_with(key);
+  if (all.max(first) == 0) {  // Another communicator would only cost time and memory.
+    attach(all.communicator_);
+    return;
+  }
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_Comm_f2c(all.communicator_), narrow<int>(first), 0, &own);
+  attach(MPI_Comm_c2f(own));
+  owns_communicator_ = true;
+}
+
+Group::~Group() {
+  if (!owns_communicator_) return;
+  MPI_Comm own = MPI_Comm_f2c(communicator_);
+  MPI_Comm_free(&own);
+}
+
+void Group::attach(int communicator) {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(MPI_Comm_f2c(communicator), &rank);
+  MPI_Comm_size(MPI_Comm_f2c(communicator), &size);
+  communicator_ = communicator;
+  rank_ = narrow<uint64_t>(rank);
+  size_ = narrow<uint64_t>(size);
+}
+
+void Group::reduce(std::span<uint64_t> values, int operation) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow<int>(values.size()), MPI_UINT64_T,
+                 MPI_Op_f2c(operation), MPI_Comm_f2c(communicator_), &request);
+  wait_asleep(request);
+}
+
+void Group::sum(std::span<uint64_t> values) const {
+  if (size_ > 1) reduce(values, MPI_Op_c2f(MPI_SUM));
+}
+
+uint64_t Group::sum(uint64_t value) const {
+  sum({&value, 1});
+  return value;
+}
+
+uint64_t Group::max(uint64_t value) const {
+  if (size_ > 1) reduce({&value, 1}, MPI_Op_c2f(MPI_MAX));
+  return value;
+}
+
+uint64_t Group::min(uint64_t value) const {
+  if (size_ > 1) reduce({&value, 1}, MPI_Op_c2f(MPI_MIN));
+  return value;
+}
+
+uint64_t Group::first_with(uint64_t key) const {
+  std::vector<uint64_t> keys(size_);
+  keys[rank_] = key;
+  sum(keys);
+  return static_cast<uint64_t>(std::find(keys.begin(), keys.end(), key) - keys.begin());
+}
+
+// In pieces, since MPI counts in 32 bits and may buffer a whole message.
+void Group::broadcast_bytes(std::span<std::byte> bytes, uint64_t from) const {
+  for (size_t at = 0; at < bytes.size() && size_ > 1; at += kMiB) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(bytes.data() + at, narrow<int>(std::min(kMiB, bytes.size() - at)), MPI_BYTE,
+               narrow<int>(from), MPI_Comm_f2c(communicator_), &request);
+    wait_asleep(request);
+  }
+}
+
+void Group::gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const {
+  if (size_ == 1) {
+    std::copy(mine.begin(), mine.end(), all.begin());
+    return;
+  }
+  narrow<int>(all.size());
+  const int count = narrow<int>(mine.size());
+  std::vector<int> counts(size_);
+  std::vector<int> starts(size_);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Igather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, MPI_Comm_f2c(communicator_),
+              &request);
+  wait_asleep(request);
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  MPI_Igatherv(mine.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, 0,
+               MPI_Comm_f2c(communicator_), &request);
+  wait_asleep(request);
+}
+
+}  // namespace tokenmill

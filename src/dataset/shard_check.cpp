@@ -1,0 +1,102 @@
+// The parts of ShardReader that go through all of a shard's content.
+
+#include <algorithm>
+#include <cstring>
+
+#include "array_stream.hpp"
+#include "tokenmill/dataset/shard_reader.hpp"
+
+namespace tokenmill {
+namespace {
+
+template <class Id>
+uint64_t highest_id(std::string_view bytes) {
+  Id highest = 0;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(Id)) {
+    Id id = 0;
+    std::memcpy(&id, &bytes[at], sizeof(Id));
+    highest = std::max(highest, id);
+  }
+  return highest;
+}
+
+// Walks /offsets and /data side by side.
+class DocumentWalk {
+ public:
+  DocumentWalk(const Hdf5File& file, uint64_t first)
+      : file_(file),
+        offsets_(file, "offsets", first),
+        at_(offsets_.take_count()),
+        data_(file, "data", at_) {}
+
+  Digest digest_of_next(uint64_t documents) {
+    Digest digest;
+    for (; documents > 0; --documents) {
+      const uint64_t end = offsets_.take_count();
+      if (end < at_) file_.throw_damaged("/offsets is disordered");
+      hasher_.reset();
+      while (at_ < end) take_ids(end - at_);
+      digest.add_document(hasher_.value());
+    }
+    return digest;
+  }
+
+  [[nodiscard]] uint64_t at() const { return at_; }
+  [[nodiscard]] uint64_t highest() const { return highest_; }
+  void check_hash() { data_.check_hash(); }
+
+ private:
+  void take_ids(uint64_t most) {
+    const std::string_view ids = data_.take(most);
+    hasher_.add(ids);
+    at_ += ids.size() / data_.row_bytes();
+    highest_ =
+        std::max(highest_, data_.row_bytes() == sizeof(uint32_t) ? highest_id<uint32_t>(ids)
+                                                                 : highest_id<uint16_t>(ids));
+  }
+
+  const Hdf5File& file_;
+  ArrayStream offsets_;
+  uint64_t at_;
+  ArrayStream data_;
+  Hasher hasher_;
+  uint64_t highest_ = 0;
+};
+
+void check_origins(const Hdf5File& file, uint64_t documents) {
+  const std::vector<uint64_t> starts = file.read_counts("origin/starts");
+  if (starts.size() != file.length("origin/paths") + 1 || starts.front() != 0 ||
+      starts.back() != documents || !std::is_sorted(starts.begin(), starts.end()) ||
+      file.length("origin/positions") != documents) {
+    file.throw_damaged("/origin does not span its documents");
+  }
+}
+
+}  // namespace
+
+void ShardReader::check(uint64_t vocab_size) const {
+  for (const std::string& name : file_->array_names()) {
+    if (name != "data") ArrayStream(*file_, name).check_hash();
+  }
+  check_origins(*file_, entry_.documents);
+  if (file_->element_bytes("data") != id_bytes_for(vocab_size)) {
+    file_->throw_damaged("its ids are not of this tokenizer's width");
+  }
+
+  DocumentWalk walk(*file_, 0);
+  if (walk.at() != 0) file_->throw_damaged("/offsets does not start at zero");
+  const Digest digest = walk.digest_of_next(entry_.documents);
+  walk.check_hash();
+  if (walk.at() != entry_.tokens) file_->throw_damaged("/offsets does not span /data");
+  if (walk.highest() >= vocab_size) {
+    file_->throw_damaged(
+        fmt::format("it has id {}, in a vocabulary of {}", walk.highest(), vocab_size));
+  }
+  if (digest != entry_.digest) file_->throw_damaged("its documents do not give its digest");
+}
+
+Digest ShardReader::digest_of(uint64_t first, uint64_t count) const {
+  return DocumentWalk(*file_, first).digest_of_next(count);
+}
+
+}  // namespace tokenmill

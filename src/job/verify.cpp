@@ -1,0 +1,169 @@
+#include "tokenmill/job/verify.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "input_check.hpp"
+#include "memory_plan.hpp"
+#include "tokenmill/checkpoint/output_folder.hpp"
+#include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/utf8.hpp"
+#include "tokenmill/job/console.hpp"
+#include "tokenmill/report/report.hpp"
+#include "totals.hpp"
+
+namespace tokenmill {
+namespace {
+
+/// What is wrong, so that one run names every shard that must be fetched again.
+class Findings {
+ public:
+  void attempt(const std::function<void()>& check) {
+    try {
+      check();
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const Error& error) {
+      if (++count_ > kMostNamed) return;
+      const std::string line = printable(error.what()) + '\n';
+      lines_.insert(lines_.end(), line.begin(), line.end());
+    }
+  }
+
+  // All ranks call it.
+  void throw_if_any(const World& world, const Layout& layout) const {
+    const uint64_t count = world.sum(count_);
+    if (count == 0) return;
+    const std::vector<char> all = world.gather(lines_);
+    world.on_leader([&] {
+      std::string_view rest(all.data(), all.size());
+      if (count == 1) throw Error("{}", trimmed(rest));
+      for (uint64_t named = 0; named < kMostNamed && !rest.empty(); ++named) {
+        print_message(rest.substr(0, rest.find('\n')));
+        rest.remove_prefix(rest.find('\n') + 1);
+      }
+      throw Error("{} has {}{}", layout.folder().string(), format_count(count, "fault"),
+                  count > kMostNamed ? ", of which the first are named above" : "");
+    });
+  }
+
+ private:
+  static constexpr uint64_t kMostNamed = 20;
+  uint64_t count_ = 0;
+  std::vector<char> lines_;
+};
+
+[[noreturn]] void throw_fault(const fs::path& path, std::string_view fault) {
+  throw Error("{} {}; copy it again, or run the command that made it again", path.string(), fault);
+}
+
+// The first of a rank's shards, when all get about the same number of bytes.
+size_t first_shard_of(const World& world, uint64_t rank, const Index& index) {
+  const auto& sizes = index.shard_bytes;
+  if (rank == world.size()) return sizes.size();
+  const uint64_t start = std::reduce(sizes.begin(), sizes.end()) / world.size() * rank;
+  size_t shard = 0;
+  for (uint64_t before = 0; shard < sizes.size() && before + sizes[shard] / 2 < start; ++shard) {
+    before += sizes[shard];
+  }
+  return shard;
+}
+
+void verify_shard(const Layout& layout, const Index& index, size_t number, Histogram& histogram,
+                  Tally& tally) {
+  check_shard_size(layout, index, number);
+  const Position begin = index.shard_begin(number);
+  const ShardReader shard(layout.shard(begin));
+  shard.check(index.vocab_size);
+  // A merge numbers the inputs anew, and keeps the offsets.
+  const Position own = shard.entry().part.begin;
+  if (!index.records(number, shard.entry()) || own.offset != begin.offset ||
+      (own.input != begin.input && !is_merged(index.job))) {
+    throw_fault(layout.shard(begin), "is not the shard that the index records");
+  }
+  check_rejected_list(layout.rejected(begin), shard.tally());
+  shard.add_lengths_to(histogram);
+  tally += shard.tally();
+}
+
+void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
+  findings.attempt([&] {
+    const std::vector<TokenizerFile> files = tokenizer_files_in(layout);
+    if (files.front().hash != tokenizing_in(index.job).model_hash) {
+      throw_fault(files.front().path, "is not the tokenizer that was used");
+    }
+  });
+  if (!fs::exists(layout.shards())) return;
+  for_each_name(layout.shards(), [&](const fs::path& name) {
+    const auto& names = index.shard_names;
+    findings.attempt([&] {
+      if (name.extension() != ".h5") return;
+      if (std::binary_search(names.begin(), names.end(), "shards/" + name.string())) return;
+      throw Error("{} is not in the index, and some readers would take it for a shard; remove it",
+                  (layout.shards() / name).string());
+    });
+  });
+}
+
+void verify_totals(const Layout& layout, const Index& index, const Histogram& histogram,
+                   const Tally& tally) {
+  if (!std::ranges::equal(histogram.counts(), index.histogram.counts())) {
+    throw_fault(layout.index(), "has a histogram that is not that of the shards");
+  }
+  if (const auto report = read_report(layout); report && report->tally != tally) {
+    throw_fault(layout.report(), "counts other records than the shards do");
+  }
+}
+
+}  // namespace
+
+void verify(const World& world, const VerifyOptions& options) {
+  const Layout layout(options.folder);
+  MemoryBudget budget = starting_budget(world, options.memory_limit);
+  Index index;
+  world.together([&] {
+    std::error_code error;
+    const uint64_t index_bytes = fs::file_size(layout.index(), error);
+    budget.charge(error ? 0 : 3 * index_bytes);
+    budget.check("verifying");
+    index = read_index_alone(layout);
+  });
+  const size_t first = first_shard_of(world, world.rank(), index);
+  const size_t last = first_shard_of(world, world.rank() + 1, index);
+
+  Findings findings;
+  Histogram histogram;
+  Tally tally;
+  world.together([&] {
+    for (size_t shard = first; shard < last; ++shard) {
+      findings.attempt([&] { verify_shard(layout, index, shard, histogram, tally); });
+    }
+    if (world.is_leader()) verify_folder(layout, index, findings);
+  });
+  findings.throw_if_any(world, layout);
+  world.sum(histogram.all_counts());
+  tally = total_of(world, tally);
+  world.on_leader([&] { verify_totals(layout, index, histogram, tally); });
+
+  std::string result = fmt::format(
+      "{} is sound: {}, {} and {}, digest {}\n", printable(layout.folder().string()),
+      format_count(index.shard_names.size(), "shard"), format_count(index.documents(), "document"),
+      format_count(index.tokens(), "token"), format_hash(index.digest.value()));
+  if (options.against_input) {
+    InputCheck::Counts counts;
+    world.together([&] {
+      InputCheck check(layout, index, options.sample, budget);
+      for (size_t shard = first; shard < last; ++shard) check.check_shard(shard);
+      counts = check.counts();
+    });
+    const uint64_t tuned = world.sum(counts.tuned);
+    result += format_count(world.sum(counts.checked), "document") +
+              " encoded again from the input gave the same ids" +
+              (tuned == 0 ? "\n"
+                          : fmt::format(" ({} on the tuned path, for lack of memory)\n",
+                                        format_count(tuned)));
+  }
+  world.on_leader([&] { print_result(result); });
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,51 @@
+"""Test hosts, which reach nothing but each other."""
+
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from harness import descendants, wait_until
+
+
+class Namespace:
+    """A network of its own. With `private`, also processes and mounts, which end with it."""
+
+    def __init__(self, process, private):
+        wait_until(lambda: descendants(process.pid))
+        self.pid = descendants(process.pid)[0]
+        self.enter = ["nsenter", "--target", str(self.pid), "--net"]
+        if private:
+            wait_until(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "bash\n")
+            self.enter += ["--mount", "--pid", "--uts"]
+        self.run("ip link set lo up")
+
+    def run(self, script, *arguments, **options):
+        command = [*self.enter, "bash", "-ec", script, "-", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+@contextmanager
+def namespace(private=False):
+    own = ["--pid", "--mount-proc", "--uts"] if private else []
+    # bash reaps the orphans, and ends when the test does.
+    command = ["unshare", "--net", "--fork", "--kill-child", *own, "bash", "-c", "read -r"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        yield Namespace(process, private)
+
+
+@contextmanager
+def network(count):
+    """Hosts on one bridge, at 10.77.0.1 and up on their eth1."""
+    with ExitStack() as stack:
+        switch = stack.enter_context(namespace())
+        switch.run("ip link add bridge0 type bridge; ip link set bridge0 up")
+        hosts = [stack.enter_context(namespace()) for _ in range(count)]
+        for number, host in enumerate(hosts, 1):
+            switch.run(
+                f"ip link add port{number} type veth peer name eth1 netns {host.pid};"
+                f"ip link set port{number} master bridge0 up"
+            )
+            host.run(f"ip address add 10.77.0.{number}/24 dev eth1; ip link set eth1 up")
+        yield hosts

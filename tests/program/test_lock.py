@@ -1,0 +1,67 @@
+"""One job at a time on an output, and no lock that outlives its job."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+from harness import faults, only_complaint, wait_until
+from reader import digest_in
+
+LOCKING = {"flock": {}, "lease": {"no_flock": 1}}
+
+
+def is_writing(tool):
+    return lambda: list(tool.output.glob("shards/*.partial"))
+
+
+@pytest.mark.parametrize("locking", LOCKING)
+def test_a_second_job_is_refused(tool, large, locking):
+    with tool.converting(large.path, wrapper=faults(read_ms=500, **LOCKING[locking])) as first:
+        wait_until(is_writing(tool))
+        second = faults(**LOCKING[locking])
+        message = tool.refusal(large.path, "--overwrite", wrapper=second, ranks=2)
+        assert f"in use by another job, process {first.pid} on " in message
+        first.terminate()
+        assert first.wait() == 75
+    tool.convert(large.path, wrapper=second)
+    assert digest_in(tool.output) == large.digest
+    assert not (tool.output / ".lock").exists()
+
+
+@pytest.mark.parametrize("locking", LOCKING)
+def test_of_copies_that_start_together_one_runs(tool, large, locking):
+    wrapper = faults(read_ms=500, **LOCKING[locking])
+    command = tool.command(*tool.convert_arguments(large.path), wrapper=wrapper)
+    copies = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(4)]
+    wait_until(lambda: sum(copy.poll() is not None for copy in copies) >= 3)
+    for copy in copies:
+        copy.terminate()
+    messages = [only_complaint(copy.communicate()[1]) for copy in copies]
+    assert sorted(copy.returncode for copy in copies) == [1, 1, 1, 75]
+    assert sum("is in use" in message for message in messages) == 3
+
+
+def test_a_flock_that_holds_only_on_its_own_host_is_not_trusted(tool, large):
+    with tool.converting(large.path, wrapper=faults(read_ms=500, no_flock=1)):
+        wait_until(is_writing(tool))
+        assert "is in use" in tool.refusal(large.path)
+
+
+def test_the_lease_of_a_killed_job_on_another_host_runs_out(tool, large):
+    tool.output.mkdir()
+    (tool.output / ".lock").write_text("another-boot 0 1 by process 1 on elsewhere\n")
+    tool.convert(large.path)
+    assert digest_in(tool.output) == large.digest
+
+
+def test_a_job_that_wakes_after_its_lease_was_taken_fails(tool, large):
+    with tool.converting(large.path, wrapper=faults(read_ms=500, no_flock=1)) as first:
+        wait_until(is_writing(tool))
+        first.send_signal(signal.SIGSTOP)
+        os.waitpid(first.pid, os.WUNTRACED)
+        os.utime(tool.output / ".lock", (0, 0))
+        tool.convert(large.path, wrapper=faults(no_flock=1))
+        first.send_signal(signal.SIGCONT)
+        assert "taken by another job" in only_complaint(first.communicate()[1])
+    assert digest_in(tool.output) == large.digest
