@@ -1,7 +1,7 @@
 // The benchmark's peer: libsentencepiece's Encode on each text of a JSON Lines file. It writes
 // nothing, and prints the digest that a dataset with no BOS or EOS would have.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sentencepiece_processor.h>
 #include <simdjson.h>
 

@@ -1,6 +1,6 @@
 #include "tokenmill/core/hash.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 #ifdef TOKENMILL_XXHASH_DISPATCH
 #include <xxh_x86dispatch.h>  // Renames the calls below to ones that pick AVX2 at run time.

@@ -1,6 +1,6 @@
 #include "tokenmill/core/utf8.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>
