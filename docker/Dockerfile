@@ -1,5 +1,6 @@
 # From the repository's root: docker build -f docker/Dockerfile -t tokenmill .
-ARG BASE=docker.io/library/debian:13-slim
+# Debian 13 works too, but its Open MPI brings 230 MB of GPU libraries.
+ARG BASE=docker.io/library/debian:12-slim
 
 FROM ${BASE} AS build
 WORKDIR /source

@@ -22,6 +22,11 @@ add_room(input
           table/row_scanner.cpp table/table_layout.cpp table/table_reader.cpp
   USES core
   LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson ${CMAKE_DL_LIBS})
+# Where GNU libiconv is installed, as with conda, its header hides that of the C library.
+find_library(ICONV_LIBRARY iconv NO_SYSTEM_ENVIRONMENT_PATH)
+if(ICONV_LIBRARY)
+  target_link_libraries(tokenmill_input PRIVATE ${ICONV_LIBRARY})
+endif()
 add_room(tokenizer
   SOURCES added_tokens.cpp decode.cpp pair_set.cpp recipe.cpp source.cpp tokenizer.cpp trie.cpp
           vocabulary.cpp
