@@ -5,13 +5,17 @@ ARG BASE=docker.io/library/debian:12-slim
 FROM ${BASE} AS build
 WORKDIR /source
 COPY CMakeLists.txt ./
+COPY configs configs
 COPY include include
 COPY src src
 COPY scripts scripts
 RUN scripts/build.sh \
  && cmake --install build --prefix /opt/tokenmill --strip
 # The packages that hold the libraries which the program links, whatever this Debian calls them.
-RUN objdump -p build/tokenmill | awk '$1 == "NEEDED" { print "*/" $2 }' \
+# FFmpeg would double the image, so video files need --build-arg VIDEO=yes.
+ARG VIDEO=
+RUN objdump -p build/tokenmill ${VIDEO:+build/libtokenmill_video.so} \
+    | awk '$1 == "NEEDED" { print "*/" $2 }' \
     | xargs dpkg-query --search | cut -d : -f 1 | sort -u > /packages
 
 FROM ${BASE}

@@ -2,7 +2,7 @@
 # Installs what is missing and leaves a release build at build/tokenmill.
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer
-#   --sanitize  builds the unit tests under ASan and UBSan instead, in build/sanitize
+#   --sanitize  builds the unit tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
 # time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
@@ -14,7 +14,7 @@ source "$(dirname "$0")/lib/packages.sh"
 packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libsentencepiece-dev libboost-program-options-dev libfmt-dev libsimdjson-dev
   libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev libbz2-dev libisal-dev liblzma-dev
-  libzstd-dev)
+  libzstd-dev libavformat-dev)
 folder=$root/build
 targets=(tokenmill)
 settings=("-DTOKENMILL_WERROR=${CI:+ON}")
@@ -29,8 +29,10 @@ case ${1:-} in
     targets+=(unit_tests)
     if [[ $1 == --sanitize ]]; then
       folder=$root/build/sanitize
-      settings+=(-DTOKENMILL_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1")
-      targets=(unit_tests)
+      packages+=(clang libclang-rt-dev)
+      settings+=(-DTOKENMILL_SANITIZE=ON -DTOKENMILL_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++
+        -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1)
+      targets=(unit_tests fuzzers)
     fi
     ;;
   *)

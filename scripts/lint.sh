@@ -5,7 +5,10 @@ set -euo pipefail
 source "$(dirname "$0")/lib/packages.sh"
 cd "$root"
 
-install_packages clang-format clang-tidy shellcheck
+install_packages clang-format shellcheck
+# From version 22 on it passes over system headers, which halves its time.
+clang_tidy=clang-tidy-22
+install_packages $clang_tidy 2>/dev/null || { clang_tidy=clang-tidy; install_packages $clang_tidy; }
 install_python_packages scripts/lint-requirements.txt
 install_python_packages tests/requirements.txt
 scripts/build.sh --tests
@@ -24,7 +27,7 @@ build/venv/bin/ruff format --check
 echo "mypy"
 build/venv/bin/mypy
 
-# Most of clang-tidy's time goes into system headers, so it reads each room as one file. Its
+# Much of clang-tidy's time goes into parsing headers, so it reads each room as one file. Its
 # analyzer follows the included sources only if that file's path has this word in it.
 unified=build/UnifiedSource
 cmake -S . -B $unified -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DTOKENMILL_TESTS=ON -DTOKENMILL_FUZZ=ON \
@@ -43,11 +46,11 @@ fi
 tidy() {
   local checks=-bugprone-suspicious-include
   [[ $1 != "$PWD"/tests/* && $1 != */"$unified"/tests/* ]] || checks+=",-clang-analyzer-*"
-  clang-tidy -p "$unified" --quiet --checks="$checks" --extra-arg=-Wno-unknown-warning-option \
+  "$clang_tidy" -p "$unified" --quiet --checks="$checks" --extra-arg=-Wno-unknown-warning-option \
     --extra-arg={-Xclang,-analyzer-config,-Xclang,mode=shallow} "$1"
 }
 export -f tidy
-export unified
+export unified clang_tidy
 
 echo "clang-tidy"
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' $unified/compile_commands.json |

@@ -2,6 +2,7 @@
 # Installs what is missing, builds, and runs the tests: the unit tests, the same under ASan and
 # UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
 # Arguments go to pytest; --long adds every code point, whole corpora and the largest inputs.
+# --llama-factory compares with the real one, which takes 2 GB and needs micromamba or conda.
 # --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
@@ -9,10 +10,7 @@ source "$(dirname "$0")/lib/packages.sh"
 cd "$root"
 
 scripts/build.sh --tests
-ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
-
 scripts/build.sh --sanitize
-ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
 
 install_packages strace time
 if [[ " $* " == *" --cluster "* ]]; then
@@ -20,5 +18,13 @@ if [[ " $* " == *" --cluster "* ]]; then
   without_starting_services install_packages iproute2 munge openssh-client openssh-server \
     slurm-client slurmctld slurmd libpmix-dev
 fi
+[[ " $* " != *" --llama-factory "* ]] || install_llama_factory
 install_references
-build/venv/bin/pytest --numprocesses auto --maxprocesses 4 "$@"
+
+ctest --test-dir build --output-on-failure --no-tests=error &
+plain=$!
+ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
+wait $plain
+
+# Many tests wait for a timer or a server, so there are more workers than cores.
+build/venv/bin/pytest --numprocesses 4 --dist worksteal "$@"

@@ -10,8 +10,9 @@ function(add_room name)
 endfunction()
 
 add_room(core
-  SOURCES file.cpp hash.cpp machine.cpp memory_budget.cpp numbers.cpp pages.cpp stop.cpp utf8.cpp
-  LINKS PkgConfig::xxhash simdjson::simdjson)
+  SOURCES file.cpp hash.cpp machine.cpp memory_budget.cpp module.cpp numbers.cpp pages.cpp
+          stop.cpp utf8.cpp
+  LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS})
 add_room(input
   SOURCES comparison.cpp consumed.cpp file_opener.cpp format.cpp input_list.cpp listing.cpp
           plan.cpp record_reader.cpp separator.cpp survey.cpp text_maker.cpp text_pattern.cpp
@@ -21,7 +22,7 @@ add_room(input
           parquet/parquet_reader.cpp
           table/row_scanner.cpp table/table_layout.cpp table/table_reader.cpp
   USES core
-  LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson ${CMAKE_DL_LIBS})
+  LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
 # Where GNU libiconv is installed, as with conda, its header hides that of the C library.
 find_library(ICONV_LIBRARY iconv NO_SYSTEM_ENVIRONMENT_PATH)
 if(ICONV_LIBRARY)
@@ -47,10 +48,17 @@ add_room(tokenizer
           unicode/code_point_table.cpp unicode/graphemes.cpp unicode/tables.cpp
   USES core
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson)
-add_room(sample SOURCES length_limiter.cpp text_sampler.cpp USES core input tokenizer)
+add_room(sample
+  SOURCES chat_sampler.cpp length_limiter.cpp text_sampler.cpp
+          chat/chat_options.cpp chat/cutting.cpp chat/id_writer.cpp chat/json_value.cpp
+          chat/message_reader.cpp chat/placeholders.cpp chat/renderer.cpp chat/shapes.cpp
+          chat/template.cpp chat/tool_writer.cpp
+          media/grid.cpp media/image_size.cpp media/media_meter.cpp media/processor.cpp
+  USES core input tokenizer
+  LINKS nlohmann_json::nlohmann_json simdjson::simdjson)
 add_room(dataset
   SOURCES array_stream.cpp hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp
-          shard_check.cpp shard_reader.cpp shard_writer.cpp
+          sample_arrays.cpp shard_check.cpp shard_reader.cpp shard_writer.cpp uncut_lengths.cpp
   USES core
   LINKS HDF5::HDF5)
 add_room(checkpoint
@@ -72,10 +80,21 @@ add_room(job
           setup.cpp train_tokenizer.cpp training_sample.cpp verify.cpp
   USES core input tokenizer sample dataset checkpoint cluster report)
 add_room(cli
-  SOURCES command_line.cpp flags.cpp ini_file.cpp settings.cpp
+  SOURCES chat_flags.cpp command_line.cpp flags.cpp ini_file.cpp settings.cpp
   USES job
   LINKS Boost::program_options)
 
+# Optimizing is most of the time that a build takes, so it is spent where the program's time goes.
+if(TOKENMILL_SANITIZE)
+  target_compile_options(tokenmill_tokenizer PRIVATE -O1)
+elseif(CMAKE_BUILD_TYPE STREQUAL Release)
+  foreach(room checkpoint cli cluster report)
+    target_compile_options(tokenmill_${room} PRIVATE -Og)
+  endforeach()
+  foreach(room dataset job sample)
+    target_compile_options(tokenmill_${room} PRIVATE -O2)
+  endforeach()
+endif()
 # Unigram scores must be rounded as the reference rounds them.
 target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
 target_compile_definitions(tokenmill_tokenizer
@@ -92,6 +111,30 @@ if(TARGET Parquet::parquet_shared)
   set(parquet_module ${PROJECT_BINARY_DIR}/libtokenmill_parquet.so)
 endif()
 target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_PARQUET_MODULE="${parquet_module}")
+
+# So is FFmpeg, for video files.
+set(video_module "")
+if(TARGET PkgConfig::ffmpeg)
+  add_library(tokenmill_video MODULE sample/media/video_module.cpp)
+  target_link_libraries(tokenmill_video PRIVATE PkgConfig::ffmpeg)
+  set_target_properties(tokenmill_video
+    PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS tokenmill_video DESTINATION lib/tokenmill)
+  add_dependencies(tokenmill_sample tokenmill_video)
+  set(video_module ${PROJECT_BINARY_DIR}/libtokenmill_video.so)
+endif()
+target_compile_definitions(tokenmill_sample PRIVATE TOKENMILL_VIDEO_MODULE="${video_module}")
+
+# The chat templates are built in, as raw strings.
+file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/templates/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
+foreach(template ${templates})
+  cmake_path(GET template STEM name)
+  file(READ ${template} text)
+  string(APPEND built_in "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_templates.inc CONTENT "@built_in@" @ONLY)
+target_include_directories(tokenmill_sample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Only the kernels are compiled for more than the baseline, and they are chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 add_custom_target(unit_tests)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  add_compile_options(-Og)
+endif()
 
 # One program for each room. What needs MPI is tested under mpirun, in program/.
 function(add_room_test room)
@@ -41,7 +44,7 @@ target_compile_definitions(tokenizer_test
   PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
 target_include_directories(tokenizer_test SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # Emulated 512-bit vectors are passed by value.
-set_source_files_properties(tokenizer/all_kernels.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+set_source_files_properties(tokenizer/all_kernels.cpp PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O1")
 
 if(TOKENMILL_FUZZ)
   add_executable(fuzz_records fuzz/records.cpp)

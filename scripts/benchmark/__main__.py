@@ -9,7 +9,9 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from .cluster import race_balance
 from .corpora import write_run, write_source_code
+from .finetuning import race_finetuning
 from .formats import race_formats, race_ranks
 from .race import BUILD, Result, race, run_tokenmill
 
@@ -33,12 +35,16 @@ def parse_arguments() -> argparse.Namespace:
     add("corpora", nargs="*", type=Path, help='JSON Lines with a field "text", or the word code')
     add("--tokenizer", type=Path, action="append", help="a tokenizer's file; may be repeated")
     add("--formats", action="store_true", help="measure compression and Parquet, not the peers")
+    add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
+    add("--finetuning", action="store_true", help="measure conversations; needs the test data")
     add("--runs", type=int, default=3, help="runs of each contestant (default: 3)")
     add("--headers", type=Path, default=Path("/usr/include"), help="where source code is taken")
     add("--tmpfs", type=Path, default=Path("/dev/shm"), help="a folder in memory")
     add("--disk", type=Path, default=BUILD, help="a folder on a real disk")
     arguments = parser.parse_args()
     data = os.environ.get("TOKENMILL_TEST_DATA")
+    if arguments.finetuning and not data:
+        parser.error("--finetuning needs TOKENMILL_TEST_DATA")
     if data:
         named = [Path(data, "corpora", f"{name}.jsonl") for name in ("en", "ru", "zh")]
         arguments.corpora = arguments.corpora or [*named, SOURCE_CODE]
@@ -47,6 +53,8 @@ def parse_arguments() -> argparse.Namespace:
         ]
     if not arguments.corpora or not arguments.tokenizer:
         parser.error("give corpora and --tokenizer, or set TOKENMILL_TEST_DATA")
+    if arguments.balance and len(arguments.corpora) != 2:
+        parser.error("--balance takes two corpora: the slow one, then the fast one")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     for path in [*arguments.corpora, *arguments.tokenizer]:
@@ -94,6 +102,15 @@ def compare_formats(arguments: argparse.Namespace, cores: set[int]) -> None:
 
 def main() -> None:
     arguments = parse_arguments()
+    if arguments.finetuning:
+        with tempfile.TemporaryDirectory(dir=arguments.disk) as disk:
+            race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), Path(disk))
+        return
+    if arguments.balance:
+        slow, fast = arguments.corpora
+        with tempfile.TemporaryDirectory(dir=arguments.disk) as disk:
+            race_balance(slow, fast, arguments.tokenizer[0], arguments.runs, Path(disk))
+        return
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
     if arguments.formats:

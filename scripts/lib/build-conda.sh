@@ -1,23 +1,16 @@
 #!/usr/bin/env bash
 # scripts/build.sh --conda: the compiler, MPI and every library come from conda-forge.
 set -euo pipefail
-root=$(cd "$(dirname "$0")/../.." && pwd)
+# shellcheck source=scripts/lib/packages.sh
+source "$(dirname "$0")/packages.sh"
 folder=$root/build/conda
 prefix=$folder/env
 wanted=$root/scripts/conda-packages.txt
 
-conda=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
-if [[ ! -x $conda ]]; then
-  echo "--conda needs micromamba, mamba or conda on the PATH. micromamba is one file, and needs" \
-    "no root: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
-  exit 1
-fi
-
 if ! cmp -s "$wanted" "$prefix/tokenmill-packages.txt"; then
   rm -rf "$folder"
   mkdir -p "$folder"
-  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    --file "$wanted" >&2
+  create_conda_environment "$prefix" --file "$wanted"
   cp "$wanted" "$prefix/tokenmill-packages.txt"
 fi
 

@@ -67,6 +67,26 @@ install_references() {
   install_python_packages "$root/tests/requirements-old.txt" --upgrade --target "$root/build/venv/old"
 }
 
+# create_conda_environment PREFIX ARGUMENT...: from conda-forge alone.
+create_conda_environment() {
+  local conda
+  conda=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+  if [[ ! -x $conda ]]; then
+    echo "This needs micromamba, mamba or conda on the PATH. micromamba is one file, and needs" \
+      "no root: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+    return 1
+  fi
+  "$conda" create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
+# In an environment of its own, with conda-forge's PyTorch, which leaves out the GPU libraries.
+install_llama_factory() {
+  local prefix=$root/build/llama-factory
+  [[ ! -x $prefix/bin/llamafactory-cli && -z ${TOKENMILL_LLAMA_FACTORY:-} ]] || return 0
+  create_conda_environment "$prefix" python=3.11 pip pytorch-cpu 'torchvision=*=cpu*' 'torchaudio=*=cpu*'
+  "$prefix/bin/pip" install --quiet llamafactory==0.9.5 >&2
+}
+
 pyarrow_folder() {
   echo "$("$root/build/venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/pyarrow"
 }

@@ -76,6 +76,7 @@ void adopt_shards(const Layout& layout, std::span<const Position> begins, const 
       continue;
     }
     shard.add_lengths_to(committed.histogram);
+    committed.uncut.add(shard);
     committed.shards.push_back(shard.entry());
     committed.tally += shard.tally();
   }

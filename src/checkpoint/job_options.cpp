@@ -12,6 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kMerged = "merged";
+constexpr const char* kTemplate = "template";
 
 Json id_or_none(std::optional<TokenId> id) { return id ? Json(*id) : Json("none"); }
 
@@ -39,16 +40,22 @@ auto from_saved(const std::string& json, Read read) {
 
 std::string difference_in(const std::string& key, const Json& saved, const Json& current) {
   if (key == "tokenizer_xxh3") return "was made with another tokenizer";
+  if (key == "processor") return "was made with another preprocessor_config.json";
+  if (key == kTemplate) {
+    return saved.is_null() ? "was made with no --template"
+                           : "was made with another --template, " + saved.value("name", "a file");
+  }
   return fmt::format("was made with --{} {}, not {}", key, saved.dump(), current.dump());
 }
 
 }  // namespace
 
 // Each key but the first is the name of a flag.
-std::string options_json(const Tokenizing& tokenizing, const ReadOptions& reading) {
+std::string options_json(const Tokenizing& tokenizing, const ReadOptions& reading,
+                         const std::string& chat) {
   const auto& [model_hash, tokenizer, bos, eos, limit] = tokenizing;
   const TableOptions& table = reading.table;
-  const Json options{
+  Json options{
       {"tokenizer_xxh3", format_hash(model_hash)},
       {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
       {"field",
@@ -74,6 +81,7 @@ std::string options_json(const Tokenizing& tokenizing, const ReadOptions& readin
       {"sentencepiece-version",
        kUnigramScoringNames[static_cast<size_t>(tokenizer.unigram_scoring)]},
   };
+  options.update(Json::parse(chat));
   return options.dump();
 }
 
@@ -125,6 +133,10 @@ std::string option_difference(const std::string& saved, const std::string& curre
   const Json is = Json::parse(current);
   if (was.contains(kMerged)) return "holds a merge of other datasets";
   if (is.contains(kMerged)) return "holds a conversion";
+  // First, since a template decides the BOS and EOS.
+  if (was.is_object() && was.value(kTemplate, Json()) != is.value(kTemplate, Json())) {
+    return difference_in(kTemplate, was.value(kTemplate, Json()), {});
+  }
   for (const auto& [key, value] : is.items()) {
     if (!was.contains(key)) break;
     if (was[key] != value) return difference_in(key, was[key], value);
@@ -133,14 +145,9 @@ std::string option_difference(const std::string& saved, const std::string& curre
 }
 
 std::optional<std::string> token_difference(const std::string& saved, const std::string& current) {
-  constexpr std::array kKeys{"tokenizer_xxh3",
-                             "bos",
-                             "eos",
-                             "special-tokens",
-                             "add-token",
-                             "tiktoken-pattern",
-                             "prepare-text",
-                             "sentencepiece-version"};
+  constexpr std::array kKeys{
+      "tokenizer_xxh3", kTemplate,   "processor",        "bos",          "eos",
+      "special-tokens", "add-token", "tiktoken-pattern", "prepare-text", "sentencepiece-version"};
   for (const char* key : kKeys) {
     const auto value = [&](const Json& options) { return options.value(key, Json()); };
     const Json was = from_saved(saved, value);

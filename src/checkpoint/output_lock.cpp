@@ -29,6 +29,7 @@ constexpr auto kLease = 20s;  // With no flock.
 constexpr auto kClocksAgreeWithin = 10min;
 
 constexpr size_t kLineBytes = 160;  // Fixed, so that a renewal never changes the file's size.
+constexpr size_t kCountDigits = 12;
 constexpr std::string_view kBeforeName = " by ";
 using LineBuffer = std::array<char, kLineBytes>;
 
@@ -144,7 +145,8 @@ void OutputLock::acquire() {
   // The boot id tells later jobs on this host that a free flock is proof of our end.
   line_ = fmt::format("{} {:016x} ", has_flock ? boot : "-", random_token());
   count_at_ = line_.size();
-  line_ += fmt::format("{:012}{}process {} on {}", 0, kBeforeName, ::getpid(), host_name());
+  line_ += fmt::format("{:0{}}{}process {} on {}", 0, kCountDigits, kBeforeName, ::getpid(),
+                       host_name());
   line_.resize(kLineBytes - 1, ' ');
   line_ += '\n';
 
@@ -183,11 +185,12 @@ bool OutputLock::renew(bool only_if_own) {
   }
   LineBuffer buffer{};
   const std::string_view found = read_line(descriptor, buffer);
-  if (only_if_own && !found.empty() &&
-      !found.starts_with(std::string_view(line_).substr(0, count_at_))) {
+  if (only_if_own && !found.empty() && !found.starts_with({line_.data(), count_at_})) {
     is_lost_ = true;
   }
-  fmt::format_to(&line_[count_at_], "{:012}", ++renewals_);
+  for (uint64_t rest = ++renewals_, digit = kCountDigits; digit-- > 0; rest /= 10) {
+    line_[count_at_ + digit] = static_cast<char>('0' + rest % 10);
+  }
   const bool written = !is_lost_ && ::pwrite(descriptor, line_.data(), line_.size(), 0) > 0;
   return ::close(descriptor) == 0 && written;
 }

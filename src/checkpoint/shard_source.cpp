@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kOptions = "source/job";
 constexpr const char* kFolder = "source/folder";
+constexpr const char* kMediaFolder = "source/media_folder";
 constexpr const char* kStamps = "source/stamps";
 constexpr const char* kExtents = "source/extents";
 
@@ -17,10 +18,11 @@ ShardSource::Sighting ShardSource::Sighting::of(const InputList& inputs, uint64_
           hash_bytes(fs::absolute(inputs.path(input)).lexically_normal().native())};
 }
 
-ShardSource::ShardSource(std::string options_json, const InputList& inputs, const Part& part,
-                         std::vector<Extent> extents)
+ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
+                         const InputList& inputs, const Part& part, std::vector<Extent> extents)
     : options_json_(std::move(options_json)),
       working_folder_(fs::current_path()),
+      media_folder_(media_folder),
       first_input_(part.begin.input),
       extents_(std::move(extents)) {
   // The reader may have gone on past a part that was cut short.
@@ -33,15 +35,18 @@ ShardSource::ShardSource(std::string options_json, const InputList& inputs, cons
 ShardSource::ShardSource(const ShardReader& shard)
     : options_json_(shard.text(kOptions)),
       working_folder_(shard.text(kFolder)),
+      media_folder_(shard.has(kMediaFolder) ? shard.text(kMediaFolder) : ""),
       first_input_(shard.entry().part.begin.input),
       sightings_(shard.rows<Sighting>(kStamps)),
       extents_(shard.rows<Extent>(kExtents)) {}
 
 std::vector<Array> ShardSource::arrays() const {
-  return {{kOptions, options_json_, 1},
-          {kFolder, working_folder_, 1},
-          Array::of_rows<Sighting>(kStamps, sightings_),
-          Array::of_rows<Extent>(kExtents, extents_)};
+  std::vector<Array> arrays{{kOptions, options_json_, 1},
+                            {kFolder, working_folder_, 1},
+                            Array::of_rows<Sighting>(kStamps, sightings_),
+                            Array::of_rows<Extent>(kExtents, extents_)};
+  if (!media_folder_.empty()) arrays.push_back({kMediaFolder, media_folder_, 1});
+  return arrays;
 }
 
 std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,

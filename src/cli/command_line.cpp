@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "chat_flags.hpp"
 #include "settings.hpp"
 #include "tokenmill/core/utf8.hpp"
 #include "tokenmill/tokenizer/trainer.hpp"
@@ -168,6 +169,7 @@ Invocation convert_invocation(const Command& command, Settings& settings) {
   options.part_size = settings.size("part-size");
   options.tokenizing = tokenizer_options(settings);
   choose_encoder(settings, options);
+  read_chat_flags(settings, options);
   options.overwrite = settings.is_on("overwrite");
   return {options, local_ranks(settings)};
 }

@@ -44,7 +44,7 @@ constexpr Flag kMaxRecordSize{"max-record-size", "SIZE",
                               "a larger structured record is a bad record (default: 64M)"};
 constexpr Flag kBadRecords{"bad-records", "POLICY", "fail or skip (default: fail)"};
 
-constexpr std::array kConvertFlags{
+constexpr std::array kCorpusFlags{
     Flag{"tokenizer", "PATH",
          "a tokenizer.json; a SentencePiece, tiktoken or YouTokenToMe file; a model folder; or a "
          "model's name in the local Hugging Face cache"},
@@ -86,7 +86,49 @@ constexpr std::array kConvertFlags{
          "give the same ids (default: auto)"},
     kOverwrite,
     kHelp,
+    Flag{"template", "NAME",
+         "read records as conversations, by a JSON file or a built-in template such as qwen3, "
+         "llama3 or qwen2_vl; the flags below need it"},
 };
+
+constexpr std::array kTemplateFlags{
+    Flag{"kind", "KIND",
+         "preference, or chat for the chosen side alone (default: by the first record)"},
+    Flag{"mask-history", "", "train on the last answer only"},
+    Flag{"train-on-prompt", "", "train on the questions too"},
+    Flag{"system", "STR", "the system message of records that have none (default: the template's)"},
+    Flag{"date", "STR", "what Llama 3's prompt for tools gives as today (default: 26 Jul 2024)"},
+    Flag{"seed", "N", "for the choice among a template's variants (default: 0)"},
+    Flag{"messages-field", "PATH", "the list of messages, if it has an unusual name; likewise:"},
+    Flag{"role-field", "PATH", "a message's speaker"},
+    Flag{"content-field", "PATH", "a message's text"},
+    Flag{"prompt-field", "PATH", "the question"},
+    Flag{"input-field", "PATH", "what follows the question, on a new line"},
+    Flag{"response-field", "PATH", "the answer"},
+    Flag{"chosen-field", "PATH", "the better answer of a pair"},
+    Flag{"rejected-field", "PATH", "the worse answer"},
+    Flag{"history-field", "PATH", "earlier [question, answer] pairs"},
+    Flag{"system-field", "PATH", "the system message"},
+    Flag{"tools-field", "PATH", "the definitions of tools"},
+    Flag{"images-field", "PATH", "the paths of images"},
+    Flag{"videos-field", "PATH", "the paths of videos"},
+    Flag{"role", "NAME=ROLE",
+         "an unusual speaker is system, user, assistant, call or result; may be repeated", 0, true},
+    Flag{"media-dir", "DIR", "where the paths of media start (default: each input's folder)"},
+    Flag{"image-max-pixels", "N", "larger images are shrunk to this area (default: 589824)"},
+    Flag{"image-min-pixels", "N", "smaller ones are enlarged (default: 1024)"},
+    Flag{"video-max-pixels", "N", "likewise for a video's frames (default: 65536)"},
+    Flag{"video-min-pixels", "N", "(default: 256)"},
+    Flag{"video-max-frames", "N", "the most frames taken of a video (default: 128)"},
+    Flag{"video-fps", "N", "the frames taken of each second (default: 2)"},
+};
+
+constexpr auto kConvertFlags = [] {
+  std::array<Flag, kCorpusFlags.size() + kTemplateFlags.size()> all{};
+  std::copy(kTemplateFlags.begin(), kTemplateFlags.end(),
+            std::copy(kCorpusFlags.begin(), kCorpusFlags.end(), all.begin()));
+  return all;
+}();
 
 constexpr std::array kInspectFlags{
     Flag{"document", "N", "decode document N, counted from 0, and name its origin"},
@@ -179,6 +221,8 @@ std::string Command::help() const {
 }
 
 std::span<const Command> commands() { return kCommands; }
+
+std::span<const Flag> flags_of_templates() { return kTemplateFlags; }
 
 std::string general_help() {
   std::string text = "tokenmill turns a corpus into tokens for training.\n\nCommands:\n";

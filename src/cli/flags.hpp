@@ -28,6 +28,8 @@ struct Command {
 };
 
 std::span<const Command> commands();
+/// Those of convert that need --template.
+std::span<const Flag> flags_of_templates();
 std::string general_help();
 
 }  // namespace tokenmill

@@ -85,10 +85,10 @@ std::vector<std::string> Settings::texts(std::string_view flag) const {
   return found == lists_.end() ? std::vector<std::string>() : found->second;
 }
 
-std::optional<std::string> Settings::text(std::string_view flag) const {
+std::optional<std::string> Settings::text(std::string_view flag, bool may_be_empty) const {
   const auto found = values_.find(flag);
   if (found == values_.end()) return {};
-  if (found->second.text.empty()) refuse(flag, "a value");
+  if (found->second.text.empty() && !may_be_empty) refuse(flag, "a value");
   return found->second.text;
 }
 

@@ -21,7 +21,11 @@ class Settings {
   /// The arguments that are not flags; in a config file, the `input` keys.
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
 
-  [[nodiscard]] std::optional<std::string> text(std::string_view flag) const;
+  [[nodiscard]] std::optional<std::string> text(std::string_view flag,
+                                                bool may_be_empty = false) const;
+  [[nodiscard]] bool is_given(std::string_view flag) const {
+    return values_.contains(flag) || lists_.contains(flag);
+  }
   /// For a flag that repeats. Those on the command line replace those in the config file.
   [[nodiscard]] std::vector<std::string> texts(std::string_view flag) const;
   [[nodiscard]] std::string required(std::string_view flag) const;

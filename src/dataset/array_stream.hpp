@@ -18,6 +18,10 @@ class ArrayStream {
   /// Up to `rows` rows, and at least one: the array must have it.
   std::string_view take(uint64_t rows);
   uint64_t take_count();
+  std::string_view take_string() {
+    const std::string_view padded = take(1);
+    return padded.substr(0, padded.find('\0'));
+  }
 
   /// Reads what is left, and throws unless the whole matches its checksum.
   void check_hash();

@@ -138,15 +138,21 @@ void Hdf5File::write_strings(const std::string& name, std::span<const std::strin
   write_whole(name, string_type(width), bytes, 1);
 }
 
-void Hdf5File::adopt_array(const std::string& name, size_t element_bytes, uint64_t count,
-                           uint64_t hash) {
+uint64_t Hdf5File::reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
+                                 uint64_t hash) {
   Handle array = create_array(name, unsigned_type(element_bytes), count, 1);
-  if (H5Dget_offset(array) != kAdoptedOffset) {
-    throw Error("cannot write {}: this HDF5 lays files out in an unforeseen way; use 1.10 to 1.14",
-                path_.string());
-  }
+  const uint64_t offset = H5Dget_offset(array);
+  if (count > 0 && offset == HADDR_UNDEF) throw_library_error();
   set_attribute(array, kHashAttribute, H5T_STD_U64LE, &hash);
   check(H5Dclose(array.release()));
+  return offset;
+}
+
+void Hdf5File::adopt_array(const std::string& name, size_t element_bytes, uint64_t count,
+                           uint64_t hash) {
+  if (reserve_array(name, element_bytes, count, hash) == kAdoptedOffset) return;
+  throw Error("cannot write {}: this HDF5 lays files out in an unforeseen way; use 1.10 to 2.1",
+              path_.string());
 }
 
 void Hdf5File::set_attribute(hid_t owner, const char* name, hid_t type, const void* value) {
@@ -171,6 +177,12 @@ void Hdf5File::set_integer(const char* name, int64_t value) {
 
 Hdf5File::Handle Hdf5File::open_array(const std::string& name) const {
   return own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+}
+
+bool Hdf5File::has(const std::string& name) const {
+  const size_t slash = name.rfind('/');
+  return (slash == std::string::npos || has(name.substr(0, slash))) &&
+         check(H5Lexists(file_, name.c_str(), H5P_DEFAULT)) > 0;
 }
 
 // No array is longer than its file, so a damaged header cannot ask for all the memory there is.

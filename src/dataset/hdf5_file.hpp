@@ -39,10 +39,15 @@ class Hdf5File {
   /// array of unknown length be streamed and still be contiguous. It must be the file's first.
   void adopt_array(const std::string& name, size_t element_bytes, uint64_t count, uint64_t hash);
 
+  /// Makes an array whose bytes the caller writes, and returns their offset in the file.
+  uint64_t reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
+                         uint64_t hash);
+
   void set_text(const char* name, const std::string& value);
   void set_count(const char* name, uint64_t value);
   void set_integer(const char* name, int64_t value);
 
+  [[nodiscard]] bool has(const std::string& name) const;
   /// The number of elements, in all rows.
   [[nodiscard]] uint64_t length(const std::string& name) const;
   [[nodiscard]] uint64_t rows(const std::string& name) const;

@@ -31,23 +31,33 @@ size_t bin_of(uint64_t length) {
 
 }  // namespace
 
-Histogram::Histogram() : counts_(kExactUpTo + wide_edges().size() - 1) {}
+Histogram::Histogram(std::span<const uint64_t> counts) : counts_(counts.begin(), counts.end()) {
+  if (counts.size() > bin_of(kLongest) + 1)
+    throw Error("a histogram cannot have {} bins", counts.size());
+}
 
-Histogram::Histogram(std::span<const uint64_t> counts) : Histogram() {
-  if (counts.size() > counts_.size()) throw Error("a histogram cannot have {} bins", counts.size());
-  std::copy(counts.begin(), counts.end(), counts_.begin());
+std::span<uint64_t> Histogram::all_counts() {
+  counts_.resize(bin_of(kLongest) + 1);
+  return counts_;
 }
 
 uint64_t Histogram::edge(size_t bin) {
   return bin < kExactUpTo ? bin : wide_edges()[bin - kExactUpTo];
 }
 
+void Histogram::add(uint64_t length, uint64_t documents) {
+  const size_t bin = bin_of(length);
+  if (bin >= counts_.size()) counts_.resize(bin + 1);
+  counts_[bin] += documents;
+}
+
 void Histogram::add_documents(std::span<const uint64_t> offsets) {
-  for (size_t i = 1; i < offsets.size(); ++i) ++counts_[bin_of(offsets[i] - offsets[i - 1])];
+  for (size_t i = 1; i < offsets.size(); ++i) add(offsets[i] - offsets[i - 1]);
 }
 
 Histogram& Histogram::operator+=(const Histogram& other) {
-  std::transform(counts_.begin(), counts_.end(), other.counts_.begin(), counts_.begin(),
+  counts_.resize(std::max(counts_.size(), other.counts_.size()));
+  std::transform(other.counts_.begin(), other.counts_.end(), counts_.begin(), counts_.begin(),
                  std::plus<>());
   return *this;
 }

@@ -28,6 +28,18 @@ std::vector<uint64_t> edges_of(size_t bins) {
   return edges;
 }
 
+void write_histogram(Hdf5File& file, const std::string& stem, const Histogram& histogram) {
+  const std::vector<uint64_t> edges = edges_of(histogram.counts().size());
+  file.write_array(Array::of<uint64_t>(stem + "edges", edges));
+  file.write_array(Array::of(stem + "counts", histogram.counts()));
+}
+
+Histogram read_histogram(const Hdf5File& file, const std::string& stem) {
+  Histogram histogram(file.read_counts(stem + "counts"));
+  if (file.read_counts(stem + "edges") == edges_of(histogram.counts().size())) return histogram;
+  file.throw_damaged("its histogram has the wrong edges");
+}
+
 // HDF5 keeps such strings apart, where its own checksums do not reach.
 uint64_t hash_of_texts(const Index& index) { return hash_bytes(index.kind + index.job); }
 
@@ -53,9 +65,6 @@ void check_sums(const Hdf5File& file, const Index& index) {
       file.count("tokens") != index.tokens()) {
     file.throw_damaged("its totals are not those of its shards");
   }
-  if (file.read_counts("histogram/edges") != edges_of(index.histogram.counts().size())) {
-    file.throw_damaged("its histogram has the wrong edges");
-  }
 }
 
 }  // namespace
@@ -80,9 +89,6 @@ bool Index::records(size_t number, const ShardEntry& shard) const {
 }
 
 void write_index(const Layout& layout, const Index& index) {
-  const std::span<const uint64_t> counts = index.histogram.counts();
-  const std::vector<uint64_t> edges = edges_of(counts.size());
-
   PendingFile pending(layout.index());
   Hdf5File file(pending.file().path(), Hdf5File::Mode::create);
   file.set_text("format", kFormatName);
@@ -100,8 +106,8 @@ void write_index(const Layout& layout, const Index& index) {
   file.write_array(Array::of<uint64_t>("shard_digests", index.shard_digests));
   file.write_array(Array::of<uint64_t>("document_starts", index.document_starts));
   file.write_array(Array::of<uint64_t>("token_starts", index.token_starts));
-  file.write_array(Array::of<uint64_t>("histogram/edges", edges));
-  file.write_array(Array::of("histogram/counts", counts));
+  write_histogram(file, "histogram/", index.histogram);
+  if (index.kind != "text") write_histogram(file, "histogram/uncut_", index.uncut_histogram);
   file.close();
   try {
     pending.commit();
@@ -134,8 +140,9 @@ Index read_index_alone(const Layout& layout) {
   index.shard_digests = file.read_counts("shard_digests");
   index.document_starts = file.read_counts("document_starts");
   index.token_starts = file.read_counts("token_starts");
-  index.histogram = Histogram(file.read_counts("histogram/counts"));
   check_sums(file, index);
+  index.histogram = read_histogram(file, "histogram/");
+  if (index.kind != "text") index.uncut_histogram = read_histogram(file, "histogram/uncut_");
   return index;
 }
 

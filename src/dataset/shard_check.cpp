@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "array_stream.hpp"
 #include "tokenmill/dataset/shard_reader.hpp"
@@ -20,14 +21,19 @@ uint64_t highest_id(std::string_view bytes) {
   return highest;
 }
 
-// Walks /offsets and /data side by side.
+// Walks the arrays that make a document's hash side by side.
 class DocumentWalk {
  public:
   DocumentWalk(const Hdf5File& file, uint64_t first)
       : file_(file),
         offsets_(file, "offsets", first),
         at_(offsets_.take_count()),
-        data_(file, "data", at_) {}
+        data_(file, "data", at_) {
+    if (file.has("loss_mask")) mask_.emplace(file, "loss_mask", at_);
+    if (!file.has("media")) return;
+    media_at_ = media_offsets_.emplace(file, "media/offsets", first).take_count();
+    media_paths_.emplace(file, "media/paths", media_at_);
+  }
 
   Digest digest_of_next(uint64_t documents) {
     Digest digest;
@@ -35,7 +41,10 @@ class DocumentWalk {
       const uint64_t end = offsets_.take_count();
       if (end < at_) file_.throw_damaged("/offsets is disordered");
       hasher_.reset();
+      const uint64_t length = end - at_;
       while (at_ < end) take_ids(end - at_);
+      if (mask_) take_mask(length);
+      if (media_offsets_) take_media(media_offsets_->take_count());
       digest.add_document(hasher_.value());
     }
     return digest;
@@ -55,10 +64,30 @@ class DocumentWalk {
                                                                  : highest_id<uint16_t>(ids));
   }
 
+  void take_mask(uint64_t length) {
+    while (length > 0) {
+      const std::string_view bytes = mask_->take(length);
+      hasher_.add(bytes);
+      length -= bytes.size() / mask_->row_bytes();
+    }
+  }
+
+  void take_media(uint64_t end) {
+    static constexpr char kEnd = '\0';
+    for (; media_at_ < end; ++media_at_) {
+      hasher_.add(media_paths_->take_string());
+      hasher_.add({&kEnd, 1});
+    }
+  }
+
   const Hdf5File& file_;
   ArrayStream offsets_;
   uint64_t at_;
   ArrayStream data_;
+  std::optional<ArrayStream> mask_;
+  std::optional<ArrayStream> media_offsets_;
+  std::optional<ArrayStream> media_paths_;
+  uint64_t media_at_ = 0;
   Hasher hasher_;
   uint64_t highest_ = 0;
 };

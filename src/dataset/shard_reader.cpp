@@ -42,11 +42,17 @@ Tally ShardReader::tally() const {
       tally.dropped[static_cast<size_t>(known - kDropNames.begin())] = counts[i];
     }
   }
+  if (has("uncut/cutoffs")) {
+    const std::vector<CutoffLoss> losses = rows<CutoffLoss>("uncut/cutoffs");
+    std::copy_n(losses.begin(), std::min(losses.size(), kCutoffs.size()), tally.cutoffs.begin());
+  }
   if (tally.records_read != tally.records_written + tally.records_dropped()) {
     file_->throw_damaged("its records do not add up");
   }
   return tally;
 }
+
+bool ShardReader::has(const std::string& name) const { return file_->has(name); }
 
 std::string ShardReader::text(const std::string& name) const {
   ArrayStream stream(*file_, name);
@@ -77,7 +83,28 @@ Document ShardReader::document(uint64_t number) const {
   Document document;
   for (const uint64_t id : ids) document.ids.push_back(narrow<TokenId>(id));
   document.origin = origin(number);
+  if (has("loss_mask")) {
+    file_->read_slice("loss_mask", span[0], ids);
+    document.mask.assign(ids.begin(), ids.end());
+  }
+  if (has("media")) document.media = media_of(number);
   return document;
+}
+
+std::vector<Media> ShardReader::media_of(uint64_t number) const {
+  std::array<uint64_t, 2> span{};
+  file_->read_slice("media/offsets", number, span);
+  ArrayStream paths(*file_, "media/paths", span[0]);
+  ArrayStream grids(*file_, "media/grid", span[0]);
+  ArrayStream kinds(*file_, "media/kinds", span[0]);
+  std::vector<Media> media;
+  for (uint64_t i = span[0]; i < span[1]; ++i) {
+    Media& file = media.emplace_back();
+    file.path = paths.take_string();
+    file.kind = static_cast<Media::Kind>(kinds.take(1).front() % 4);
+    grids.take(1).copy(reinterpret_cast<char*>(file.grid.data()), sizeof(file.grid));
+  }
+  return media;
 }
 
 Origin ShardReader::origin(uint64_t number) const {

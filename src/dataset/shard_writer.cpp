@@ -6,6 +6,7 @@
 #include "common_attributes.hpp"
 #include "hdf5_file.hpp"
 #include "rejected_list.hpp"
+#include "sample_arrays.hpp"
 
 namespace tokenmill {
 namespace {
@@ -15,6 +16,9 @@ void write_tally(const Tally& tally, Hdf5File& shard) {
   const std::vector<std::string> reasons(kDropNames.begin(), kDropNames.end());
   shard.write_strings("drops/reasons", reasons);
   shard.write_array(Array::of<uint64_t>("drops/counts", tally.dropped));
+  if (tally.cutoffs.front().samples_cut > 0) {
+    shard.write_array(Array::of_rows<CutoffLoss>("uncut/cutoffs", tally.cutoffs));
+  }
 }
 
 }  // namespace
@@ -27,14 +31,16 @@ struct ShardWriter::Files {
   PendingFile pending;
   Hdf5File shard;
   std::optional<RejectedList> rejected;
+  std::optional<SampleArrays> samples;
 };
 
 ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
-                         uint64_t most_documents)
+                         uint64_t most_documents, Content content)
     : TokenSink(id_bytes),
       layout_(std::move(layout)),
       fingerprint_(fingerprint),
-      most_documents_(most_documents) {
+      most_documents_(most_documents),
+      content_(content) {
   // Growing would hold two copies at once. Reserved pages cost nothing until they are used.
   offsets_.reserve(2 * most_documents + 1);
   positions_.reserve(2 * most_documents);
@@ -45,6 +51,7 @@ ShardWriter::~ShardWriter() = default;
 void ShardWriter::begin(Position begin) {
   files_.reset();
   files_ = std::make_unique<Files>(layout_.shard(begin));
+  if (content_ != Content::ids) files_->samples.emplace(content_ == Content::masks_and_media);
   begin_ = begin;
   discard(count());
   shard_start_ = count();
@@ -56,6 +63,22 @@ void ShardWriter::begin(Position begin) {
   data_hasher_.reset();
 }
 
+// A record of a hundred bytes can stand for thousands of image tokens, so its part is no bound.
+bool ShardWriter::full() const {
+  constexpr uint64_t kMostMaskedTokens = 128 * kMiB;
+  const std::optional<SampleArrays>& samples = files_->samples;
+  if (!samples) return positions_.size() >= most_documents_;
+  return positions_.size() + samples->memory() / kMemoryPerDocument >= most_documents_ ||
+         offsets_.back() >= kMostMaskedTokens;
+}
+
+void ShardWriter::add_sample(const Sample& sample, Position origin, std::string_view path) {
+  append(sample.ids);
+  files_->samples.value().add(sample);
+  digest_.add_document(sample.hash(document_hasher_));
+  note_document(origin, path);
+}
+
 void ShardWriter::end_document(Position origin, std::string_view path) {
   if (positions_.size() == 2 * most_documents_) throw TooManyPieces();
   const uint64_t start = shard_start_ + offsets_.back();
@@ -65,6 +88,10 @@ void ShardWriter::end_document(Position origin, std::string_view path) {
     document_hasher_.add(held(drained(), count()));
     digest_.add_document(document_hasher_.value());
   }
+  note_document(origin, path);
+}
+
+void ShardWriter::note_document(Position origin, std::string_view path) {
   if (paths_.empty() || origin.input != last_input_) {
     last_input_ = origin.input;
     paths_.emplace_back(path);
@@ -119,6 +146,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
     shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
   }
   shard.write_array(Array::of<uint64_t>("offsets", offsets_));
+  if (files_->samples) files_->samples->write(shard, files_->pending.file());
   write_origins();
   write_tally(tally, shard);
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));

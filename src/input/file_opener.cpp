@@ -77,6 +77,10 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   shape.is_sequential =
       window.is_filtered() || (shape.format != Format::text && shape.format != Format::jsonl);
   if (shape.format == Format::text) {
+    if (!options.keys.empty() && !glimpse.head.empty()) {
+      throw Error("{} is plain text, and --template reads records; leave out one or the other",
+                  path);
+    }
     opened.reader = &text_;
     if (wants_warning) opened.warning = doubt_about_text(glimpse, options);
   } else if (shape.format == Format::jsonl) {

@@ -132,9 +132,10 @@ bool is_data(const Glimpse& file, const ReadOptions& options) {
                {"readme", "license", "licence", "dataset_info", "dataset_infos", "_success"})) {
     return false;
   }
+  if (named == Format::text && !options.keys.empty()) return opens_records(solid_start(file.head));
   if (named || file.is_named_packed || file.is_packed || is_parquet(file.head)) return true;
   return opens_records(solid_start(file.head)) ||
-         (file.extension.empty() && !looks_binary(file.head));
+         (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
 }
 
 std::optional<std::string> failed_download(const Glimpse& file, const ReadOptions& options) {
@@ -178,7 +179,8 @@ Format detect_format(const Glimpse& file, const ReadOptions& options) {
   if (named == Format::csv || named == Format::tsv) return *named;
   // The first line may be the tail of a record, as `split` leaves it.
   if (opens(text.substr(text.find('\n') + 1), '{', '"')) return Format::jsonl;
-  const bool wants_fields = !options.text.is_one_field() || options.text.fields[0] != kDefaultField;
+  const bool wants_fields = !options.keys.empty() || !options.text.is_one_field() ||
+                            options.text.fields[0] != kDefaultField;
   return wants_fields && !named ? Format::jsonl : Format::text;
 }
 

@@ -103,6 +103,7 @@ void TextMaker::charge(Record& record, uint64_t bytes, uint64_t text_bytes) cons
   if (record.memory <= memory_.for_record()) return;
   // Later steps may copy it too, and the limit that is named must do for them all.
   uint64_t copies = options_.text.is_one_field() ? 0 : 4 * options_.text.fields.size();
+  if (!options_.keys.empty()) copies = 4;
   if (uses_table_ || options_.replace_invalid) copies = 3 * (copies + 2);
   memory_.refuse_record(fmt::format("{}: a record of {}", window_.describe(record.position.offset),
                                     format_size(text_bytes)),

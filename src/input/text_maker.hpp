@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "read_memory.hpp"
+#include "tokenmill/core/utf8.hpp"
 #include "tokenmill/input/read_options.hpp"
 #include "tokenmill/input/record.hpp"
 #include "window.hpp"
@@ -30,6 +31,10 @@ class TextMaker {
   /// last only until the next is asked for. It gives nothing for a null, or rejects the record.
   template <class ValueOf>
   void join(Record& record, ValueOf value_of);
+
+  /// The same for ReadOptions::keys, whose values are all strings.
+  template <class ValueOf>
+  void join_as_object(Record& record, ValueOf value_of);
 
   /// Adds to the record's memory, or throws if that does not fit.
   void charge(Record& record, uint64_t bytes, uint64_t text_bytes) const;
@@ -78,6 +83,25 @@ void TextMaker::join(Record& record, ValueOf value_of) {
     append(record, pattern.between.back());
     if (joined_.size() > own) record.text = joined_;
   }
+}
+
+template <class ValueOf>
+void TextMaker::join_as_object(Record& record, ValueOf value_of) {
+  joined_ = "{";
+  for (size_t i = 0; i < options_.keys.size(); ++i) {
+    const std::optional<std::string_view> value = value_of(i);
+    if (record.drop) return;
+    if (!value) continue;
+    append(record, (joined_.size() > 1 ? "," : "") + json_string(options_.keys[i]) + ":\"");
+    for (size_t at = 0, length = 0; at < value->size(); at += length) {
+      length = character_start(value->substr(at), 4 * kKiB);
+      const std::string quoted = json_string(value->substr(at, length));
+      append(record, std::string_view(quoted).substr(1, quoted.size() - 2));
+    }
+    append(record, "\"");
+  }
+  append(record, "}");
+  record.text = joined_;
 }
 
 }  // namespace tokenmill

@@ -48,9 +48,13 @@ void announce(const Setup& setup, const Plan& plan) {
   print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
   if (plan.bytes() >= total) point_out_shared_file(setup.inputs, world.size());
   for (const std::string& note : setup.tokenizer->notes()) print_message(note);
-  if (setup.options.eos == "auto" && setup.markers.eos) {
-    if (const auto doubt = doubt_about_eos(*setup.tokenizer, *setup.markers.eos))
-      print_message(*doubt);
+  const auto& [markers, limit, chat, media_folder] = setup.sampling;
+  if (setup.options.eos == "auto" && markers.eos && !chat) {
+    if (const auto doubt = doubt_about_eos(*setup.tokenizer, *markers.eos)) print_message(*doubt);
+  }
+  if (chat && *chat->is_preference && chat->train_on_prompt) {
+    print_message(
+        "--train-on-prompt does nothing to pairs; for their chosen side alone, give --kind chat");
   }
   if (plan.bytes() < total) {
     print_message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));

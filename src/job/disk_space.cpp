@@ -15,6 +15,7 @@ namespace {
 
 // What lines of one letter become, which no corpus outdoes by much.
 constexpr uint64_t kMostGrowth = 14;
+constexpr uint64_t kMostGrowthWithMedia = 1000;
 
 // Bytes of shards for a byte of the corpus, from a few stretches spread over it.
 double sample_growth(const Setup& setup) {
@@ -27,8 +28,7 @@ double sample_growth(const Setup& setup) {
   const uint64_t memory = MemoryShares::of(setup.budget.spare()).records;
   RecordReader reader(inputs, setup.options.corpus.reading, memory);
   const auto encoder = setup.tokenizer->make_encoder(setup.options.encoder);
-  DigestSink sink(*encoder, setup.tokenizer->vocab_size(), setup.markers, setup.options.limit,
-                  memory);
+  DigestSink sink(*setup.tokenizer, *encoder, setup.sampling, memory);
 
   uint64_t sampled = 0;
   for (uint64_t i = 0; i < kStretches && sampled < kMostSampled; ++i) {
@@ -41,7 +41,7 @@ double sample_growth(const Setup& setup) {
     const uint64_t first = inputs.byte_of(record->position);
     for (; record != nullptr && inputs.byte_of(record->position) < first + kStretch;
          record = reader.next()) {
-      sink.add(*record);
+      sink.add(*record, inputs.path(record->position.input));
     }
     sampled += (record != nullptr ? inputs.byte_of(record->position) : total) - first;
   }
@@ -60,7 +60,9 @@ void warn_of_full_disk(const Setup& setup, const Output& output, uint64_t bytes)
     const fs::space_info space = fs::space(setup.layout.folder(), ignored);
     if (space.capacity > 0) free = space.available;  // Mounts of object stores tell nothing.
   }
-  if (world.max(free / kMostGrowth < own ? 1 : 0) == 0) return;
+  const std::optional<ChatOptions>& chat = setup.sampling.chat;
+  const uint64_t most = chat && chat->processor ? kMostGrowthWithMedia : kMostGrowth;
+  if (world.max(free / most < own ? 1 : 0) == 0) return;
 
   constexpr double kThousandths = 1000;
   uint64_t growth = 0;

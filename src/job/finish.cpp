@@ -12,22 +12,26 @@ namespace {
   for (size_t i = 0; i < kDropNames.size(); ++i) {
     if (tally.dropped[i] > 0) reasons += fmt::format(", {} {}", tally.dropped[i], kDropNames[i]);
   }
+  const auto count = [&](Drop reason) { return tally.dropped[static_cast<size_t>(reason)]; };
+  const bool is_too_short = count(Drop::too_long) + count(Drop::media_cut) > 0;
   throw Error(
-      "the inputs give no documents ({} read{}); check --format and --field, and add --overwrite "
-      "to run with others",
-      format_count(tally.records_read, "record"), reasons);
+      "the inputs give no documents ({} read{}); {}, and add --overwrite to run with others",
+      format_count(tally.records_read, "record"), reasons,
+      is_too_short ? "check --max-length" : "check --format and --field");
 }
 
-Index build_index(const Setup& setup, std::span<ShardEntry> shards, Histogram histogram) {
+Index build_index(const Setup& setup, std::span<ShardEntry> shards, Committed& all) {
   if (!uncovered_by(shards, setup.inputs).empty()) {
     throw Error("the shards leave part of the corpus out; run the same command again");
   }
   Index index;
+  if (const auto& chat = setup.sampling.chat) index.kind = kChatKinds[*chat->is_preference ? 1 : 0];
   index.vocab_size = setup.tokenizer->vocab_size();
-  index.bos_id = setup.markers.bos;
-  index.eos_id = setup.markers.eos;
+  index.bos_id = setup.sampling.markers.bos;
+  index.eos_id = setup.sampling.markers.eos;
   index.job = setup.identity->options_json();
-  index.histogram = std::move(histogram);
+  index.histogram = std::move(all.histogram);
+  index.uncut_histogram = std::move(all.uncut.histogram());
   for (const ShardEntry& shard : shards) index.add_shard(shard);
   return index;
 }
@@ -37,8 +41,8 @@ Report describe_job(const Setup& setup) {
     return id ? setup.tokenizer->token(*id) : "";
   };
   Report report;
-  report.bos_token = token(setup.markers.bos);
-  report.eos_token = token(setup.markers.eos);
+  report.bos_token = token(setup.sampling.markers.bos);
+  report.eos_token = token(setup.sampling.markers.eos);
   report.encoder = setup.tokenizer->describe_encoder(setup.options.encoder);
   report.input_files = setup.inputs.size();
   report.ignored_files = setup.ignored_files;
@@ -62,12 +66,16 @@ void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Eff
   world.on_leader([&] { setup.check_room_to_index(shard_count); });
   std::vector<ShardEntry> shards = world.gather(committed.shards);
   world.sum(committed.histogram.all_counts());
+  if (setup.sampling.chat) {
+    world.sum(committed.uncut.histogram().all_counts());
+    committed.uncut.add_longest(world.gather(committed.uncut.longest()));
+  }
   const Tally tally = total_of(world, committed.tally);
   const std::vector<Effort> efforts = world.gather(std::vector{effort});
   const uint64_t peak_memory = world.max(peak_resident_memory());
 
   world.on_leader([&] {
-    const Index index = build_index(setup, shards, std::move(committed.histogram));
+    const Index index = build_index(setup, shards, committed);
     if (index.documents() == 0) throw_no_documents(tally);
     Report report = describe_job(setup);
     report.tally = tally;
@@ -75,6 +83,10 @@ void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Eff
       report.bytes_converted += bytes;
       report.rank_bytes.push_back(bytes);
       report.rank_seconds.push_back(seconds);
+    }
+    for (const auto& [tokens, origin] : committed.uncut.longest()) {
+      report.longest.push_back(
+          {tokens, std::string(setup.inputs.path(origin.input)), origin.offset});
     }
     report.parts_reused = parts_reused;
     report.peak_memory_bytes = std::max(peak_memory, peak_resident_memory());

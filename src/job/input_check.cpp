@@ -4,6 +4,7 @@
 
 #include "digest_sink.hpp"
 #include "memory_plan.hpp"
+#include "saved_tokenizer.hpp"
 #include "tokenmill/core/pages.hpp"
 #include "tokenmill/input/listing.hpp"
 #include "tokenmill/input/survey.hpp"
@@ -41,7 +42,7 @@ InputCheck::InputCheck(const Layout& layout, const Index& index, std::optional<u
   budget.check("verifying against the input");
 
   const uint64_t before = resident_memory();
-  tokenizer_ = std::make_unique<Tokenizer>(source, tokenizing_in(index.job).options);
+  tokenizer_ = std::make_unique<Tokenizer>(source, tokenizer_options_of(index));
   trim_heap();
   budget_.charge(minus(resident_memory(), before));
   EncoderOptions options;
@@ -70,6 +71,8 @@ void InputCheck::check_shard(size_t number) {
     const Origin origin = shard.origin(document);
     try {
       open(source, origin.path);
+      const fs::path media = source.media_folder();
+      sampling_.media_folder = media.empty() ? media : find_input(source, media);
       if (is_as_input(shard, document, origin.position)) continue;
     } catch (const MemoryShortage& shortage) {
       budget_.refuse(shortage.what(), MemoryShares::spare_for(shortage.needed()));
@@ -87,10 +90,12 @@ void InputCheck::open(const ShardSource& source, const std::string& path) {
 
   reader_.reset();
   options_json_ = source.options_json();
-  tokenizing_ = tokenizing_in(options_json_);
-  memory_ =
-      MemoryShares::of(minus(budget_.spare(), TextSampler::memory_for(tokenizing_.limit))).records;
+  const Tokenizing tokenizing = tokenizing_in(options_json_);
+  sampling_ = {
+      {tokenizing.bos, tokenizing.eos}, tokenizing.limit, chat_options_in(options_json_), {}};
+  memory_ = MemoryShares::of(minus(budget_.spare(), sampling_.memory())).records;
   ReadOptions reading = reading_in(options_json_);
+  if (sampling_.chat) reading.keys = record_keys(*sampling_.chat);
   reading.salvage = true;  // As the conversion may have been. Lost records still show.
   input_ = list_inputs({&found, 1}, {}, kMiB);
   survey_inputs(input_, 0, 1, reading, memory_);
@@ -105,9 +110,8 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, uint64
 
   const std::pair<uint64_t, uint64_t> pieces = shard.record_of(document);
   const auto matches = [&](Encoder& encoder) {
-    DigestSink sink(encoder, index_.vocab_size, {tokenizing_.bos, tokenizing_.eos},
-                    tokenizing_.limit, memory_);
-    sink.add(*record);
+    DigestSink sink(*tokenizer_, encoder, sampling_, memory_);
+    sink.add(*record, input_.path(0));
     return sink.documents() == pieces.second &&
            sink.digest() == shard.digest_of(pieces.first, pieces.second);
   };

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "tokenmill/checkpoint/job_options.hpp"
+#include "sampling.hpp"
 #include "tokenmill/checkpoint/shard_source.hpp"
 #include "tokenmill/core/memory_budget.hpp"
 #include "tokenmill/dataset/index.hpp"
@@ -49,7 +49,7 @@ class InputCheck {
 
   // Of the open input. The shards of a merge differ in their options.
   std::string options_json_;
-  Tokenizing tokenizing_;
+  Sampling sampling_;
   uint64_t memory_ = 0;
   InputList input_;
   std::optional<RecordReader> reader_;

@@ -6,6 +6,7 @@
 #include "tokenmill/checkpoint/output_lock.hpp"
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/core/memory_budget.hpp"
+#include "tokenmill/dataset/uncut_lengths.hpp"
 #include "tokenmill/job/console.hpp"
 #include "tokenmill/report/summary.hpp"
 
@@ -28,7 +29,7 @@ void check_fits(const Source& source, std::span<const Source> earlier) {
   if (earlier.empty()) return;
   const Source& first = earlier.front();
   std::optional<std::string> difference = token_difference(source.index.job, first.index.job);
-  if (source.index.kind != first.index.kind) difference = "is a dataset of " + source.index.kind;
+  if (source.index.kind != first.index.kind) difference = "is a " + source.index.kind + " dataset";
   if (difference) {
     throw Error("{} {}, unlike {}; convert one of them again with the other's options",
                 source.layout.folder().string(), *difference, first.layout.folder().string());
@@ -74,12 +75,17 @@ void add_up(const Source& source, Index& index, Report& report) {
     report.tally += shard.tally();
   }
   index.histogram += source.index.histogram;
+  index.uncut_histogram += source.index.uncut_histogram;
   if (const auto own = read_report(source.layout)) {
     report.bos_token = own->bos_token;
     report.eos_token = own->eos_token;
     report.input_files += own->input_files;
     report.ignored_files += own->ignored_files;
     report.input_bytes += own->input_bytes;
+    std::vector<LongSample>& longest = report.longest;
+    longest.insert(longest.end(), own->longest.begin(), own->longest.end());
+    std::ranges::stable_sort(longest, std::greater(), &LongSample::tokens);
+    longest.resize(std::min(longest.size(), UncutLengths::kMostLongest));
   }
 }
 

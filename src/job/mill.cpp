@@ -25,6 +25,11 @@ uint64_t documents_in_shard(const Setup& setup, const MemoryShares& shares) {
   return shares.shard_documents / (setup.options.limit.overlong == Overlong::split ? 2 : 1);
 }
 
+ShardWriter::Content content_of(const Sampling& sampling) {
+  using enum ShardWriter::Content;
+  return !sampling.chat ? ids : (sampling.chat->processor ? masks_and_media : masks);
+}
+
 }  // namespace
 
 Mill::Mill(const Setup& setup, uint64_t bytes, uint64_t part_size, std::function<void()> beat,
@@ -39,9 +44,15 @@ Mill::Mill(const Setup& setup, uint64_t bytes, uint64_t part_size, std::function
       reader_(inputs_, setup.options.corpus.reading, shares_.records),
       encoder_(setup.tokenizer->make_encoder(encoder_options(setup, shares_, bytes))),
       writer_(setup.layout, setup.identity->fingerprint(),
-              id_bytes_for(setup.tokenizer->vocab_size()), documents_in_shard(setup, shares_)),
-      sampler_(*encoder_, setup.markers, setup.options.limit, shares_.records, writer_,
-               [this] { writer_.end_document(origin_, inputs_.path(origin_.input)); }) {
+              id_bytes_for(setup.tokenizer->vocab_size()), documents_in_shard(setup, shares_),
+              content_of(setup.sampling)) {
+  const auto& [markers, limit, chat, media_folder] = setup.sampling;
+  if (chat) {
+    chat_sampler_.emplace(*chat, *setup.tokenizer, *encoder_, markers, limit, shares_.records);
+  } else {
+    text_sampler_.emplace(*encoder_, markers, limit, shares_.records, writer_,
+                          [this] { writer_.end_document(origin_, inputs_.path(origin_.input)); });
+  }
   reader_.watch(beat_);
 }
 
@@ -95,7 +106,8 @@ Position Mill::write_records(Position begin, Position limit, Tally& tally) {
     // A file that unpacks to more than was thought still gives shards of the usual size.
     const uint64_t read = at.offset - (at.input == begin.input ? begin.offset : 0);
     if (is_written && (writer_.full() || read > longest_shard_)) return reached_;
-    if ((until_beat = minus(until_beat, record->text.size() + 16)) == 0) {
+    // A conversation's media may take long to open, however short it is.
+    if ((until_beat = minus(until_beat, record->text.size() + 16)) == 0 || chat_sampler_) {
       beat_();
       until_beat = kBytesBetweenBeats;
     }
@@ -123,13 +135,8 @@ bool Mill::is_past_end(const Record& record) const {
 // False if it is dropped.
 bool Mill::write_record(const Record& record, Tally& tally) {
   origin_ = record.position;
-  if (record.drop && (is_bad_record(*record.drop) || record.drop == Drop::damaged)) {
-    if (is_bad_record(*record.drop) && !setup_.options.corpus.skip_bad_records)
-      throw_bad_record(inputs_, record);
-    writer_.reject(inputs_.path(origin_.input), origin_.offset, *record.drop, record.problem);
-  }
   try {
-    if (sampler_.write(record, tally)) return true;
+    return chat_sampler_ ? write_conversation(record, tally) : write_text(record, tally);
   } catch (const MemoryShortage& shortage) {
     setup_.refuse_record(shortage, inputs_.describe(origin_) + ": ");
   } catch (const TooManyPieces&) {
@@ -137,16 +144,45 @@ bool Mill::write_record(const Record& record, Tally& tally) {
         "{}: the record splits into more documents than a shard holds; raise --max-length or "
         "--memory-limit",
         inputs_.describe(origin_));
+  } catch (const WrongTemplate& error) {
+    throw Error("{}: {}", inputs_.describe(origin_), error.what());
   }
+}
+
+bool Mill::write_text(const Record& record, Tally& tally) {
+  reject_if_bad(record.drop, record.problem);
+  if (text_sampler_->write(record, tally)) return true;
   writer_.abandon_document();
   return false;
 }
 
+// Both sides of a pair are written before the shard is asked whether it is full.
+bool Mill::write_conversation(const Record& record, Tally& tally) {
+  const std::string_view path = inputs_.path(origin_.input);
+  const ChatSampler::Outcome& outcome =
+      chat_sampler_->make(record, setup_.sampling.media_folder_of(path), tally);
+  reject_if_bad(outcome.drop, outcome.problem);
+  uncut_.add(outcome.lengths, origin_);
+  for (const Sample& sample : outcome.samples) writer_.add_sample(sample, origin_, path);
+  return !outcome.drop;
+}
+
+void Mill::reject_if_bad(std::optional<Drop> drop, std::string_view problem) {
+  if (!drop || (!is_bad_record(*drop) && drop != Drop::damaged)) return;
+  if (is_bad_record(*drop) && !setup_.options.corpus.skip_bad_records) {
+    throw_bad_record(inputs_, origin_, problem);
+  }
+  writer_.reject(inputs_.path(origin_.input), origin_.offset, *drop, problem);
+}
+
 void Mill::commit(const Part& part, const Tally& tally) {
-  const ShardSource source(setup_.identity->options_json(), inputs_, part, reader_.close());
-  committed_.shards.push_back(
-      writer_.commit(part.end, tally, source.arrays(), committed_.histogram));
+  const ShardSource source(setup_.identity->options_json(), setup_.sampling.media_folder, inputs_,
+                           part, reader_.close());
+  std::vector<Array> arrays = source.arrays();
+  for (Array& array : uncut_.arrays()) arrays.push_back(std::move(array));
+  committed_.shards.push_back(writer_.commit(part.end, tally, arrays, committed_.histogram));
   committed_.tally += tally;
+  committed_.uncut.add(std::exchange(uncut_, {}));
 }
 
 }  // namespace tokenmill

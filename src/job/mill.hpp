@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "memory_plan.hpp"
 #include "setup.hpp"
@@ -40,6 +41,9 @@ class Mill {
   [[nodiscard]] bool ends_file(const Record& record) const;
   [[nodiscard]] bool is_past_end(const Record& record) const;
   bool write_record(const Record& record, Tally& tally);
+  bool write_text(const Record& record, Tally& tally);
+  bool write_conversation(const Record& record, Tally& tally);
+  void reject_if_bad(std::optional<Drop> drop, std::string_view problem);
   void commit(const Part& part, const Tally& tally);
 
   const Setup& setup_;
@@ -52,7 +56,9 @@ class Mill {
   RecordReader reader_;
   std::unique_ptr<Encoder> encoder_;
   ShardWriter writer_;
-  TextSampler sampler_;
+  std::optional<TextSampler> text_sampler_;  // One of these two.
+  std::optional<ChatSampler> chat_sampler_;
+  UncutLengths uncut_;  // Of the open shard.
 
   Position reached_;
   Position end_;

@@ -8,6 +8,7 @@
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/core/pages.hpp"
 #include "tokenmill/input/plan.hpp"
+#include "tokenmill/input/record_reader.hpp"
 #include "tokenmill/input/survey.hpp"
 #include "tokenmill/job/console.hpp"
 
@@ -22,15 +23,19 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
     : world(all_ranks),
       options(given),
       layout(given.output),
-      budget(starting_budget(all_ranks, given.corpus.memory_limit)) {
+      budget(starting_budget(all_ranks, given.corpus.memory_limit)),
+      sampling{{}, given.limit, given.chat, given.media_folder} {
   TokenizerSource source;
   uint64_t tokenizer_memory = 0;
   world.together([&] {
     source = TokenizerSource::find(options.tokenizer);
     tokenizer_memory = source.memory_to_load();
+    if (auto& chat = sampling.chat) {
+      chat->processor = read_processor(chat->definition, source.model.parent_path());
+    }
   });
   tokenizer_memory = world.max(tokenizer_memory);
-  budget.charge(tokenizer_memory + TextSampler::memory_for(options.limit));
+  budget.charge(tokenizer_memory + sampling.memory());
   list_and_share_inputs();
   load_tokenizer(source, tokenizer_memory);
   look_into_inputs();
@@ -67,7 +72,9 @@ void Setup::load_tokenizer(const TokenizerSource& source, uint64_t charged) {
     tokenizer = std::make_unique<Tokenizer>(source, options.tokenizing);
     trim_heap();
     kept = minus(resident_memory(), before);
-    markers = choose_markers(*tokenizer, options.bos, options.eos);
+    sampling.markers = sampling.chat
+                           ? choose_markers(*sampling.chat, *tokenizer, options.bos, options.eos)
+                           : choose_markers(*tokenizer, options.bos, options.eos);
   });
   budget.refund(charged);
   budget.charge(world.max(kept));
@@ -103,6 +110,29 @@ void Setup::look_into_inputs() {
   charge_for_shards(inputs.total_bytes());
   world.on_leader(
       [&] { within_budget([&](uint64_t memory) { check_field(inputs, reading, memory); }); });
+  if (!sampling.chat) return;
+
+  bool has_pairs = false;
+  world.on_leader(
+      [&] { within_budget([&](uint64_t memory) { has_pairs = holds_pairs(memory); }); });
+  sampling.chat->is_preference = options.chat->is_preference.value_or(world.max(has_pairs) != 0);
+}
+
+// By the first record that is a conversation. If none of many is, skipping them is no cure.
+bool Setup::holds_pairs(uint64_t memory) const {
+  constexpr int kRecordsTried = 1000;
+  RecordReader reader(inputs, options.corpus.reading, memory);
+  reader.open(inputs.part(0, inputs.total_bytes()));
+  std::string complaint;
+  std::string place;
+  const Record* record = nullptr;
+  for (int tried = 0; tried < kRecordsTried && (record = reader.next()) != nullptr; ++tried) {
+    if (record->drop) continue;
+    if (complaint.empty()) place = inputs.describe(record->position);
+    if (const auto answer = is_pair(*sampling.chat, *record, memory, complaint)) return *answer;
+  }
+  if (!complaint.empty()) throw Error("{}: {}", place, complaint);
+  return false;
 }
 
 // Each rank has set its own, and the others are zeros, so a sum gives all to all.
@@ -122,9 +152,11 @@ void Setup::share_shapes() {
 
 void Setup::agree_on_identity(const TokenizerSource& source) {
   world.together([&] {
-    const Tokenizing tokenizing{tokenizer->files().front().hash, options.tokenizing, markers.bos,
-                                markers.eos, options.limit};
-    identity.emplace(options_json(tokenizing, options.corpus.reading), inputs);
+    const Tokenizing tokenizing{tokenizer->files().front().hash, options.tokenizing,
+                                sampling.markers.bos, sampling.markers.eos, options.limit};
+    identity.emplace(options_json(tokenizing, options.corpus.reading,
+                                  sampling.chat ? chat_options_json(*sampling.chat) : "{}"),
+                     inputs);
   });
   std::string leaders = identity->options_json();
   world.broadcast(leaders);

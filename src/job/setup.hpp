@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "input_view.hpp"
+#include "sampling.hpp"
 #include "tokenmill/checkpoint/job_identity.hpp"
 #include "tokenmill/core/memory_budget.hpp"
 #include "tokenmill/dataset/layout.hpp"
 #include "tokenmill/job/convert.hpp"
-#include "tokenmill/sample/text_sampler.hpp"
 
 namespace tokenmill {
 
@@ -38,7 +38,7 @@ struct Setup {
   std::optional<InputView> view;
   uint64_t ignored_files = 0;
   std::unique_ptr<Tokenizer> tokenizer;
-  Markers markers;
+  Sampling sampling;
   std::optional<JobIdentity> identity;
 
  private:
@@ -46,6 +46,7 @@ struct Setup {
   void load_tokenizer(const TokenizerSource& source, uint64_t charged);
   void look_into_inputs();
   void share_shapes();
+  bool holds_pairs(uint64_t memory) const;
   void charge_for_shards(uint64_t bytes);
   void agree_on_identity(const TokenizerSource& source);
 

@@ -84,7 +84,8 @@ void TrainingSample::fill(Trainer& trainer) {
 
 void TrainingSample::take(const Record& record, Pass pass, Trainer& trainer) {
   if (record.drop && is_bad_record(*record.drop)) {
-    if (!options_.corpus.skip_bad_records) throw_bad_record(inputs_, record);
+    if (!options_.corpus.skip_bad_records)
+      throw_bad_record(inputs_, record.position, record.problem);
     if (pass.first == 0) ++bad_records_;
   }
   const std::string_view text = record.text;

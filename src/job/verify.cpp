@@ -5,6 +5,7 @@
 
 #include "input_check.hpp"
 #include "memory_plan.hpp"
+#include "tokenmill/checkpoint/committed.hpp"
 #include "tokenmill/checkpoint/output_folder.hpp"
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -69,8 +70,7 @@ size_t first_shard_of(const World& world, uint64_t rank, const Index& index) {
   return shard;
 }
 
-void verify_shard(const Layout& layout, const Index& index, size_t number, Histogram& histogram,
-                  Tally& tally) {
+void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found) {
   check_shard_size(layout, index, number);
   const Position begin = index.shard_begin(number);
   const ShardReader shard(layout.shard(begin));
@@ -82,8 +82,9 @@ void verify_shard(const Layout& layout, const Index& index, size_t number, Histo
     throw_fault(layout.shard(begin), "is not the shard that the index records");
   }
   check_rejected_list(layout.rejected(begin), shard.tally());
-  shard.add_lengths_to(histogram);
-  tally += shard.tally();
+  shard.add_lengths_to(found.histogram);
+  found.uncut.add(shard);
+  found.tally += shard.tally();
 }
 
 void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
@@ -105,12 +106,12 @@ void verify_folder(const Layout& layout, const Index& index, Findings& findings)
   });
 }
 
-void verify_totals(const Layout& layout, const Index& index, const Histogram& histogram,
-                   const Tally& tally) {
-  if (!std::ranges::equal(histogram.counts(), index.histogram.counts())) {
+void verify_totals(const Layout& layout, const Index& index, Committed& found) {
+  if (!std::ranges::equal(found.histogram.counts(), index.histogram.counts()) ||
+      !std::ranges::equal(found.uncut.histogram().counts(), index.uncut_histogram.counts())) {
     throw_fault(layout.index(), "has a histogram that is not that of the shards");
   }
-  if (const auto report = read_report(layout); report && report->tally != tally) {
+  if (const auto report = read_report(layout); report && report->tally != found.tally) {
     throw_fault(layout.report(), "counts other records than the shards do");
   }
 }
@@ -132,18 +133,18 @@ void verify(const World& world, const VerifyOptions& options) {
   const size_t last = first_shard_of(world, world.rank() + 1, index);
 
   Findings findings;
-  Histogram histogram;
-  Tally tally;
+  Committed found;
   world.together([&] {
     for (size_t shard = first; shard < last; ++shard) {
-      findings.attempt([&] { verify_shard(layout, index, shard, histogram, tally); });
+      findings.attempt([&] { verify_shard(layout, index, shard, found); });
     }
     if (world.is_leader()) verify_folder(layout, index, findings);
   });
   findings.throw_if_any(world, layout);
-  world.sum(histogram.all_counts());
-  tally = total_of(world, tally);
-  world.on_leader([&] { verify_totals(layout, index, histogram, tally); });
+  world.sum(found.histogram.all_counts());
+  world.sum(found.uncut.histogram().all_counts());
+  found.tally = total_of(world, found.tally);
+  world.on_leader([&] { verify_totals(layout, index, found); });
 
   std::string result = fmt::format(
       "{} is sound: {}, {} and {}, digest {}\n", printable(layout.folder().string()),

@@ -33,8 +33,39 @@ void for_each_member(MaybeConstReport& report, Visit visit) {
   visit("rank_seconds", report.rank_seconds);
 }
 
+Json lengths_json(const Histogram& lengths) {
+  return {{"min", lengths.percentile(0)},
+          {"p50", lengths.percentile(50)},
+          {"p90", lengths.percentile(90)},
+          {"p99", lengths.percentile(99)},
+          {"max", lengths.percentile(100)}};
+}
+
+void add_cut_lengths(const Report& report, Json& json) {
+  for (size_t i = 0; i < kCutoffs.size(); ++i) {
+    const CutoffLoss& loss = report.tally.cutoffs[i];
+    json["cutoffs"].push_back({{"max_length", kCutoffs[i]},
+                               {"samples_cut", loss.samples_cut},
+                               {"samples_dropped", loss.samples_dropped},
+                               {"trained_tokens_lost", loss.trained_tokens}});
+  }
+  for (const auto& [tokens, file, position] : report.longest) {
+    json["longest"].push_back({{"tokens", tokens}, {"file", file}, {"position", position}});
+  }
+}
+
+void read_cut_lengths(const Json& json, Report& report) {
+  for (size_t i = 0; i < kCutoffs.size() && json.contains("cutoffs"); ++i) {
+    const Json& loss = json["cutoffs"].at(i);
+    report.tally.cutoffs[i] = {loss.at("samples_cut"), loss.at("samples_dropped"),
+                               loss.at("trained_tokens_lost")};
+  }
+  for (const Json& sample : json.value("longest", Json::array())) {
+    report.longest.push_back({sample.at("tokens"), sample.at("file"), sample.at("position")});
+  }
+}
+
 Json index_json(const Index& index) {
-  const Histogram& lengths = index.histogram;
   return {
       {"format_version", kFormatVersion},
       {"kind", index.kind},
@@ -47,12 +78,7 @@ Json index_json(const Index& index) {
       {"vocab_size", index.vocab_size},
       {"bos_id", index.bos_id ? Json(*index.bos_id) : Json(-1)},
       {"eos_id", index.eos_id ? Json(*index.eos_id) : Json(-1)},
-      {"lengths",
-       {{"min", lengths.percentile(0)},
-        {"p50", lengths.percentile(50)},
-        {"p90", lengths.percentile(90)},
-        {"p99", lengths.percentile(99)},
-        {"max", lengths.percentile(100)}}},
+      {"lengths", lengths_json(index.histogram)},
       {"job", Json::parse(index.job, nullptr, false)},
   };
 }
@@ -61,7 +87,10 @@ Json index_json(const Index& index) {
 
 std::string report_json(const Index& index, const std::optional<Report>& report) {
   Json json = index_json(index);
+  const bool is_text = index.uncut_histogram.counts().empty();
+  if (!is_text) json["uncut_lengths"] = lengths_json(index.uncut_histogram);
   if (report) {
+    if (!is_text) add_cut_lengths(*report, json);
     for_each_member(*report, [&](const char* key, const auto& member) { json[key] = member; });
     Json& dropped = json["records_dropped"] = Json::object();
     for (size_t i = 0; i < kDropNames.size(); ++i) {
@@ -82,6 +111,7 @@ std::optional<Report> read_report(const Layout& layout) {
       report.tally.dropped[i] =
           json.at("records_dropped").value(std::string(kDropNames[i]), uint64_t{0});
     }
+    read_cut_lengths(json, report);
     return report;
   } catch (const Json::exception&) {
     throw Error("{} is damaged; remove it and run the command that made it again",

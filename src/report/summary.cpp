@@ -42,6 +42,12 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
   if (tally.records_truncated > 0)
     text += row("Truncated", format_count(tally.records_truncated, "record"));
   if (tally.records_split > 0) text += row("Split", format_count(tally.records_split, "record"));
+  if (tally.placeholders_added > 0) {
+    text += row("Placeholders", "put first in " + format_count(tally.placeholders_added, "record"));
+  }
+  if (tally.pairs_as_chosen > 0) {
+    text += row("Chosen alone", format_count(tally.pairs_as_chosen, "pair"));
+  }
   if (tally.replaced_characters > 0) {
     text += row("Replaced",
                 format_count(tally.replaced_characters, "invalid character") + ", by U+FFFD");
@@ -63,6 +69,26 @@ std::string describe_run(const Report& report) {
   return text + row("Peak memory", fmt::format("{} in the largest rank (limit {})",
                                                format_size(report.peak_memory_bytes),
                                                format_size(report.memory_limit_bytes)));
+}
+
+std::string describe_cutoffs(const Report& report) {
+  std::string text;
+  for (size_t i = 0; i < kCutoffs.size(); ++i) {
+    const CutoffLoss& loss = report.tally.cutoffs[i];
+    text += fmt::format("  {:>21} {:>13} {:>13} {:>20}\n", format_count(kCutoffs[i]),
+                        format_count(loss.samples_cut), format_count(loss.samples_dropped),
+                        format_count(loss.trained_tokens));
+    if (loss.samples_cut == 0) break;
+  }
+  text = fmt::format("\n  {:>21} {:>13} {:>13} {:>20}\n{}\n", "With --max-length", "Samples cut",
+                     "and dropped", "Trained tokens lost", text);
+  for (size_t i = 0; i < std::min<size_t>(report.longest.size(), 3); ++i) {
+    const auto& [tokens, file, position] = report.longest[i];
+    text += row(i == 0 ? "Longest" : "",
+                fmt::format("{}: {}, position {}", format_count(tokens, "token"), printable(file),
+                            position));
+  }
+  return text;
 }
 
 struct Bar {
@@ -88,7 +114,7 @@ std::vector<Bar> bars_of(const Histogram& histogram) {
 
 }  // namespace
 
-std::string draw_histogram(const Histogram& histogram) {
+std::string draw_histogram(const Histogram& histogram, std::string_view title) {
   constexpr uint64_t kWidth = 36;
   const std::vector<Bar> bars = bars_of(histogram);
   uint64_t total = 0;
@@ -97,7 +123,7 @@ std::string draw_histogram(const Histogram& histogram) {
     total += bar.documents;
     most = std::max(most, bar.documents);
   }
-  std::string text = fmt::format("  {:>21} {:>13}\n", "Length in tokens", "Documents");
+  std::string text = fmt::format("  {:>21} {:>13}\n", title, "Documents");
   for (const Bar& bar : bars) {
     const std::string range = format_count(bar.shortest) + " - " + format_count(bar.longest);
     text += fmt::format("  {:>21} {:>13} {:>5.1f}%", range, format_count(bar.documents),
@@ -115,8 +141,15 @@ std::string summarize(const Layout& layout, const Index& index,
   std::string text = fmt::format(
       "{}: {} in {}, digest {}\n", printable(layout.folder().string()), format_size(bytes),
       format_count(index.shard_names.size(), "shard"), format_hash(index.digest.value()));
+  const bool is_text = index.kind == "text";
   text += row("Documents", format_count(index.documents()));
+  if (index.kind == "preference") text += row("Pairs", format_count(index.documents() / 2));
   text += row("Tokens", format_count(index.tokens()));
+  if (report && !is_text) {
+    const uint64_t trained = report->tally.trained_tokens;
+    text += row("Trained on", fmt::format("{} ({:.1f}%)", format_count(trained),
+                                          100 * ratio(trained, index.tokens())));
+  }
   if (report) text += describe_records(layout, report->tally);
   if (report && report->ignored_files > 0) {
     text += row("Ignored", format_count(report->ignored_files, "file") + " of unknown kinds");
@@ -135,7 +168,12 @@ std::string summarize(const Layout& layout, const Index& index,
   text += row("Lengths", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}", length(0),
                                      length(50), length(90), length(99), length(100)));
   if (report && report->ranks > 0) text += describe_run(*report);
-  return text + '\n' + draw_histogram(index.histogram);
+  text += '\n' + draw_histogram(index.histogram);
+  if (is_text) return text;
+  if (!std::ranges::equal(index.histogram.counts(), index.uncut_histogram.counts())) {
+    text += '\n' + draw_histogram(index.uncut_histogram, "Before the cut");
+  }
+  return report ? text + describe_cutoffs(*report) : text;
 }
 
 }  // namespace tokenmill

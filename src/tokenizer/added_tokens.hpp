@@ -35,6 +35,8 @@ class AddedTokenFinder {
   template <class OnText, class OnToken>
   void split(std::string_view text, const Kernels& kernels, OnText on_text, OnToken on_token) const;
 
+  [[nodiscard]] const CharacterSet& white() const { return white_; }
+
  private:
   [[nodiscard]] bool counts(const AddedToken& token, std::string_view text, size_t begin) const;
 

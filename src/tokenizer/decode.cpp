@@ -39,12 +39,12 @@ std::string repaired(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids) {
+std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids, bool with_special) {
   std::unordered_map<TokenId, std::string> fixed;
   for (const AddedToken& token : recipe.added()) {
     // One that the model has too is spelled as its other tokens are.
     if (token.special || token.id >= recipe.vocabulary.size()) {
-      fixed[token.id] = token.special ? "" : token.text;
+      fixed[token.id] = token.special && !with_special ? "" : token.text;
     }
   }
   if (recipe.unknown && recipe.unknown != recipe.eos) fixed[*recipe.unknown] = " ⁇ ";

@@ -8,6 +8,6 @@
 namespace tokenmill {
 
 /// Valid UTF-8, with U+FFFD for a broken character.
-std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids);
+std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids, bool with_special);
 
 }  // namespace tokenmill

@@ -66,6 +66,8 @@ struct Recipe {
   /// What the reference puts before a text, and the token that ends one.
   std::vector<TokenId> bos;
   std::optional<TokenId> eos;
+  /// What a chat template takes for the BOS.
+  std::optional<TokenId> begin_of_text;
   Spelling spelling;
   std::vector<std::string> notes;
 

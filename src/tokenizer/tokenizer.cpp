@@ -9,6 +9,7 @@
 #include "formats/settings.hpp"
 #include "sentencepiece/models.hpp"
 #include "tokenmill/core/hash.hpp"
+#include "tokenmill/core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -46,6 +47,30 @@ void check_options(ModelFormat format, const TokenizerOptions& options) {
            "SentencePiece models");
 }
 
+void add_markers(const TokenizerOptions& options, Recipe& recipe) {
+  const auto make_special = [&](const std::string& text) {
+    const AddedToken* known = recipe.find_added(text);
+    AddedToken token = known != nullptr ? *known : AddedToken{text};
+    token.special = true;
+    recipe.add_token(std::move(token));
+  };
+  const TokenId before = recipe.vocab_size();
+  for (const std::string& text : options.needed_markers) make_special(text);
+  if (recipe.vocab_size() > before) {
+    recipe.notes.push_back(fmt::format(
+        "the template adds {} to the vocabulary, from id {}; the model's embeddings must grow",
+        format_count(recipe.vocab_size() - before, "token"), before));
+  }
+  for (const std::string& text : options.markers) {
+    if (recipe.find(text)) {
+      make_special(text);
+    } else {
+      recipe.notes.push_back(fmt::format(
+          "warning: the template's {} is no token of this tokenizer; check --template", text));
+    }
+  }
+}
+
 }  // namespace
 
 struct Tokenizer::Loaded {
@@ -66,6 +91,7 @@ struct Tokenizer::Loaded {
       for (const std::string& token : options.added_tokens) {
         if (recipe.find_added(token) == nullptr) recipe.add_token({token});
       }
+      add_markers(options, recipe);
       settings.apply(format == ModelFormat::hugging_face, recipe);
       program.emplace(recipe, options.parse_special);
     });
@@ -122,11 +148,23 @@ std::optional<TokenId> Tokenizer::eos() const { return loaded_->recipe.eos; }
 
 std::optional<TokenId> Tokenizer::end_of_text() const { return find_end_of_text(loaded_->recipe); }
 
-std::string Tokenizer::decode(std::span<const TokenId> ids) const {
+std::optional<TokenId> Tokenizer::begin_of_text() const { return loaded_->recipe.begin_of_text; }
+
+std::optional<Marker> Tokenizer::marker_at(std::string_view text) const {
+  std::optional<Marker> longest;
+  for (const AddedToken& token : loaded_->recipe.added()) {
+    if (!token.special || !text.starts_with(token.text)) continue;
+    if (longest && longest->length > token.text.size()) continue;
+    longest = {token.id, token.text.size(), token.strips_left, token.strips_right};
+  }
+  return longest;
+}
+
+std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) const {
   for (const TokenId id : ids) {
     if (id >= vocab_size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
   }
-  return decode_ids(loaded_->recipe, ids);
+  return decode_ids(loaded_->recipe, ids, with_special);
 }
 
 std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) const {

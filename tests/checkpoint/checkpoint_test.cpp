@@ -94,7 +94,8 @@ TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
 }
 
 TEST(JobOptions, AreReadBackAsTheyWereWritten) {
-  const TokenizerOptions tokenizer{true, {"<a>"}, "\\w+", true, UnigramScoring::until_0_2_1};
+  const TokenizerOptions tokenizer{
+      true, {"<a>"}, {}, {}, "\\w+", true, UnigramScoring::until_0_2_1};
   ReadOptions reading;
   reading.format = Format::tsv;
   reading.text = {{"a", "b"}, {"", ": ", "."}};

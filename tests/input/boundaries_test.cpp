@@ -8,6 +8,7 @@
 #include <set>
 
 #include "input/reading.hpp"
+#include "support/effort.hpp"
 #include "support/scratch.hpp"
 
 namespace tokenmill::test {
@@ -122,7 +123,7 @@ ReadOptions random_text_options(Random& random) {
 
 TEST(Boundaries, AtEveryByteOfAwkwardText) {
   const Scratch scratch;
-  for (uint64_t seed = 0; seed < 700 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < rounds(700) && !HasFailure(); ++seed) {
     Random random(seed);
     ReadOptions options = random_text_options(random);
     options.cut_text_at = 1 + random() % 24;
@@ -170,7 +171,7 @@ TEST(Boundaries, AtEveryByteOfAwkwardJsonLinesInSeveralFiles) {
   options.max_record_size = 24;
   options.salvage = true;
   const Scratch scratch;
-  for (uint64_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < rounds(100) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     std::vector<std::string> paths;

@@ -13,12 +13,13 @@ Large = namedtuple("Large", "path digest")
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
     parser.addoption("--cluster", action="store_true", help="also run the tests that need root")
+    parser.addoption("--llama-factory", action="store_true", help="also compare with the real one")
 
 
 def pytest_runtest_setup(item):
-    for kind in ("long", "cluster"):
+    for kind in ("long", "cluster", "llama_factory"):
         if item.get_closest_marker(kind) and not item.config.getoption(kind):
-            pytest.skip(f"needs --{kind}")
+            pytest.skip(f"needs --{kind.replace('_', '-')}")
 
 
 @pytest.fixture(scope="session")

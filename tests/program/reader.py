@@ -9,7 +9,7 @@ import numpy as np
 import sentencepiece
 import xxhash
 
-Document = namedtuple("Document", "ids path position")
+Document = namedtuple("Document", "ids path position mask media", defaults=[None, ()])
 
 
 def check_checksums(file):
@@ -33,13 +33,29 @@ def read_shard(path):
         origin = shard["origin"]
         paths = np.repeat(origin["paths"][:], np.diff(origin["starts"][:]).astype(int))
         rows = zip(pairwise(offsets), paths, origin["positions"][:].tolist(), strict=True)
-        return [Document(data[start:end], path.decode(), at) for (start, end), path, at in rows]
+        documents = [
+            Document(data[start:end], path.decode(), at) for (start, end), path, at in rows
+        ]
+        if "loss_mask" in shard:
+            masks = np.split(shard["loss_mask"][:], offsets[1:])
+            assert len(masks.pop()) == 0
+            documents = [d._replace(mask=m) for d, m in zip(documents, masks, strict=True)]
+        if "media" in shard:
+            media = [shard["media"][name][:].tolist() for name in ("paths", "kinds", "grid")]
+            files = list(zip(*media, strict=True))
+            own = [files[start:end] for start, end in pairwise(shard["media/offsets"][:].tolist())]
+            documents = [d._replace(media=m) for d, m in zip(documents, own, strict=True)]
+        return documents
 
 
 def digest_of(documents):
     digest = 0
     for document in documents:
-        digest = digest * 1099511628211 + xxhash.xxh3_64_intdigest(document.ids.tobytes())
+        content = document.ids.tobytes() + (
+            b"" if document.mask is None else document.mask.tobytes()
+        )
+        content += b"".join(path + b"\0" for path, _, _ in document.media)
+        digest = digest * 1099511628211 + xxhash.xxh3_64_intdigest(content)
         digest %= 2**61 - 1
     return f"{digest:016x}"
 
@@ -79,6 +95,14 @@ def read_dataset(folder):
 
 def ids_in(folder):
     return [document.ids.tolist() for document in read_dataset(folder)]
+
+
+def labelled_in(folder):
+    """The ids and labels of each document."""
+    return [
+        [d.ids.tolist(), np.where(d.mask, d.ids.astype(int), -100).tolist()]
+        for d in read_dataset(folder)
+    ]
 
 
 def digest_in(folder):

@@ -5,8 +5,11 @@ import random
 import re
 
 import pytest
+from chat_models import make_model
+from chat_records import pair, sharegpt, write_video
 from families import FAMILIES
 from harness import MIB, only_complaint, write_jsonl
+from PIL import Image
 from reader import reference
 
 
@@ -181,3 +184,33 @@ def test_training_stops_sampling_at_the_limit(tool, kind):
     done = run_within(tool, 128, *arguments)
     assert "a higher --memory-limit would allow more" in done.stderr
     assert reference(tool.folder / "a.model").vocab_size() == 3000
+
+
+def large_conversations(tool):
+    words = random_words(3 * MIB).decode()
+    write_video(tool.folder / "a.mp4", (64, 64), frames=20, rate=5)
+    Image.new("RGB", (700, 700)).save(tool.folder / "a.png")
+    tools = json.dumps([{"name": "f", "parameters": [[0]] * 100_000}])
+    return {
+        "long": [pair(f"human: {words}", chosen=words, rejected=words)],
+        "turns": [sharegpt(*["human: q", "gpt: a"] * 30_000)],
+        "tools": [sharegpt("human: q", "gpt: a", tools=tools)],
+        "images": [sharegpt("human: q", "gpt: a", images=["a.png"] * 5000)],
+        "video": [sharegpt("human: q", "gpt: a", video="a.mp4")] * 20,
+        "many": [sharegpt("human: q", "gpt: a", image="./" * 100 + "a.png")] * 30_000,
+    }
+
+
+@pytest.mark.parametrize("name", ["long", "turns", "tools", "images", "video", "many"])
+def test_conversations_fit_in_the_limit_that_is_named(tool, name):
+    tool.model = make_model(tool.folder / "model", "qwen2_vl")
+    records = large_conversations(tool)[name]
+    (tool.folder / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    arguments = ["a.jsonl", "--template", "qwen2_vl"]
+    limit = named_limit(tool.refusal(*arguments, "--memory-limit", "1M"))
+    for _ in range(3):
+        done = convert_within(tool, limit, *arguments, status=None)
+        if done.returncode == 0:
+            break
+        limit = named_limit(done.stderr)
+    assert tool.report()["records_written"] == len(records)

@@ -136,7 +136,7 @@ def test_tasks_that_mpi_does_not_join_are_refused(slurm, tool, corpus):
 def test_an_ordinary_user_builds_from_conda_forge_and_converts_parquet(slurm, model, texts):
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
-        for name in ("include", "src", "scripts"):
+        for name in ("configs", "include", "src", "scripts"):
             shutil.copytree(ROOT / name, home / name)
         for path in (ROOT / "CMakeLists.txt", model):
             shutil.copy(path, home)

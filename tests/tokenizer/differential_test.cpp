@@ -7,6 +7,7 @@
 #include <set>
 
 #include "support/collector.hpp"
+#include "support/effort.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -52,7 +53,7 @@ std::string repeated(std::string_view text, size_t times) {
 std::vector<std::string> varied_texts() {
   Random random(7);
   std::vector<std::string> texts{"", " ", "   ", "▁", " ▁ ", "\x01", " \x01 ", "\u00A8", "\u3000"};
-  for (size_t i = 0; i < 1500; ++i) texts.push_back(random_text(random, 1 + i % 24));
+  for (size_t i = 0; i < rounds(1500); ++i) texts.push_back(random_text(random, 1 + i % 24));
   texts.push_back(random_text(random, 8000));
   for (const char* run : {"a", " ", "▁", "7", "一", "\U000E0041"}) {
     texts.push_back("x" + repeated(run, 20001) + "y");
@@ -137,7 +138,7 @@ HandMadeModel random_model(Random& random) {
 }
 
 TEST(Differential, VocabulariesThatNoTrainerMakes) {
-  for (uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < rounds(150) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const HandMadeModel model = random_model(random);
@@ -162,7 +163,8 @@ TEST(Differential, UnigramScoresThatRoundingDecides) {
         piece.type = HandMadeModel::kUnused;
     }
     std::vector<std::string> texts(4);
-    for (size_t i = 0; i < 6000; ++i) texts[i % 7 % 4] += random_string(random, 1 + i % 9) + "\n";
+    for (size_t i = 0; i < rounds(6000); ++i)
+      texts[i % 7 % 4] += random_string(random, 1 + i % 9) + "\n";
     texts.push_back(texts[0] + texts[1] + texts[2]);
     expect_ids_of_library(model.bytes(), texts);
   }

@@ -11,6 +11,7 @@
 #include "tokenmill/dataset/histogram.hpp"
 #include "tokenmill/dataset/layout.hpp"
 #include "tokenmill/dataset/shard_entry.hpp"
+#include "tokenmill/dataset/uncut_lengths.hpp"
 #include "tokenmill/input/input_list.hpp"
 
 namespace tokenmill {
@@ -20,6 +21,7 @@ struct Committed {
   std::vector<ShardEntry> shards;
   Tally tally;
   Histogram histogram;
+  UncutLengths uncut;
 };
 
 /// A sound shard, and the folder that it is in.

@@ -23,7 +23,9 @@ struct Tokenizing {
   LengthLimit limit;
 };
 
-std::string options_json(const Tokenizing& tokenizing, const ReadOptions& reading);
+/// `chat` is a JSON object with the options of a template, if there is one.
+std::string options_json(const Tokenizing& tokenizing, const ReadOptions& reading,
+                         const std::string& chat = "{}");
 
 /// These read it back. What the JSON lacks has its default.
 Tokenizing tokenizing_in(const std::string& json);

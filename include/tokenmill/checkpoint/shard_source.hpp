@@ -14,13 +14,16 @@ namespace tokenmill {
 /// What a shard was made from, kept in it so that a later run can tell whether it still holds.
 class ShardSource {
  public:
-  ShardSource(std::string options_json, const InputList& inputs, const Part& part,
-              std::vector<Extent> extents);
+  ShardSource(std::string options_json, const fs::path& media_folder, const InputList& inputs,
+              const Part& part, std::vector<Extent> extents);
   explicit ShardSource(const ShardReader& shard);
 
   [[nodiscard]] const std::string& options_json() const { return options_json_; }
   /// Where relative paths of inputs started from.
   [[nodiscard]] fs::path working_folder() const { return working_folder_; }
+
+  /// As --media-dir gave it. Empty for the folder of each input.
+  [[nodiscard]] fs::path media_folder() const { return media_folder_; }
 
   /// Views of this object, to be stored with the shard.
   [[nodiscard]] std::vector<Array> arrays() const;
@@ -42,6 +45,7 @@ class ShardSource {
 
   std::string options_json_;
   std::string working_folder_;
+  std::string media_folder_;
   uint64_t first_input_;
   std::vector<Sighting> sightings_;  // Of each input of the part, empty ones too.
   std::vector<Extent> extents_;

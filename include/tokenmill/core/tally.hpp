@@ -15,6 +15,8 @@ enum class Drop : uint8_t {
   null,
   no_tokens,
   too_long,
+  nothing_to_train,
+  media_cut,
   damaged,
   invalid_json,
   invalid_utf8,
@@ -24,17 +26,43 @@ enum class Drop : uint8_t {
   too_large,
   too_deep,
   invalid_row,
+  bad_conversation,
+  bad_media,
 };
 
 /// The reasons as shards, reports and lists of rejected records spell them.
-inline constexpr std::array<std::string_view, 13> kDropNames{
-    "empty",        "null",         "no_tokens",     "too_long",      "damaged",
-    "invalid_json", "invalid_utf8", "not_an_object", "missing_field", "not_a_string",
-    "too_large",    "too_deep",     "invalid_row"};
+inline constexpr std::array<std::string_view, 17> kDropNames{"empty",
+                                                             "null",
+                                                             "no_tokens",
+                                                             "too_long",
+                                                             "nothing_to_train",
+                                                             "media_cut",
+                                                             "damaged",
+                                                             "invalid_json",
+                                                             "invalid_utf8",
+                                                             "not_an_object",
+                                                             "missing_field",
+                                                             "not_a_string",
+                                                             "too_large",
+                                                             "too_deep",
+                                                             "invalid_row",
+                                                             "bad_conversation",
+                                                             "bad_media"};
 
 constexpr std::string_view name_of(Drop reason) { return kDropNames[static_cast<size_t>(reason)]; }
 
 constexpr bool is_bad_record(Drop reason) { return reason >= Drop::invalid_json; }
+
+/// The usual values of --max-length, and what each would cost a set of conversations.
+inline constexpr std::array<uint64_t, 7> kCutoffs{512, 1024, 2048, 4096, 8192, 16384, 32768};
+struct CutoffLoss {
+  uint64_t samples_cut = 0;
+  /// Those of them that would be dropped, for their media or with nothing left to train on.
+  uint64_t samples_dropped = 0;
+  uint64_t trained_tokens = 0;
+
+  bool operator==(const CutoffLoss&) const = default;
+};
 
 /// What became of the records of a shard, a rank or a job.
 struct Tally {
@@ -45,17 +73,24 @@ struct Tally {
   uint64_t replaced_characters = 0;
   uint64_t records_truncated = 0;
   uint64_t records_split = 0;
+  uint64_t trained_tokens = 0;
+  uint64_t placeholders_added = 0;  // In records.
+  uint64_t pairs_as_chosen = 0;
   std::array<uint64_t, kDropNames.size()> dropped{};
+  std::array<CutoffLoss, kCutoffs.size()> cutoffs{};
 
   /// The plain counts, by the names that shards and reports give them.
-  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 7> counts() {
+  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 10> counts() {
     return {{{"records_read", &Tally::records_read},
              {"records_written", &Tally::records_written},
              {"cuts", &Tally::cuts},
              {"unknown_tokens", &Tally::unknown_tokens},
              {"replaced_characters", &Tally::replaced_characters},
              {"records_truncated", &Tally::records_truncated},
-             {"records_split", &Tally::records_split}}};
+             {"records_split", &Tally::records_split},
+             {"trained_tokens", &Tally::trained_tokens},
+             {"placeholders_added", &Tally::placeholders_added},
+             {"pairs_as_chosen", &Tally::pairs_as_chosen}}};
   }
 
   void drop(Drop reason) { ++dropped[static_cast<size_t>(reason)]; }
@@ -74,6 +109,11 @@ struct Tally {
   Tally& operator+=(const Tally& other) {
     for (const auto& [name, count] : counts()) this->*count += other.*count;
     for (size_t i = 0; i < dropped.size(); ++i) dropped[i] += other.dropped[i];
+    for (size_t i = 0; i < cutoffs.size(); ++i) {
+      cutoffs[i].samples_cut += other.cutoffs[i].samples_cut;
+      cutoffs[i].samples_dropped += other.cutoffs[i].samples_dropped;
+      cutoffs[i].trained_tokens += other.cutoffs[i].trained_tokens;
+    }
     return *this;
   }
 

@@ -13,19 +13,20 @@ class Histogram {
  public:
   static constexpr uint64_t kExactUpTo = 65536;
 
-  Histogram();
+  Histogram() = default;
   /// From the counts of the first bins.
   explicit Histogram(std::span<const uint64_t> counts);
 
   /// The least length in a bin.
   static uint64_t edge(size_t bin);
 
+  void add(uint64_t length, uint64_t documents = 1);
   /// Adds the documents between consecutive offsets.
   void add_documents(std::span<const uint64_t> offsets);
   Histogram& operator+=(const Histogram& other);
 
   /// Every bin, for summing across ranks.
-  std::span<uint64_t> all_counts() { return counts_; }
+  std::span<uint64_t> all_counts();
 
   /// The bins up to the last that is not empty.
   [[nodiscard]] std::span<const uint64_t> counts() const;

@@ -30,6 +30,8 @@ struct Index {
   std::vector<uint64_t> document_starts{0};
   std::vector<uint64_t> token_starts{0};
   Histogram histogram;
+  /// Of conversations before they were cut or dropped. Empty for plain text.
+  Histogram uncut_histogram;
 
   [[nodiscard]] uint64_t documents() const { return document_starts.back(); }
   [[nodiscard]] uint64_t tokens() const { return token_starts.back(); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokenmill/core/file.hpp"
+#include "tokenmill/core/sample.hpp"
 #include "tokenmill/core/tally.hpp"
 #include "tokenmill/core/token_sink.hpp"
 #include "tokenmill/dataset/histogram.hpp"
@@ -26,6 +27,9 @@ struct Origin {
 struct Document {
   std::vector<TokenId> ids;
   Origin origin;
+  /// Empty in a text dataset.
+  std::vector<uint8_t> mask;
+  std::vector<Media> media;
 };
 
 /// Reads a committed shard. Whatever it finds wrong is an Error that names the file.
@@ -52,6 +56,8 @@ class ShardReader {
   [[nodiscard]] std::pair<uint64_t, uint64_t> record_of(uint64_t number) const;
   [[nodiscard]] Digest digest_of(uint64_t first, uint64_t count) const;
 
+  [[nodiscard]] bool has(const std::string& name) const;
+
   /// Reads an array of bytes.
   [[nodiscard]] std::string text(const std::string& name) const;
 
@@ -68,6 +74,8 @@ class ShardReader {
 
  private:
   [[nodiscard]] std::vector<uint64_t> table(const std::string& name, size_t columns) const;
+
+  [[nodiscard]] std::vector<Media> media_of(uint64_t number) const;
 
   std::unique_ptr<Hdf5File> file_;
   ShardEntry entry_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/sample.hpp"
 #include "tokenmill/core/tally.hpp"
 #include "tokenmill/core/token_sink.hpp"
 #include "tokenmill/dataset/array.hpp"
@@ -26,17 +27,23 @@ class ShardWriter final : public TokenSink {
   static constexpr uint64_t kFixedMemory = 4 * kMiB;  // Buffers, and HDF5's own.
   static constexpr uint64_t kMemoryPerDocument = 2 * sizeof(uint64_t);
 
+  enum class Content : uint8_t { ids, masks, masks_and_media };
+
   /// The pieces of a split record stay together, so a shard may go on until it has twice
   /// `most_documents`; past that, `end_document` throws TooManyPieces.
-  ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t most_documents);
+  ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t most_documents,
+              Content content = Content::ids);
   ~ShardWriter() override;
 
   void begin(Position begin);
 
-  [[nodiscard]] bool full() const { return positions_.size() >= most_documents_; }
+  [[nodiscard]] bool full() const;
 
   /// Makes a document of the ids written since the last. `path` is that of `origin`'s input.
   void end_document(Position origin, std::string_view path);
+
+  /// Writes a whole document, in a shard with masks.
+  void add_sample(const Sample& sample, Position origin, std::string_view path);
 
   /// Takes back the few ids written since the last document, such as a BOS.
   void abandon_document() { rewind(shard_start_ + offsets_.back()); }
@@ -54,11 +61,13 @@ class ShardWriter final : public TokenSink {
 
   void drain() override;
   void write_through(uint64_t to);
+  void note_document(Position origin, std::string_view path);
   void write_origins();
 
   Layout layout_;
   uint64_t fingerprint_;
   uint64_t most_documents_;
+  Content content_;
   std::unique_ptr<Files> files_;
   Position begin_;
   uint64_t shard_start_ = 0;  // The count of ids when the shard began.

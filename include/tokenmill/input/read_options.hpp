@@ -50,6 +50,9 @@ struct ReadOptions {
   /// Unset: told from each file's name and content.
   std::optional<Format> format;
   TextPattern text;
+  /// If there are any, a record's text is a JSON object with at least those of these fields that
+  /// it has, and `text` is not used.
+  std::vector<std::string> keys;
   TableOptions table;
   DocumentUnit unit = DocumentUnit::line;
   /// For DocumentUnit::separated.

@@ -8,6 +8,7 @@
 #include "tokenmill/cluster/world.hpp"
 #include "tokenmill/core/length_limit.hpp"
 #include "tokenmill/input/read_options.hpp"
+#include "tokenmill/sample/chat_options.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
@@ -28,6 +29,8 @@ struct ConvertOptions {
   std::string bos = "auto";
   std::string eos = "auto";
   LengthLimit limit;
+  std::optional<ChatOptions> chat;
+  fs::path media_folder;
   std::optional<uint64_t> part_size;
   EncoderOptions encoder;
   bool overwrite = false;

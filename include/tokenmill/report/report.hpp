@@ -10,10 +10,17 @@
 
 namespace tokenmill {
 
+struct LongSample {
+  uint64_t tokens = 0;
+  std::string file;
+  uint64_t position = 0;
+};
+
 /// What the index does not say: what became of the records, and how the last run went.
 struct Report {
   Tally tally;
-  std::string bos_token;  // Empty if there is none.
+  std::vector<LongSample> longest;  // Conversations, before any cut.
+  std::string bos_token;            // Empty if there is none.
   std::string eos_token;
   std::string encoder;
   uint64_t input_files = 0;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "tokenmill/report/report.hpp"
 
@@ -12,6 +13,6 @@ std::string summarize(const Layout& layout, const Index& index,
                       const std::optional<Report>& report);
 
 /// A bar for each doubling of length.
-std::string draw_histogram(const Histogram& histogram);
+std::string draw_histogram(const Histogram& histogram, std::string_view title = "Length in tokens");
 
 }  // namespace tokenmill

@@ -7,6 +7,14 @@
 
 namespace tokenmill {
 
+/// How a text lies between tokens that its caller writes itself.
+struct Edges {
+  bool follows_token = false;
+  /// The token on that side takes the white space next to it.
+  bool strips_start = false;
+  bool strips_end = false;
+};
+
 /// Text in, ids out. An encoder holds scratch space and caches, so each thread needs its own.
 class Encoder {
  public:
@@ -20,7 +28,11 @@ class Encoder {
 
   /// Appends the ids of `text`, which must be valid UTF-8, with no BOS or EOS. Returns how many
   /// of them are the unknown token. Throws MemoryShortage if it would take more than `memory`.
-  virtual uint64_t encode(std::string_view text, TokenSink& sink, uint64_t memory) = 0;
+  virtual uint64_t encode(std::string_view text, Edges edges, TokenSink& sink, uint64_t memory) = 0;
+
+  uint64_t encode(std::string_view text, TokenSink& sink, uint64_t memory) {
+    return encode(text, {}, sink, memory);
+  }
 };
 
 }  // namespace tokenmill

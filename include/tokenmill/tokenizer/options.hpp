@@ -26,6 +26,10 @@ struct TokenizerOptions {
   bool parse_special = false;
   /// Appended to the vocabulary, and always found in the text.
   std::vector<std::string> added_tokens;
+  /// A chat template's tokens, which are made special. If the vocabulary lacks them, those of the
+  /// first list are appended to it, and those of the second are left out.
+  std::vector<std::string> needed_markers;
+  std::vector<std::string> markers;
   /// For a tiktoken file: a standard encoding's name or a regular expression. Empty to go by the
   /// file's content.
   std::string tiktoken_pattern;

@@ -33,6 +33,15 @@ struct TokenizerFile {
   uint64_t hash = 0;
 };
 
+/// A special token, as it stands in a template's text.
+struct Marker {
+  TokenId id = 0;
+  size_t length = 0;
+  /// It takes the white space before it, and after it.
+  bool strips_left = false;
+  bool strips_right = false;
+};
+
 /// A loaded model: a tokenizer.json, or a SentencePiece, tiktoken or YouTokenToMe file. Loading
 /// throws unless it is sound and every part of it is implemented.
 class Tokenizer {
@@ -59,11 +68,16 @@ class Tokenizer {
   /// What the reference encoder puts before a text by default.
   [[nodiscard]] std::span<const TokenId> bos() const;
   [[nodiscard]] std::optional<TokenId> eos() const;
+  /// The token that begins a text, whether or not the reference puts it there by default.
+  [[nodiscard]] std::optional<TokenId> begin_of_text() const;
+  /// The longest special token that `text` starts with.
+  [[nodiscard]] std::optional<Marker> marker_at(std::string_view text) const;
+
   /// A special token that by its name ends a text, whatever the EOS is.
   [[nodiscard]] std::optional<TokenId> end_of_text() const;
 
-  /// The text of some ids, for people to read. Special tokens give none.
-  [[nodiscard]] std::string decode(std::span<const TokenId> ids) const;
+  /// The text of some ids, for people to read. Special tokens give none unless asked.
+  [[nodiscard]] std::string decode(std::span<const TokenId> ids, bool with_special = false) const;
 
   /// The encoder must not outlive the tokenizer.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(const EncoderOptions& options) const;

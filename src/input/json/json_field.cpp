@@ -125,6 +125,19 @@ class JsonField::Parser {
     return {};
   }
 
+  /// The object itself, checked and with its half surrogate pairs mended.
+  std::string_view whole(std::string_view json, Record& record) {
+    if (const error_code error = parse(json, {})) {
+      reject(error, json, record);
+      return {};
+    }
+    if (json.find("\\ud") != std::string_view::npos ||
+        json.find("\\uD") != std::string_view::npos) {
+      record.replaced += mend_surrogates({const_cast<char*>(json.data()), json.size()});
+    }
+    return json;
+  }
+
  private:
   error_code start(std::string_view json, ondemand::document& document) {
     if (json.size() > parser_.capacity()) {
@@ -136,7 +149,7 @@ class JsonField::Parser {
     return parser_.iterate(json.data(), json.size(), json.size() + Window::kPadding).get(document);
   }
 
-  error_code parse(std::string_view json, std::string_view path) {
+  error_code parse(std::string_view json, PathRest path) {
     ondemand::document document;
     if (const auto error = start(json, document)) return error;
     if (json.front() != '{') return simdjson::INCORRECT_TYPE;
@@ -273,6 +286,10 @@ JsonField::~JsonField() = default;
 void JsonField::extract(std::string_view json, Record& record) {
   const TextPattern& pattern = context_.options.text;
   const auto join = [&](std::string_view utf8) {
+    if (!context_.options.keys.empty()) {
+      record.text = parser_->whole(utf8, record);
+      return;
+    }
     context_.maker.join(record, [&](size_t field) {
       return parser_->value_at(utf8, pattern.fields[field], !pattern.is_one_field(), record);
     });

@@ -41,6 +41,10 @@ class ParquetFile {
   /// numbers are given as text.
   virtual uint64_t select(const std::vector<std::string>& fields, bool takes_numbers) = 0;
 
+  /// Instead: each row is one value, a JSON object of those top columns that have these names in
+  /// any letter case.
+  virtual uint64_t select_object(const std::vector<std::string>& keys) = 0;
+
   virtual void open_group(size_t group) = 0;
 
   /// A value for each field. They last until the next call.

@@ -1,10 +1,9 @@
 #include "parquet/parquet_reader.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <atomic>
 
+#include "tokenmill/core/module.hpp"
 #include "tokenmill/core/utf8.hpp"
 
 namespace tokenmill {
@@ -18,33 +17,11 @@ std::atomic<bool>& has_loaded_arrow() {
   return loaded;
 }
 
-// It is looked for beside the program, where it is installed, and then where it was built.
 OpenParquet load_module(const std::string& path) {
-  if (std::string_view(TOKENMILL_PARQUET_MODULE).empty()) {
-    throw Error(
-        "{} is Parquet, and this build has no Arrow; build with scripts/build.sh, or write the "
-        "file as JSON Lines",
-        path);
-  }
-  static const fs::path module = [] {
-    fs::path built = TOKENMILL_PARQUET_MODULE;
-    std::error_code ignored;
-    const fs::path program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-    for (const fs::path& folder : {program, program / "../lib/tokenmill"}) {
-      if (fs::exists(folder / built.filename(), ignored)) return folder / built.filename();
-    }
-    return built;
-  }();
-  void* const handle = ::dlopen(module.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* const entry = handle != nullptr ? ::dlsym(handle, "tokenmill_open_parquet") : nullptr;
-  if (entry == nullptr) {
-    throw Error(
-        "{} is Parquet, and the module for that does not load ({}); build again with "
-        "scripts/build.sh",
-        path, ::dlerror());
-  }
+  static void* const open =
+      function_in_module(TOKENMILL_PARQUET_MODULE, "tokenmill_open_parquet", path + " is Parquet");
   has_loaded_arrow() = true;
-  return reinterpret_cast<OpenParquet>(entry);
+  return reinterpret_cast<OpenParquet>(open);
 }
 
 std::string parquet_fault(const std::domain_error& error) {
@@ -76,8 +53,12 @@ InputShape ParquetReader::read_footer(const std::string& path) {
     group_starts_ = file_->group_starts();
     shape.rows = group_starts_.back();
     const TextPattern& pattern = context_.options.text;
-    if (shape.rows > 0)
-      shape.weight = std::max(shape.rows, file_->select(pattern.fields, !pattern.is_one_field()));
+    const std::vector<std::string>& keys = context_.options.keys;
+    if (shape.rows > 0) {
+      shape.weight =
+          std::max(shape.rows, keys.empty() ? file_->select(pattern.fields, !pattern.is_one_field())
+                                            : file_->select_object(keys));
+    }
   } catch (const std::invalid_argument& error) {
     throw Error("{}: {}", path, printable(error.what()));
   } catch (const std::domain_error& error) {
@@ -110,6 +91,8 @@ bool ParquetReader::next(Record& record) {
       }
       const std::span<const ParquetFile::Value> values = file_->next_row();
       if (row >= begin_) take_text(values, record);
+    } catch (const std::invalid_argument& error) {
+      throw Error("{}: {}", context_.window.describe(row), error.what());
     } catch (const std::domain_error& error) {
       next_ = group_end_;
       if (row >= begin_) {

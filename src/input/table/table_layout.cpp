@@ -85,27 +85,46 @@ std::pair<size_t, double> usual_width(const std::vector<FirstRow>& rows) {
           static_cast<double>(best.second) / static_cast<double>(std::max<size_t>(rows.size(), 1))};
 }
 
-// A name in the same case wins. Empty unless every field is there.
-std::vector<size_t> columns_in(const FirstRow& row, const std::vector<std::string>& fields) {
+// The columns that are looked for.
+struct Wanted {
+  explicit Wanted(const ReadOptions& options)
+      : fields(options.keys.empty() ? options.text.fields : options.keys),
+        any_will_do(!options.keys.empty()) {
+    const auto is_number = [](const std::string& field) {
+      return parse_count(field).value_or(0) > 0;
+    };
+    by_number = any_will_do ? std::any_of(fields.begin(), fields.end(), is_number)
+                            : std::all_of(fields.begin(), fields.end(), is_number);
+  }
+
+  const std::vector<std::string>& fields;
+  bool any_will_do;
+  bool by_number = false;
+};
+
+// A name in the same case wins. Empty unless what is wanted is there.
+std::vector<size_t> columns_in(const FirstRow& row, const Wanted& wanted) {
   std::vector<size_t> columns;
-  for (const std::string& field : fields) {
+  for (const std::string& field : wanted.fields) {
     const auto is_alike = [&](const std::string& name) {
       return in_small_letters(name) == in_small_letters(field);
     };
     auto found = std::find(row.names.begin(), row.names.end(), field);
     if (found == row.names.end())
       found = std::find_if(row.names.begin(), row.names.end(), is_alike);
+    if (wanted.by_number) found = row.names.end();
     const uint64_t number = parse_count(field).value_or(0);
-    if (number > row.names.size() || (number == 0 && found == row.names.end())) return {};
-    columns.push_back(number > 0 ? number - 1 : static_cast<size_t>(found - row.names.begin()));
+    const size_t column = number > 0 ? number - 1 : static_cast<size_t>(found - row.names.begin());
+    columns.push_back(column < row.names.size() ? column : TableLayout::kAbsent);
   }
+  const auto absent = std::count(columns.begin(), columns.end(), TableLayout::kAbsent);
+  if (absent > (wanted.any_will_do ? std::ssize(columns) - 1 : 0)) columns.clear();
   return columns;
 }
 
 // Rows above the header, such as a title, fill fewer cells than a record does.
-const FirstRow* find_header(const std::vector<FirstRow>& rows,
-                            const std::vector<std::string>& fields) {
-  const auto is_header = [&](const FirstRow& row) { return !columns_in(row, fields).empty(); };
+const FirstRow* find_header(const std::vector<FirstRow>& rows, const Wanted& wanted) {
+  const auto is_header = [&](const FirstRow& row) { return !columns_in(row, wanted).empty(); };
   const auto is_wide = [&](const FirstRow& row) { return row.filled() > 1 && is_header(row); };
   auto found = std::find_if(rows.begin(), rows.end(), is_wide);
   if (found == rows.end()) found = std::find_if(rows.begin(), rows.end(), is_header);
@@ -127,29 +146,31 @@ bool is_spaced(std::string_view header, std::optional<char> delimiter) {
 }
 
 [[noreturn]] void throw_no_column(std::string_view path, const std::vector<FirstRow>& rows,
-                                  const std::vector<std::string>& fields) {
+                                  const Wanted& wanted) {
   const auto wide =
       std::find_if(rows.begin(), rows.end(), [](auto& row) { return row.filled() > 1; });
   std::vector<std::string> names = (wide != rows.end() ? *wide : rows.front()).names;
   names.resize(std::min<size_t>(names.size(), 12));
   for (std::string& name : names)
     name = '"' + printable(name.substr(0, character_start(name, 40))) + '"';
+  if (wanted.any_will_do) {
+    throw Error(
+        "{}: no column of a conversation (found {}); name them with --prompt-field and "
+        "--response-field, or for a file with no header give their numbers and --header no",
+        path, fmt::join(names, ", "));
+  }
   throw Error(
       "{}: no column \"{}\" (found {}); give --field one of these, or for a file with no header "
-      "its "
-      "number and --header no",
-      path, fmt::join(fields, "\" and \""), fmt::join(names, ", "));
+      "its number and --header no",
+      path, fmt::join(wanted.fields, "\" and \""), fmt::join(names, ", "));
 }
 
 }  // namespace
 
 TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_tsv) {
   const TableOptions& options = context.options.table;
-  const std::vector<std::string>& fields = context.options.text.fields;
-  const auto is_number = [](const std::string& field) {
-    return parse_count(field).value_or(0) > 0;
-  };
-  const bool by_number = std::all_of(fields.begin(), fields.end(), is_number);
+  const Wanted wanted(context.options);
+  const bool by_number = wanted.by_number;
   if (by_number ? !options.has_header : options.has_header == false) {
     throw Error("{}: {}", path,
                 by_number ? "columns are given by number; say with --header yes or no whether its "
@@ -177,7 +198,7 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
     std::vector<FirstRow> tried =
         first_rows(context, head, start, {delimiter, dialect.row_end, dialect.quoting});
     const auto [usual, share] = usual_width(tried);
-    const FirstRow* found = find_header(tried, fields);
+    const FirstRow* found = find_header(tried, wanted);
     const bool is_wide = by_number || found == nullptr ? usual > 1 : found->names.size() > 1;
     const double score = (found != nullptr ? 4 : 0) + (is_wide ? 1 + share : 0);
     if (score <= best) continue;
@@ -187,12 +208,12 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
     dialect.delimiter = is_wide || options.delimiter ? std::optional(delimiter) : std::nullopt;
   }
   if (rows.empty()) {
-    columns.assign(fields.size(), 0);
+    columns.assign(wanted.fields.size(), 0);
     return;
   }
-  const FirstRow* found = find_header(rows, fields);
-  if (found == nullptr) throw_no_column(path, rows, fields);
-  columns = columns_in(*found, fields);
+  const FirstRow* found = find_header(rows, wanted);
+  if (found == nullptr) throw_no_column(path, rows, wanted);
+  columns = columns_in(*found, wanted);
   width = usual_width(rows).first;
   if (options.has_header == false) return;
   width = found->names.size();

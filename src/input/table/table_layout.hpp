@@ -15,7 +15,8 @@ struct TableLayout {
   TableLayout(ReadContext& context, std::string_view path, bool is_tsv);
 
   TableDialect dialect;
-  /// For each field of the pattern.
+  static constexpr size_t kAbsent = SIZE_MAX;
+  /// For each field of the pattern, or each key. Only a key's may be absent.
   std::vector<size_t> columns;
   /// The cells of the header, or else of the usual row.
   size_t width = 0;

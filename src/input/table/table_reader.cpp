@@ -107,15 +107,18 @@ void TableReader::take_text(std::string_view row, Record& record) {
                                      "delimiter, or name another with --delimiter",
                                      scanner_.cell_count(), layout_->width));
   }
-  context_.maker.join(record, [&](size_t field) -> std::optional<std::string_view> {
+  const auto value_of = [&](size_t field) -> std::optional<std::string_view> {
     const size_t column = layout_->columns[field];
+    if (column == TableLayout::kAbsent) return {};
     if (column < cells.size()) {
       return context_.maker.decode(text_of_cell(row, cells[column], unquoted_), record);
     }
     record.reject(Drop::missing_field, fmt::format("the row has {}, and so no column {}; repair it",
                                                    format_count(cells.size(), "cell"), column + 1));
     return {};
-  });
+  };
+  if (context_.options.keys.empty()) return context_.maker.join(record, value_of);
+  context_.maker.join_as_object(record, value_of);
 }
 
 }  // namespace tokenmill

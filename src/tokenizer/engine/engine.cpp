@@ -24,11 +24,14 @@ class Engine final : public Encoder {
         preparer_(recipe_, work_),
         chunks_(recipe_, preparer_, work_, options) {}
 
-  uint64_t encode(std::string_view text, TokenSink& sink, uint64_t memory) override {
+  using Encoder::encode;
+  uint64_t encode(std::string_view text, Edges edges, TokenSink& sink, uint64_t memory) override {
+    if (edges.strips_start) text.remove_prefix(leading_run(text, program_.raw_tokens.white()));
+    if (edges.strips_end) text.remove_suffix(trailing_run(text, program_.raw_tokens.white()));
     work_.allowance.limit = memory;
     chunks_.begin(sink);
     try {
-      encode_text(text, sink);
+      encode_text(text, !edges.follows_token, sink);
     } catch (const MemoryShortage& shortage) {
       // What failed may have been the first of several buffers, and only begun.
       preparer_.release();
@@ -42,8 +45,7 @@ class Engine final : public Encoder {
   }
 
  private:
-  void encode_text(std::string_view text, TokenSink& sink) {
-    bool at_start = true;
+  void encode_text(std::string_view text, bool at_start, TokenSink& sink) {
     const auto on_token = [&](TokenId id) {
       sink.push(id);
       at_start = false;

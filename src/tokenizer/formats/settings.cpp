@@ -4,6 +4,19 @@
 
 namespace tokenmill {
 
+namespace {
+
+std::optional<TokenId> first_special(const Recipe& recipe,
+                                     std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    const AddedToken* token = recipe.find_added(name);
+    if (token != nullptr && token->special) return token->id;
+  }
+  return {};
+}
+
+}  // namespace
+
 void ModelSettings::add(std::string_view name, const JsonTree& file) {
   if (name == "config.json") {
     const JsonTree& id = file["eos_token_id"];
@@ -29,6 +42,14 @@ void ModelSettings::apply(bool model_adds_bos, Recipe& recipe) const {
       recipe.bos = {*bos};
     }
   }
+  if (!bos_.empty()) {
+    recipe.begin_of_text = recipe.find(bos_);
+  } else if (recipe.bos.size() == 1) {
+    recipe.begin_of_text = recipe.bos.front();
+  } else {
+    recipe.begin_of_text =
+        first_special(recipe, {"<s>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>"});
+  }
   // If the EOS that they name is no token, none is known: any other would be a guess.
   if (!eos_.empty()) {
     recipe.eos = recipe.find(eos_);
@@ -40,12 +61,8 @@ void ModelSettings::apply(bool model_adds_bos, Recipe& recipe) const {
 }
 
 std::optional<TokenId> find_end_of_text(const Recipe& recipe) {
-  for (const char* name :
-       {"<|endoftext|>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<eos>", "</s>"}) {
-    const AddedToken* token = recipe.find_added(name);
-    if (token != nullptr && token->special) return token->id;
-  }
-  return {};
+  return first_special(
+      recipe, {"<|endoftext|>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<eos>", "</s>"});
 }
 
 }  // namespace tokenmill

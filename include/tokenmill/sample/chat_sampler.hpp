@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/sample.hpp"
+#include "tokenmill/sample/chat_options.hpp"
+#include "tokenmill/sample/text_sampler.hpp"
+
+namespace tokenmill {
+
+/// A record has media that the template does not take. Skipping it would be no cure.
+class WrongTemplate : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Reads --bos and --eos as a template takes them. Throws unless it suits the tokenizer.
+Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
+                       const std::string& bos, const std::string& eos);
+
+/// Whether a record is a preference pair. Unset if it is no conversation; `complaint` then says
+/// why, unless it is set. `memory` is the share for a large record.
+std::optional<bool> is_pair(const ChatOptions& options, const Record& record, uint64_t memory,
+                            std::string& complaint);
+
+/// Turns a record into a conversation's document, or into the two of a pair.
+class ChatSampler {
+ public:
+  /// What it takes beside the share for a large record.
+  static constexpr uint64_t kFixedMemory = 8 * kMiB;
+
+  /// It lasts until the next record.
+  struct Outcome {
+    std::vector<Sample> samples;
+    /// Their lengths before the cut, also if that has dropped them.
+    std::vector<uint64_t> lengths;
+    std::optional<Drop> drop;
+    /// For a bad record: the cause, and what to do about it.
+    std::string problem;
+  };
+
+  /// `memory` is the share for a large record. All that is given must outlive this.
+  ChatSampler(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder,
+              Markers markers, LengthLimit limit, uint64_t memory);
+  ~ChatSampler();
+
+  /// Counts the record, unless it throws: MemoryShortage or WrongTemplate.
+  const Outcome& make(const Record& record, const fs::path& media_folder, Tally& tally);
+
+ private:
+  class Maker;
+  std::unique_ptr<Maker> maker_;
+};
+
+}  // namespace tokenmill
