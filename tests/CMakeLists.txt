@@ -40,6 +40,9 @@ add_library(faults MODULE support/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(unit_tests faults)
 
+if(TOKENMILL_SANITIZE)  # Its copies of inline functions are those that the room then runs.
+  target_compile_options(tokenizer_test PRIVATE -O1)
+endif()
 target_compile_definitions(tokenizer_test
   PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
 target_include_directories(tokenizer_test SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})

@@ -29,15 +29,15 @@ constexpr std::array<std::string_view, 4> kMediaKinds{"image", "video", "first f
 // A long run of one token, as an image is, is shown once with its count.
 std::string decode_briefly(const Tokenizer& tokenizer, std::span<const TokenId> ids) {
   constexpr ptrdiff_t kLongRun = 16;
-  for (auto run = ids.begin(); run != ids.end();) {
-    const auto end = std::find_if(run, ids.end(), [&](TokenId id) { return id != *run; });
-    if (end - run >= kLongRun) {
-      return fmt::format("{}(x{}){}", tokenizer.decode({ids.begin(), run + 1}, true), end - run,
-                         decode_briefly(tokenizer, {end, ids.end()}));
-    }
-    run = end;
+  std::string text;
+  auto shown = ids.begin();
+  for (auto run = ids.begin(), end = run; run != ids.end(); run = end) {
+    end = std::find_if(run, ids.end(), [&](TokenId id) { return id != *run; });
+    if (end - run < kLongRun) continue;
+    text += fmt::format("{}(x{})", tokenizer.decode({shown, run + 1}, true), end - run);
+    shown = end;
   }
-  return tokenizer.decode(ids, true);
+  return text + tokenizer.decode({shown, ids.end()}, true);
 }
 
 // Each stretch of the mask, with a mark before every line.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "chat/bad_sample.hpp"
 #include "chat/placeholders.hpp"
@@ -24,14 +25,22 @@ uint64_t memory_to_read(std::string_view json) {
   return 10 * json.size() + 2 * JsonParser::kMemoryPerValue * values;
 }
 
-// What is left of the share, once `needed` is taken from it.
-uint64_t take_from(uint64_t share, uint64_t needed, const std::string& subject) {
-  if (needed > share) throw MemoryShortage(subject, needed);
-  return share - needed;
+// So that the limit which is named does for the later steps too: at worst, a token for each byte.
+uint64_t memory_for_ids(uint64_t bytes, const Conversation& conversation = {},
+                        const MediaTokenCounts& media = {}) {
+  constexpr uint64_t kAroundMessage = 32;
+  return IdWriter::kMemoryPerId * (bytes + conversation.tools.value_or("").size() +
+                                   kAroundMessage * conversation.messages.size() +
+                                   std::reduce(media.images.begin(), media.images.end()) +
+                                   std::reduce(media.videos.begin(), media.videos.end()));
 }
 
-uint64_t beyond_ordinary(const Record& record) {
-  return record.memory + minus(memory_to_read(record.text), kOrdinaryReading);
+// What reading the record takes of the share. Throws if that is more than there is.
+uint64_t share_for(const Record& record, uint64_t share) {
+  const uint64_t needed = record.memory + minus(memory_to_read(record.text), kOrdinaryReading);
+  if (needed <= share) return needed;
+  throw MemoryShortage("a record of " + format_size(record.text.size()),
+                       needed + memory_for_ids(record.text.size()));
 }
 
 void halve_question(Conversation& conversation) {
@@ -66,8 +75,7 @@ Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
 
 std::optional<bool> is_pair(const ChatOptions& options, const Record& record, uint64_t memory,
                             std::string& complaint) {
-  const uint64_t left =
-      take_from(memory, beyond_ordinary(record), "a record of " + format_size(record.text.size()));
+  const uint64_t left = memory - share_for(record, memory);
   const Template form(options.definition);
   try {
     return ShapeReader(options, form, kMiB + left / 4).read(record.text).rejected.has_value();
@@ -125,13 +133,13 @@ class ChatSampler::Maker {
   };
 
   void make_samples(const Record& record, const fs::path& media_folder, Tally& tally) {
-    if (!bench_ || bench_->is_swollen || bench_->writer.size() > kOrdinaryIds / 64) {
+    if (!bench_ || bench_->is_swollen ||
+        bench_->writer.size() > kOrdinaryIds / IdWriter::kMemoryPerId) {
       bench_.reset();
       trim_heap();
       bench_.emplace(*this);
     }
-    uint64_t taken = beyond_ordinary(record);
-    take_from(memory_, taken, "a record of " + format_size(record.text.size()));
+    uint64_t taken = share_for(record, memory_);
     bench_->is_swollen = taken > record.memory;
 
     Conversation conversation = read_conversation(record);
@@ -139,19 +147,20 @@ class ChatSampler::Maker {
     if (!options_.is_preference.value()) conversation.rejected.reset();
     const bool has_new_placeholders = settle_placeholders(form_, conversation);
     taken += MediaMeter::memory_for(conversation);
-    const uint64_t left = take_from(memory_, taken, "reading video");
+    if (taken > memory_) throw MemoryShortage("reading video", taken);
     bench_->media.clear();
     const MediaTokenCounts counts = meter_.measure(conversation, media_folder, bench_->media);
 
     const auto render = [&] {
       try {
-        bench_->writer.restart(kOrdinaryIds + left);
+        bench_->writer.restart(kOrdinaryIds + memory_ - taken);
         bench_->renderer.render(conversation, counts, bench_->sides);
         bench_->writer.stored(0, 0);
       } catch (const MemoryShortage& shortage) {
         bench_->is_swollen = true;
         throw MemoryShortage(shortage.what(),
-                             taken + 2 * shortage.needed() + 64 * record.text.size());
+                             taken + 2 * shortage.needed() +
+                                 memory_for_ids(record.text.size(), conversation, counts));
       }
     };
     render();

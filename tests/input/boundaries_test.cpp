@@ -137,7 +137,7 @@ TEST(Boundaries, AtEveryByteOfAwkwardText) {
 
 TEST(Boundaries, InTextOfManyBlocks) {
   const Scratch scratch;
-  for (uint64_t seed = 0; seed < 16; ++seed) {
+  for (uint64_t seed = 0; seed < rounds(16); ++seed) {
     Random random(seed);
     ReadOptions options = random_text_options(random);
     options.cut_text_at = seed % 2 == 0 ? 30 * kKiB : 400 * kKiB;

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from tokenizers import AddedToken, Tokenizer, models, normalizers
+from tokenizers import AddedToken, Tokenizer, decoders, models, normalizers
 
 SPECIAL = [
     "<s>",
@@ -88,6 +88,7 @@ def small_tokenizer():
     tokenizer = Tokenizer(models.BPE(vocabulary, merges, byte_fallback=True))
     steps = [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
     tokenizer.normalizer = normalizers.Sequence(steps)
+    tokenizer.decoder = decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback()])
     tokenizer.add_special_tokens(SPECIAL)
     tokenizer.add_tokens([AddedToken(text, normalized=False) for text in ORDINARY])
     return tokenizer

@@ -269,7 +269,7 @@ def test_the_report_foretells_each_cutoff(chat, texts):
 def test_inspect_shows_what_is_trained_on(chat):
     ((_, labels),) = samples(chat, [sharegpt("human: q", "gpt: one\ntwo")], template="chatml")
     shown = chat.run("inspect", chat.output, "--document", 0).stdout
-    assert shown.endswith("assistant\\n\n+ one\\n\n+ two<|im_end|> \\n\n")
+    assert shown.endswith("assistant\\n\n+  one\\n\n+ two<|im_end|> \\n\n")
     mask = json.loads(chat.run("inspect", chat.output, "--document=0", "--json").stdout)[
         "loss_mask"
     ]

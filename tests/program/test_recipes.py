@@ -83,5 +83,5 @@ def test_ru_transformers(tool):
     books = ["Глава 1.\n\n—Да,«нет»!\n", "one(two)"]
     for number, book in enumerate(books):
         (tool.folder / f"{number}.txt").write_text(book)
-    documents = cook(tool, "ru_transformers", "*.txt")
+    documents = cook(tool, "ru_transformers", "?.txt")
     assert [d.ids.tolist() for d in documents] == you_token_to_me(tool.model, books, prepared=True)

@@ -8,7 +8,7 @@ namespace tokenmill::test {
 /// long, it gets the first few of those that the plain build runs.
 constexpr size_t rounds(size_t plain) {
 #ifdef TOKENMILL_SANITIZED
-  return plain / 10;
+  return (plain + 9) / 10;
 #else
   return plain;
 #endif

@@ -151,7 +151,7 @@ TEST(Differential, VocabulariesThatNoTrainerMakes) {
 
 // Scores that differ by less than the rounding of a long text's sum, and some that tie.
 TEST(Differential, UnigramScoresThatRoundingDecides) {
-  for (uint64_t seed = 0; seed < 60 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < rounds(60) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     HandMadeModel model = random_model(random);
@@ -163,15 +163,14 @@ TEST(Differential, UnigramScoresThatRoundingDecides) {
         piece.type = HandMadeModel::kUnused;
     }
     std::vector<std::string> texts(4);
-    for (size_t i = 0; i < rounds(6000); ++i)
-      texts[i % 7 % 4] += random_string(random, 1 + i % 9) + "\n";
+    for (size_t i = 0; i < 6000; ++i) texts[i % 7 % 4] += random_string(random, 1 + i % 9) + "\n";
     texts.push_back(texts[0] + texts[1] + texts[2]);
     expect_ids_of_library(model.bytes(), texts);
   }
 }
 
 TEST(Differential, WordsLongerThanTheWindowWithNoCutInThem) {
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+  for (uint64_t seed = 0; seed < rounds(12); ++seed) {
     Random random(seed);
     const auto letters = [&](size_t length) {
       std::string text;

@@ -5,6 +5,7 @@
 #include "all_kernels.hpp"
 #include "engine/preparer.hpp"
 #include "split/known_patterns.hpp"
+#include "support/effort.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
 
@@ -20,7 +21,7 @@ const Words kAlphabet{"s",  "L",      "é", "中", "א", "\u0301", "7",  "٣", "
 const Words& short_strings() {
   static const Words all = [] {
     Words made{""};
-    for (size_t i = 0; i < 1 + 19 + 19 * 19 + 19 * 19 * 19; ++i) {
+    for (size_t i = 0; i < rounds(1 + 19 + 19 * 19 + 19 * 19 * 19); ++i) {
       for (const std::string& character : kAlphabet) made.push_back(made[i] + character);
     }
     return Words(made.begin() + 1, made.end());
@@ -31,7 +32,7 @@ const Words& short_strings() {
 // Each draws on a few characters only, so that runs and near-misses are common.
 Words random_strings(size_t count, size_t longest) {
   Random random(count);
-  Words texts(count);
+  Words texts(rounds(count));
   for (std::string& text : texts) {
     Words few{" ", "\n", "'r", "e", "\U00011DE0", "ſ"};
     few.resize(random() % 7);

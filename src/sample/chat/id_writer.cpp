@@ -1,12 +1,8 @@
 #include "chat/id_writer.hpp"
 
+#include "tokenmill/core/numbers.hpp"
+
 namespace tokenmill {
-namespace {
-
-// Here, and with its mask in each side of a pair, in strings that grow by doubling.
-constexpr uint64_t kMemoryPerId = 32;
-
-}  // namespace
 
 Phrase::Phrase(std::string_view slot, const Tokenizer& tokenizer, Markers markers) {
   using Kind = Piece::Kind;
@@ -45,8 +41,8 @@ void IdWriter::restart(uint64_t memory) {
 }
 
 void IdWriter::check_room(uint64_t ids) const {
-  if (2 * ids * kMemoryPerId <= memory_) return;
-  throw MemoryShortage("a sample of over " + format_count(ids, "token"), 4 * ids * kMemoryPerId);
+  if (ids * kMemoryPerId <= memory_) return;
+  throw MemoryShortage("a sample of over " + format_count(ids, "token"), ids * kMemoryPerId);
 }
 
 void IdWriter::drain() {

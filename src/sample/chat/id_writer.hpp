@@ -30,6 +30,10 @@ struct Phrase {
 /// holds the ids.
 class IdWriter final : private TokenSink {
  public:
+  /// Half is for encoding. The rest holds an id here, and with its mask in each side of a pair, in
+  /// strings that grow by doubling.
+  static constexpr uint64_t kMemoryPerId = 64;
+
   IdWriter(Encoder& encoder, uint64_t vocab_size, std::optional<TokenId> bos);
 
   /// Lets go of all ids. `memory` is for the ids and for encoding.
