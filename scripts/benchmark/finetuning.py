@@ -61,9 +61,18 @@ def write_records(path: Path, count: int, make: Callable[[int], Record]) -> Path
     return path
 
 
+def evict(folder: Path) -> None:
+    """So that the images come from the disk, as they do in a first run."""
+    for path in folder.iterdir():
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def convert(name: str, records: Path, model: Path, recipe: str) -> float:
     """Prints a row, and returns the records a second of each rank."""
     output = records.with_name("dataset")
+    if "pairs" not in name:
+        evict(records.with_name("images"))
     flags = ("--config", ROOT / f"configs/recipes/{recipe}.ini", "-j", "2", "--memory-limit=256M")
     command = (BUILD / "tokenmill", "convert", records, "--tokenizer", model, "--output", output)
     seconds, _ = timed(*command, *flags)

@@ -105,6 +105,8 @@ size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
   return done;
 }
 
+void File::fetch_start() const { ::posix_fadvise(descriptor_, 0, 4 * kKiB, POSIX_FADV_WILLNEED); }
+
 void File::for_each_block(const std::function<void(std::string_view)>& visit) const {
   std::string block(256 * kKiB, '\0');
   for (uint64_t at = 0; !block.empty(); at += block.size()) {

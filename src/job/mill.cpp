@@ -42,6 +42,7 @@ Mill::Mill(const Setup& setup, uint64_t bytes, uint64_t part_size, std::function
       most_inputs_(most_inputs_in_shard(inputs_)),
       longest_shard_(part_size + part_size / 2),
       reader_(inputs_, setup.options.corpus.reading, shares_.records),
+      batch_(reader_, media_fetcher()),
       encoder_(setup.tokenizer->make_encoder(encoder_options(setup, shares_, bytes))),
       writer_(setup.layout, setup.identity->fingerprint(),
               id_bytes_for(setup.tokenizer->vocab_size()), documents_in_shard(setup, shares_),
@@ -54,6 +55,14 @@ Mill::Mill(const Setup& setup, uint64_t bytes, uint64_t part_size, std::function
                           [this] { writer_.end_document(origin_, inputs_.path(origin_.input)); });
   }
   reader_.watch(beat_);
+}
+
+std::function<void(const Record&)> Mill::media_fetcher() {
+  if (content_of(setup_.sampling) != ShardWriter::Content::masks_and_media) return {};
+  return [this](const Record& record) {
+    const std::string_view path = inputs_.path(record.position.input);
+    chat_sampler_->fetch_media(record, setup_.sampling.media_folder_of(path));
+  };
 }
 
 void Mill::convert(const Part& part) {
@@ -74,7 +83,7 @@ double Mill::reading_share() const {
 void Mill::write_shard() {
   const Position begin = reached_;
   const Position limit = inputs_.end_of(std::min(begin.input + most_inputs_, inputs_.size()) - 1);
-  reader_.open({begin, std::min(end_, limit)});
+  batch_.open({begin, std::min(end_, limit)});
   writer_.begin(begin);
 
   Tally tally;
@@ -105,7 +114,10 @@ Position Mill::write_records(Position begin, Position limit, Tally& tally) {
     reached_ = ends_file(*record) ? inputs_.end_of(at.input) : Position{at.input, at.offset + 1};
     // A file that unpacks to more than was thought still gives shards of the usual size.
     const uint64_t read = at.offset - (at.input == begin.input ? begin.offset : 0);
-    if (is_written && (writer_.full() || read > longest_shard_)) return reached_;
+    // With records read ahead, the next shard would have to read its file again up to them.
+    if (is_written && !batch_.is_ahead() && (writer_.full() || read > longest_shard_)) {
+      return reached_;
+    }
     // A conversation's media may take long to open, however short it is.
     if ((until_beat = minus(until_beat, record->text.size() + 16)) == 0 || chat_sampler_) {
       beat_();
@@ -116,7 +128,7 @@ Position Mill::write_records(Position begin, Position limit, Tally& tally) {
 
 const Record* Mill::next_record() {
   try {
-    return reader_.next();
+    return batch_.next();
   } catch (const MemoryShortage& shortage) {
     setup_.refuse_record(shortage);
   }

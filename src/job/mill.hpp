@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "memory_plan.hpp"
+#include "record_batch.hpp"
 #include "setup.hpp"
 #include "tokenmill/checkpoint/committed.hpp"
 #include "tokenmill/dataset/shard_writer.hpp"
@@ -35,6 +36,7 @@ class Mill {
  private:
   using Clock = std::chrono::steady_clock;
 
+  std::function<void(const Record&)> media_fetcher();
   void write_shard();
   Position write_records(Position begin, Position limit, Tally& tally);
   const Record* next_record();
@@ -54,6 +56,7 @@ class Mill {
   uint64_t most_inputs_;
   uint64_t longest_shard_;
   RecordReader reader_;
+  RecordBatch batch_;
   std::unique_ptr<Encoder> encoder_;
   ShardWriter writer_;
   std::optional<TextSampler> text_sampler_;  // One of these two.

@@ -114,6 +114,17 @@ class ChatSampler::Maker {
     return outcome_;
   }
 
+  void fetch_media(const Record& record, const fs::path& media_folder) {
+    if (!bench_) bench_.emplace(*this);
+    try {
+      for (const std::string& path : bench_->shapes.read(record.text).images) {
+        File::open(media_folder / path).fetch_start();
+      }
+    } catch (const Error&) {
+      return;  // `make` meets the same, and reports it.
+    }
+  }
+
  private:
   // All that grows with a record, so that it can be given back after a large one.
   struct Bench {
@@ -264,6 +275,10 @@ ChatSampler::ChatSampler(const ChatOptions& options, const Tokenizer& tokenizer,
     : maker_(std::make_unique<Maker>(options, tokenizer, encoder, markers, limit, memory)) {}
 
 ChatSampler::~ChatSampler() = default;
+
+void ChatSampler::fetch_media(const Record& record, const fs::path& media_folder) {
+  maker_->fetch_media(record, media_folder);
+}
 
 const ChatSampler::Outcome& ChatSampler::make(const Record& record, const fs::path& media_folder,
                                               Tally& tally) {

@@ -43,6 +43,9 @@ class File {
   /// Fills `buffer` unless the file ends first. Returns the bytes read.
   [[nodiscard]] size_t read_at(uint64_t offset, std::span<char> buffer) const;
 
+  /// Has the kernel read the first page, and does not wait for it.
+  void fetch_start() const;
+
   /// Streams the whole file.
   void for_each_block(const std::function<void(std::string_view)>& visit) const;
 

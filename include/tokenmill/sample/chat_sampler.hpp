@@ -52,6 +52,9 @@ class ChatSampler {
   /// Counts the record, unless it throws: MemoryShortage or WrongTemplate.
   const Outcome& make(const Record& record, const fs::path& media_folder, Tally& tally);
 
+  /// Has the disk start on the images of a short record that `make` will be given soon.
+  void fetch_media(const Record& record, const fs::path& media_folder);
+
  private:
   class Maker;
   std::unique_ptr<Maker> maker_;
