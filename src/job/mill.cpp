@@ -107,7 +107,7 @@ Position Mill::write_records(Position begin, Position limit, Tally& tally) {
     const Record* record = next_record();
     if (record == nullptr || is_past_end(*record)) return std::min(end_, limit);
     reading_time_ += now() - started;
-    const bool is_written = write_record(*record, tally);
+    write_record(*record, tally);
     whole_time_ += now() - started;
 
     const Position at = record->position;
@@ -115,7 +115,7 @@ Position Mill::write_records(Position begin, Position limit, Tally& tally) {
     // A file that unpacks to more than was thought still gives shards of the usual size.
     const uint64_t read = at.offset - (at.input == begin.input ? begin.offset : 0);
     // With records read ahead, the next shard would have to read its file again up to them.
-    if (is_written && !batch_.is_ahead() && (writer_.full() || read > longest_shard_)) {
+    if (!batch_.is_ahead() && (writer_.full() || read > longest_shard_)) {
       return reached_;
     }
     // A conversation's media may take long to open, however short it is.
@@ -144,8 +144,7 @@ bool Mill::is_past_end(const Record& record) const {
   return ends_file(record) ? inputs_.end_of(record.position.input) > end_ : record.position >= end_;
 }
 
-// False if it is dropped.
-bool Mill::write_record(const Record& record, Tally& tally) {
+void Mill::write_record(const Record& record, Tally& tally) {
   origin_ = record.position;
   try {
     return chat_sampler_ ? write_conversation(record, tally) : write_text(record, tally);
@@ -161,22 +160,19 @@ bool Mill::write_record(const Record& record, Tally& tally) {
   }
 }
 
-bool Mill::write_text(const Record& record, Tally& tally) {
+void Mill::write_text(const Record& record, Tally& tally) {
   reject_if_bad(record.drop, record.problem);
-  if (text_sampler_->write(record, tally)) return true;
-  writer_.abandon_document();
-  return false;
+  if (!text_sampler_->write(record, tally)) writer_.abandon_document();
 }
 
 // Both sides of a pair are written before the shard is asked whether it is full.
-bool Mill::write_conversation(const Record& record, Tally& tally) {
+void Mill::write_conversation(const Record& record, Tally& tally) {
   const std::string_view path = inputs_.path(origin_.input);
   const ChatSampler::Outcome& outcome =
       chat_sampler_->make(record, setup_.sampling.media_folder_of(path), tally);
   reject_if_bad(outcome.drop, outcome.problem);
   uncut_.add(outcome.lengths, origin_);
   for (const Sample& sample : outcome.samples) writer_.add_sample(sample, origin_, path);
-  return !outcome.drop;
 }
 
 void Mill::reject_if_bad(std::optional<Drop> drop, std::string_view problem) {

@@ -42,9 +42,9 @@ class Mill {
   const Record* next_record();
   [[nodiscard]] bool ends_file(const Record& record) const;
   [[nodiscard]] bool is_past_end(const Record& record) const;
-  bool write_record(const Record& record, Tally& tally);
-  bool write_text(const Record& record, Tally& tally);
-  bool write_conversation(const Record& record, Tally& tally);
+  void write_record(const Record& record, Tally& tally);
+  void write_text(const Record& record, Tally& tally);
+  void write_conversation(const Record& record, Tally& tally);
   void reject_if_bad(std::optional<Drop> drop, std::string_view problem);
   void commit(const Part& part, const Tally& tally);
 
