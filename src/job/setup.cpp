@@ -118,7 +118,7 @@ void Setup::look_into_inputs() {
   sampling.chat->is_preference = options.chat->is_preference.value_or(world.max(has_pairs) != 0);
 }
 
-// By the first record that is a conversation. If none of many is, skipping them is no cure.
+// By the first record that is a conversation. If many lack the fields, skipping is no cure.
 bool Setup::holds_pairs(uint64_t memory) const {
   constexpr int kRecordsTried = 1000;
   RecordReader reader(inputs, options.corpus.reading, memory);

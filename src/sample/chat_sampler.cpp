@@ -80,7 +80,7 @@ std::optional<bool> is_pair(const ChatOptions& options, const Record& record, ui
   try {
     return ShapeReader(options, form, kMiB + left / 4).read(record.text).rejected.has_value();
   } catch (const BadSample& bad) {
-    if (complaint.empty()) complaint = bad.what();
+    if (complaint.empty() && bad.reason == Drop::missing_field) complaint = bad.what();
     return {};
   }
 }

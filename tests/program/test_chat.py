@@ -179,11 +179,17 @@ def test_parquet_and_tables_give_what_json_gives(chat):
     pyarrow.parquet.write_table(table, chat.folder / "a.parquet", row_group_size=33)
     assert samples(chat, "a.parquet", "--part-size", "300") == samples(chat, records)
 
-    rows = [["id", "Question", "answer"], ["1", 'a "b",\nc', "é" * 5000], ["2", "q", "a"]]
+    rows = [
+        ["id", "Question", "answer"],
+        ["1", 'a "b",\nc', "é" * 5000],
+        ["", "", ""],
+        ["2", "q", "a"],
+    ]
     with (chat.folder / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     expected = samples(chat, [dict(zip(rows[0], row, strict=True)) for row in rows[1:]])
     assert samples(chat, "a.csv") == expected
+    assert chat.report()["records_dropped"] == {"empty": 1}
 
 
 def test_a_users_template(chat):

@@ -36,6 +36,14 @@ bool is_blank(const JsonValue* value) {
   return value == nullptr || (value->text.empty() && value->items.empty());
 }
 
+// As the blank rows of a table do.
+bool says_nothing(const Conversation& conversation) {
+  const auto is_empty = [](const Message& message) { return message.text.empty(); };
+  return std::all_of(conversation.messages.begin(), conversation.messages.end(), is_empty) &&
+         (!conversation.rejected || is_empty(*conversation.rejected)) &&
+         conversation.images.empty() && conversation.videos.empty();
+}
+
 void check_turns(const std::vector<Message>& messages) {
   if (std::all_of(messages.begin(), messages.end(), is_question)) {
     throw BadSample(Drop::nothing_to_train, "");
@@ -229,6 +237,7 @@ Conversation ShapeReader::read(std::string_view json) {
   read_answers(conversation);
   check_turns(conversation.messages);
   read_extras(conversation);
+  if (says_nothing(conversation)) throw BadSample(Drop::empty, "");
   return conversation;
 }
 
