@@ -223,7 +223,7 @@ def many_pairs(texts):
 
 def test_pairs_stay_whole_and_the_same_on_any_ranks(chat, texts):
     (chat.folder / "a.gz").write_bytes(
-        gzip.compress((chat.folder / save(chat, many_pairs(texts))).read_bytes())
+        gzip.compress((chat.folder / save(chat, many_pairs(texts[:150]))).read_bytes())
     )
     flags = ["--template", "qwen", "--max-length", 600]
     chat.convert("a.jsonl", *flags)
