@@ -10,7 +10,10 @@ from reader import expected_ids, ids_in, read_dataset, reference
 
 @pytest.mark.parametrize(
     ("ranks", "part_size"),
-    [(None, None), (1, "1K"), (2, None), (2, "1K"), (3, "4099"), (7, "1K"), (7, "64K"), (7, "1G")],
+    [
+        *[(None, None), (2, None), (3, "4099"), (7, "1K"), (7, "64K"), (7, "1G")],
+        *(pytest.param(ranks, "1K", marks=pytest.mark.long) for ranks in (1, 2)),
+    ],
 )
 def test_the_dataset_is_the_same_on_any_ranks_and_parts(tool, corpus, texts, ranks, part_size):
     tool.convert(corpus, *(["--part-size", part_size] if part_size else []), ranks=ranks)
@@ -46,7 +49,9 @@ def test_files_folders_globs_and_lists_keep_their_order_and_origins(tool):
     (tool.folder / "list").write_text("g/*.txt\n")
     tool.convert("z.txt", "d", "@list", "--part-size", "3", ranks=3)
     library = reference(tool.model)
-    assert [(library.decode(d.ids.tolist()), *d[1:]) for d in read_dataset(tool.output)] == [
+    assert [
+        (library.decode(d.ids.tolist()), d.path, d.position) for d in read_dataset(tool.output)
+    ] == [
         ("one", "z.txt", 0),
         ("two", "z.txt", 4),
         ("three", "d/a/é x.txt", 0),

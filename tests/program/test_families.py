@@ -10,11 +10,12 @@ MIXES = random_mixes(seed=5, count=2500)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_random_mixes(tool, name):
+@pytest.mark.parametrize("count", [800, pytest.param(len(MIXES), marks=pytest.mark.long)])
+def test_random_mixes(tool, name, count):
     write, options = FAMILIES[name]
     model = write(tool.folder)
-    assert check_ids(tool, model, MIXES, **options).startswith("tuned") == (name in TUNED)
-    check_ids(tool, model, MIXES[:1000], ["auto"], parse=True, **options)
+    assert check_ids(tool, model, MIXES[:count], **options).startswith("tuned") == (name in TUNED)
+    check_ids(tool, model, MIXES[: count * 2 // 5], ["auto"], parse=True, **options)
 
 
 @pytest.mark.parametrize("invert", [False, True])

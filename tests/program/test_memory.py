@@ -56,6 +56,7 @@ def llama(tool, real_data):
     return tool
 
 
+@pytest.mark.long
 def test_two_gigabytes_of_text(llama, real_data):
     with (real_data / "corpora/en.jsonl").open("rb") as lines:
         block = "".join(json.loads(line)["text"] for line in lines).encode()

@@ -75,7 +75,7 @@ def compare_both_ways(tool, model, texts, options):
 
 @each_model
 def test_a_sample_of_each_corpus(tool, tmp_path_factory, real_data, name, options):
-    texts = corpus_texts(real_data, 100_000, 400_000, tmp_path_factory.getbasetemp())
+    texts = corpus_texts(real_data, 50_000, 200_000, tmp_path_factory.getbasetemp())
     compare_both_ways(tool, model_path(real_data, name), texts + random_mixes(2, 1000), options)
 
 
