@@ -52,7 +52,7 @@ std::optional<std::string> note_on_ignored(const InputList& inputs) {
       static_cast<uint64_t>(std::count_if(entries.begin(), entries.end(), is_ignored));
   if (count == 0) return {};
   const auto first = std::find_if(entries.begin(), entries.end(), is_ignored) - entries.begin();
-  const std::string note = fmt::format(
+  std::string note = fmt::format(
       "ignoring {} of unknown kinds, such as {}; to read them, name them or give --format text",
       format_count(count, "file"), inputs.path(static_cast<uint64_t>(first)));
   if (count == inputs.size()) throw Error("there are no documents after {}", note);

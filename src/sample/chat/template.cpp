@@ -33,7 +33,7 @@ class Members {
     const Definition value = rest_.value(key, Definition());
     rest_.erase(key);
     try {
-      return value.is_null() ? fallback : value.get<T>();
+      return value.is_null() ? std::move(fallback) : value.get<T>();
     } catch (const Definition::type_error&) {
       throw Error("\"{}\" cannot be {}", key, value.dump().substr(0, 40));
     }

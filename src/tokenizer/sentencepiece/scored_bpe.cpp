@@ -67,6 +67,7 @@ class ScoredBpe final : public WordModel {
   [[nodiscard]] std::vector<MergeTable::Merge> find_merges(const SentencePieceModel& model,
                                                            const Vocabulary& normal) const {
     std::vector<float> scores;
+    scores.reserve(model.pieces.size());
     for (const auto& piece : model.pieces) scores.push_back(piece.score);
     std::sort(scores.begin(), scores.end(), std::greater<>());
     const auto symbol_for = [&](std::string_view text) -> std::optional<Symbol> {
