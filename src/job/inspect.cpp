@@ -66,6 +66,7 @@ std::string show_sample(const Tokenizer& tokenizer, const Document& document) {
 std::string sample_json(const Document& document) {
   if (document.mask.empty()) return "";
   std::vector<std::string> media;
+  media.reserve(document.media.size());
   for (const auto& [path, kind, grid] : document.media) {
     media.push_back(fmt::format(R"({{"path":{},"kind":"{}","grid":[{}]}})", json_string(path),
                                 kMediaKinds.at(static_cast<size_t>(kind)), fmt::join(grid, ",")));

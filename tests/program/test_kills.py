@@ -15,7 +15,11 @@ import zstandard
 from harness import PROGRAM, descendants, faults, only_complaint, wait_until, write_jsonl
 from reader import digest_in
 
-PACKINGS = {"plain": bytes, "gzip": gzip.compress, "zstd": zstandard.compress}
+PACKINGS = {
+    "plain": bytes,
+    "gzip": lambda lines: gzip.compress(lines, 1),
+    "zstd": zstandard.compress,
+}
 
 
 def pack(large, folder, generator):

@@ -187,7 +187,7 @@ def test_the_recorded_digests_are_llama_factorys(tool, template):
 @pytest.mark.llama_factory
 @pytest.mark.parametrize("template", TEMPLATES)
 def test_real_records_and_tokenizers(tool, real_data, template, record_property):
-    files = {"chat": ([], []), "pairs": ([], [])}
+    files = {"chat": ([], []), "pairs": ([], []), "large": ([], [])}
     for path in sorted(real_data.glob("finetune/*/*")):
         text = path.read_text()
         read = json.loads(text) if path.suffix == ".json" else map(json.loads, text.splitlines())
@@ -199,13 +199,15 @@ def test_real_records_and_tokenizers(tool, real_data, template, record_property)
             for number, name in enumerate(sorted({n for r in records for n in r["images"]})):
                 (tool.folder / name).parent.mkdir(exist_ok=True)
                 chat_records.Image.new("RGB", (300 + 90 * number, 168)).save(tool.folder / name)
-        inputs, groups = files["pairs" if "chosen" in records[0] else "chat"]
+        kind = "large" if len(records) > 5000 else "chat"
+        inputs, groups = files["pairs" if "chosen" in records[0] else kind]
         inputs.append(path)
         expressible = [r for r in records if template in WITH_TOOLS or not uses_tools(r)]
         groups += [expressible] if expressible else []
 
     cases = [Case(*files["chat"], options) for options in option_sets(256)]
     cases += [Case(*files["pairs"], options) for options in ({}, {"cutoff_len": 256})]
+    cases += [Case(*files["large"], {})]  # Once, since it is two thirds of all the records.
     cases += generated_cases(tool, template, 60)
     expected = compare(
         tool, make_model(tool.folder / "model", template, real_data), template, cases

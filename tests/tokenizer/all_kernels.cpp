@@ -1,5 +1,9 @@
 #include "all_kernels.hpp"
 
+#if defined(__clang__) && defined(__SSE2__)
+#include <emmintrin.h>
+#define __m128bh unused_m128bh  // New Clangs have declared it, and old SIMDes do so again.
+#endif
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 

@@ -142,8 +142,8 @@ TEST(Differential, VocabulariesThatNoTrainerMakes) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const HandMadeModel model = random_model(random);
-    std::vector<std::string> texts;
-    for (size_t i = 0; i < 200; ++i) texts.push_back(random_string(random, 1 + i % 90));
+    std::vector<std::string> texts(200);
+    for (size_t i = 0; i < texts.size(); ++i) texts[i] = random_string(random, 1 + i % 90);
     if (seed % 5 == 0) texts.push_back(random_string(random, 30000));
     expect_ids_of_library(model.bytes(), texts);
   }
