@@ -33,6 +33,13 @@ def pack(large, folder, generator):
         (folder / f"{begin:06}.jsonl").write_bytes(packing(b"".join(lines[begin:end])))
 
 
+def is_rank(pid):
+    """A living one."""
+    with suppress(OSError):
+        return PROGRAM.samefile(f"/proc/{pid}/exe")
+    return False
+
+
 def kill_at_random(tool, generator, latest):
     """Whether the run finished first. The victim is the whole job, its mpirun, or one rank."""
     ranks = generator.choice([1, 1, 2, 3, 4])
@@ -50,7 +57,10 @@ def kill_at_random(tool, generator, latest):
             return True
         with suppress(ProcessLookupError):
             os.kill(generator.choice([job.pid, *descendants(job.pid)]), signal.SIGKILL)
-        job.wait(60)
+        # Open MPI 4's mpirun can hang after losing a rank, and is then killed too. Ranks may not.
+        wait_until(
+            lambda: job.poll() is not None or not any(map(is_rank, descendants(job.pid))), 60
+        )
     return False
 
 
