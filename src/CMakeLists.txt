@@ -59,6 +59,7 @@ add_room(sample
 add_room(dataset
   SOURCES array_stream.cpp hdf5_file.cpp histogram.cpp index.cpp layout.cpp rejected_list.cpp
           sample_arrays.cpp shard_check.cpp shard_reader.cpp shard_writer.cpp uncut_lengths.cpp
+          flat_file.cpp hdf5_compressed.cpp selection.cpp token_stream.cpp
   USES core
   LINKS HDF5::HDF5)
 add_room(checkpoint
@@ -78,6 +79,8 @@ add_room(job
   SOURCES console.cpp convert.cpp convert_parts.cpp disk_space.cpp finish.cpp input_check.cpp
           input_view.cpp inspect.cpp memory_plan.cpp merge.cpp mill.cpp output.cpp resume.cpp
           setup.cpp train_tokenizer.cpp training_sample.cpp verify.cpp
+          document_view.cpp estimate/corpus_sample.cpp estimate/estimate.cpp
+          export/cerebras.cpp export/export.cpp export/megatron.cpp
   USES core input tokenizer sample dataset checkpoint cluster report)
 add_room(cli
   SOURCES chat_flags.cpp command_line.cpp flags.cpp ini_file.cpp settings.cpp

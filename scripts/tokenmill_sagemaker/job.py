@@ -167,7 +167,7 @@ def read_job(container_arguments: list[str]) -> Job:
     if "output" in flags:
         if result is None and own.output is None:
             raise Failure("the job has no output; add one to it", WRONG_USAGE)
-        output = (result or Path()) / (own.output or "")
+        output = (result or Path()) / (own.output or ("tokens" if command == "export" else ""))
         # An absolute output is on a filesystem that the user has mounted, and stays there.
         if command == "convert" and not is_processing and output.is_relative_to(ML / "model"):
             checkpoints = ML / "checkpoints"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
 
 #include "chat_flags.hpp"
 #include "settings.hpp"
@@ -158,11 +159,12 @@ uint64_t local_ranks(const Settings& settings) {
   return settings.count("ranks", 1, 4096).value_or(1);
 }
 
-Invocation convert_invocation(const Command& command, Settings& settings) {
+ConvertOptions convert_options(const Command& command, Settings& settings) {
   ConvertOptions options;
   options.corpus = corpus_options(command, settings);
   options.tokenizer = settings.required("tokenizer");
-  options.output = settings.required("output");
+  options.output = command.name == "convert" ? settings.required("output")
+                                             : settings.text("output").value_or("");
   options.bos = settings.text("bos").value_or(options.bos);
   options.eos = settings.text("eos").value_or(options.eos);
   options.limit = length_limit(settings);
@@ -170,8 +172,10 @@ Invocation convert_invocation(const Command& command, Settings& settings) {
   options.tokenizing = tokenizer_options(settings);
   choose_encoder(settings, options);
   read_chat_flags(settings, options);
+  options.compression =
+      static_cast<Compression>(settings.choice("compression", kCompressionNames).value_or(0));
   options.overwrite = settings.is_on("overwrite");
-  return {options, local_ranks(settings)};
+  return options;
 }
 
 fs::path only_folder(const Command& command, const Settings& settings) {
@@ -201,6 +205,40 @@ Invocation merge_invocation(const Command& command, const Settings& settings) {
       {folders.begin(), folders.end()}, settings.required("output"), settings.is_on("overwrite")}};
 }
 
+double validation_share(const Settings& settings) {
+  const std::string written = settings.text("validation-share").value_or("0.01");
+  char* end = nullptr;
+  const double share = std::strtod(written.c_str(), &end);
+  const bool is_share = *end == '\0' && share > 0 && share < 1;
+  if (!is_share) settings.refuse("validation-share", "a number between 0 and 1");
+  return share;
+}
+
+Invocation export_invocation(const Command& command, const Settings& settings) {
+  ExportOptions options;
+  options.folder = only_folder(command, settings);
+  if (settings.required("to") == "llama-factory") {
+    throw UsageError("that export is in the Python package; run python -m tokenmill export");
+  }
+  options.format = static_cast<ExportFormat>(settings.choice("to", kExportNames).value());
+  options.output = settings.required("output");
+  if (options.format == ExportFormat::megatron && !options.output.has_filename()) {
+    settings.refuse("output", "what comes before .bin and .idx, such as data/train");
+  }
+  if (const auto side = settings.choice("split", kSideNames)) {
+    options.choice.side = static_cast<Side>(*side);
+  } else if (settings.is_given("validation-share")) {
+    throw UsageError("--validation-share needs a side; give --split train or --split validation");
+  }
+  options.choice.validation_share = validation_share(settings);
+  options.choice.is_shuffled = settings.is_on("shuffle");
+  options.choice.seed = settings.count("seed", 0).value_or(0);
+  options.file_size = settings.size("file-size").value_or(options.file_size);
+  options.memory_limit = settings.size("memory-limit");
+  options.overwrite = settings.is_on("overwrite");
+  return {options, local_ranks(settings)};
+}
+
 Invocation train_invocation(const Command& command, Settings& settings) {
   TrainOptions options;
   options.corpus = corpus_options(command, settings);
@@ -228,7 +266,11 @@ Invocation parse_command_line(std::span<const std::string> arguments) {
 
   Settings settings(*command, arguments.subspan(1));
   if (settings.is_on("help")) return {ShowText{command->help()}};
-  if (name == "convert") return convert_invocation(*command, settings);
+  if (name == "convert") return {convert_options(*command, settings), local_ranks(settings)};
+  if (name == "estimate")
+    return {EstimateOptions{convert_options(*command, settings), local_ranks(settings),
+                            settings.is_on("json")}};
+  if (name == "export") return export_invocation(*command, settings);
   if (name == "inspect") return inspect_invocation(*command, settings);
   if (name == "verify") return verify_invocation(*command, settings);
   if (name == "merge") return merge_invocation(*command, settings);

@@ -84,6 +84,8 @@ constexpr std::array kCorpusFlags{
     Flag{"encoder", "NAME",
          "auto, plain, library, or a kernel of the tuned encoder: portable, avx2 or avx512; all "
          "give the same ids (default: auto)"},
+    Flag{"compression", "NAME",
+         "none, or gzip for smaller shards that are slower to write and to read (default: none)"},
     kOverwrite,
     kHelp,
     Flag{"template", "NAME",
@@ -123,16 +125,47 @@ constexpr std::array kTemplateFlags{
     Flag{"video-fps", "N", "the frames taken of each second (default: 2)"},
 };
 
-constexpr auto kConvertFlags = [] {
-  std::array<Flag, kCorpusFlags.size() + kTemplateFlags.size()> all{};
-  std::copy(kTemplateFlags.begin(), kTemplateFlags.end(),
-            std::copy(kCorpusFlags.begin(), kCorpusFlags.end(), all.begin()));
+template <size_t First, size_t Second>
+constexpr auto joined(const std::array<Flag, First>& first,
+                      const std::array<Flag, Second>& second) {
+  std::array<Flag, First + Second> all{};
+  std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), all.begin()));
   return all;
+}
+
+constexpr auto kConvertFlags = joined(kCorpusFlags, kTemplateFlags);
+
+constexpr Flag kJson{"json", "", "print JSON"};
+
+// All of convert's, so that one command line or config file serves both.
+constexpr auto kEstimateFlags = [] {
+  auto flags = joined(std::array{kJson}, kConvertFlags);
+  for (Flag& flag : flags) {
+    if (flag.name == "ranks") flag.help = "also give the time on N ranks; none are started";
+    if (flag.name == "output") flag.help = "is passed over as an input; nothing is written";
+    if (flag.name == "overwrite") flag.help = "has no effect";
+  }
+  return flags;
 }();
+
+constexpr std::array kExportFlags{
+    Flag{"to", "FORMAT", "megatron or cerebras; for llama-factory, see python -m tokenmill"},
+    Flag{"output", "PATH", "for megatron, what comes before .bin and .idx; for cerebras, a folder"},
+    Flag{"split", "SIDE", "train or validation (default: all documents)"},
+    Flag{"validation-share", "F", "the share of the documents on that side (default: 0.01)"},
+    Flag{"shuffle", "", "write the documents in a random order"},
+    Flag{"seed", "N", "of the split and the shuffle (default: 0)"},
+    Flag{"file-size", "SIZE",
+         "for cerebras: of each file, unless that makes over 256 (default: 256M)"},
+    kRanks,
+    kMemoryLimit,
+    Flag{"overwrite", "", "replace an earlier export"},
+    kHelp,
+};
 
 constexpr std::array kInspectFlags{
     Flag{"document", "N", "decode document N, counted from 0, and name its origin"},
-    Flag{"json", "", "print JSON"},
+    kJson,
     kHelp,
 };
 
@@ -176,9 +209,13 @@ constexpr std::array kTrainFlags{
 constexpr std::array kCommands{
     Command{"convert", "INPUT... --tokenizer PATH --output DIR",
             "Tokenize a corpus into HDF5 shards, an index and a length histogram.", kConvertFlags},
+    Command{"estimate", "INPUT... --tokenizer PATH",
+            "Say from a sample what convert would give and cost, writing nothing.", kEstimateFlags},
     Command{"inspect", "DIR", "Show a dataset's summary, or one of its documents.", kInspectFlags},
     Command{"verify", "DIR", "Read all of a dataset, and name whatever is wrong.", kVerifyFlags},
     Command{"merge", "DIR... --output DIR", "Join datasets without tokenizing again.", kMergeFlags},
+    Command{"export", "DIR --to FORMAT --output PATH",
+            "Write a dataset's tokens as Megatron or Cerebras reads them.", kExportFlags},
     Command{"train-tokenizer", "INPUT... --vocab-size N --output FILE",
             "Train a SentencePiece BPE model on a sample of a corpus.", kTrainFlags},
 };

@@ -24,6 +24,8 @@ int run(const World& world, const std::vector<std::string>& arguments) {
   const auto& command = invocation.command;
   if (const auto* options = std::get_if<ConvertOptions>(&command)) convert(world, *options);
   if (const auto* options = std::get_if<VerifyOptions>(&command)) verify(world, *options);
+  if (const auto* options = std::get_if<EstimateOptions>(&command)) estimate(world, *options);
+  if (const auto* options = std::get_if<ExportOptions>(&command)) export_dataset(world, *options);
   world.on_leader([&] {
     if (const auto* show = std::get_if<ShowText>(&command)) print_result(show->text);
     if (const auto* options = std::get_if<InspectOptions>(&command)) inspect(*options);

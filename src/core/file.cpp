@@ -72,6 +72,13 @@ File File::create(const fs::path& path) {
   return {descriptor, path};
 }
 
+File File::update(const fs::path& path, uint64_t offset) {
+  File file(::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+  if (file.descriptor_ < 0) throw_file_error("write", path, errno);
+  file.dropped_ = file.started_ = offset;
+  return file;
+}
+
 File::File(File&& other) noexcept : descriptor_(-1) { *this = std::move(other); }
 
 File& File::operator=(File&& other) noexcept {
@@ -167,11 +174,8 @@ void PendingFile::append(std::string_view bytes) {
 
 void PendingFile::commit() {
   file_.sync_and_close();
-  if (::rename(file_.path().c_str(), target_.c_str()) != 0) {
-    throw_file_error("write", target_, errno);
-  }
+  rename_file(file_.path(), target_);
   committed_ = true;
-  sync_folder(folder_of(target_));
 }
 
 std::string read_file(const fs::path& path) {
@@ -224,6 +228,11 @@ void link_or_copy(const fs::path& source, const fs::path& target) {
   PendingFile copy(target);
   File::open(source).for_each_block([&](std::string_view block) { copy.append(block); });
   copy.commit();
+}
+
+void rename_file(const fs::path& source, const fs::path& target) {
+  if (::rename(source.c_str(), target.c_str()) != 0) throw_file_error("write", target, errno);
+  sync_folder(folder_of(target));
 }
 
 void remove_file(const fs::path& path) {

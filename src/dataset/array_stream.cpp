@@ -22,7 +22,9 @@ std::string_view ArrayStream::take(uint64_t rows) {
   if (unread_.empty()) {
     throw_if_stop_requested();
     if (next_row_ >= rows_) file_.throw_damaged("/" + name_ + " is too short");
-    const uint64_t count = std::min(rows_ - next_row_, divide_up(256 * kKiB, row_bytes_));
+    // A block ends with its chunk, so that no chunk is unpacked twice.
+    const uint64_t count = std::min({rows_ - next_row_, divide_up(256 * kKiB, row_bytes_),
+                                     Hdf5File::kChunk - next_row_ % Hdf5File::kChunk});
     block_.resize(count * row_bytes_);
     file_.read_rows(name_, next_row_, count, block_.data());
     next_row_ += count;

@@ -10,8 +10,6 @@
 namespace tokenmill {
 namespace {
 
-constexpr const char* kHashAttribute = "xxh3";
-
 void set_up_library() {
   // After a failed close, as on a full disk, HDF5's own clean-up at exit crashes.
   [[maybe_unused]] static const herr_t done = H5dont_atexit();
@@ -31,13 +29,13 @@ std::string take_library_error() {
   return text;
 }
 
-hid_t unsigned_type(size_t bytes) {
+}  // namespace
+
+hid_t Hdf5File::unsigned_type(size_t bytes) {
   if (bytes == 1) return H5T_STD_U8LE;
   if (bytes == 2) return H5T_STD_U16LE;
   return bytes == 4 ? H5T_STD_U32LE : H5T_STD_U64LE;
 }
-
-}  // namespace
 
 Hdf5File::Hdf5File(fs::path path, Mode mode) : path_(std::move(path)), mode_(mode) {
   set_up_library();
@@ -53,9 +51,12 @@ Hdf5File::Handle Hdf5File::access_properties() const {
   check(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI));
   // Locks fail on some NFS and Lustre mounts, and a committed file is never written again.
   check(H5Pset_file_locking(access, false, true));
-  if (mode_ == Mode::create) {
+  if (mode_ == Mode::in_memory) check(H5Pset_fapl_core(access, 64 * kKiB, false));
+  if (mode_ != Mode::read) {
     // The oldest format whose own structure, attributes included, has checksums.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  }
+  if (mode_ == Mode::create) {
     // The file's own structure stays below kAdoptedOffset, so the first large array lands there.
     check(H5Pset_alignment(access, kLeastAdopted, kAdoptedOffset));
   }
@@ -139,11 +140,11 @@ void Hdf5File::write_strings(const std::string& name, std::span<const std::strin
 }
 
 uint64_t Hdf5File::reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
-                                 uint64_t hash) {
+                                 std::optional<uint64_t> hash) {
   Handle array = create_array(name, unsigned_type(element_bytes), count, 1);
   const uint64_t offset = H5Dget_offset(array);
   if (count > 0 && offset == HADDR_UNDEF) throw_library_error();
-  set_attribute(array, kHashAttribute, H5T_STD_U64LE, &hash);
+  if (hash) set_attribute(array, kHashAttribute, H5T_STD_U64LE, &*hash);
   check(H5Dclose(array.release()));
   return offset;
 }
@@ -185,13 +186,15 @@ bool Hdf5File::has(const std::string& name) const {
          check(H5Lexists(file_, name.c_str(), H5P_DEFAULT)) > 0;
 }
 
-// No array is longer than its file, so a damaged header cannot ask for all the memory there is.
+// No array is longer than its file holds, so a damaged header cannot ask for all memory.
 uint64_t Hdf5File::length(const std::string& name) const {
+  constexpr uint64_t kMostDeflation = 1032;
   const Handle array = open_array(name);
   const auto count =
       narrow<uint64_t>(check(H5Sget_simple_extent_npoints(own(H5Dget_space(array)))));
   hsize_t file_size = 0;
   check(H5Fget_filesize(file_, &file_size));
+  if (H5Dget_offset(array) == HADDR_UNDEF) file_size *= kMostDeflation;
   if (count > file_size / std::max<size_t>(1, H5Tget_size(own(H5Dget_type(array))))) {
     throw_damaged(fmt::format("/{} is longer than the file", name));
   }
@@ -213,6 +216,11 @@ uint64_t Hdf5File::rows(const std::string& name) const {
 
 size_t Hdf5File::element_bytes(const std::string& name) const {
   return H5Tget_size(own(H5Dget_type(open_array(name))));
+}
+
+std::optional<uint64_t> Hdf5File::location(const std::string& name) const {
+  const haddr_t offset = H5Dget_offset(open_array(name));
+  return offset == HADDR_UNDEF ? std::nullopt : std::optional<uint64_t>(offset);
 }
 
 std::vector<std::string> Hdf5File::array_names(const std::string& group) const {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,8 +16,9 @@
 
 namespace tokenmill {
 
-/// One HDF5 file, with every call checked. Arrays are contiguous, and each has an attribute "xxh3"
-/// with the hash of its stored bytes. Names are paths from the root; groups are made as needed.
+/// One HDF5 file, with every call checked. Arrays are contiguous unless compressed, and each has an
+/// attribute "xxh3" with the hash of its bytes. Names are paths from the root; groups are made as
+/// needed.
 class Hdf5File {
  public:
   /// Where `adopt_array` expects its bytes.
@@ -24,7 +26,11 @@ class Hdf5File {
   /// The least that `adopt_array` takes.
   static constexpr uint64_t kLeastAdopted = uint64_t{64} * 1024;
 
-  enum class Mode { read, create };
+  /// The elements in a chunk of a compressed array. Reading any of them unpacks all.
+  static constexpr uint64_t kChunk = uint64_t{64} * 1024;
+
+  /// Only `create` can adopt an array, and `in_memory` touches no disk.
+  enum class Mode { read, create, create_compressed, in_memory };
 
   Hdf5File(fs::path path, Mode mode);
 
@@ -41,7 +47,12 @@ class Hdf5File {
 
   /// Makes an array whose bytes the caller writes, and returns their offset in the file.
   uint64_t reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
-                         uint64_t hash);
+                         std::optional<uint64_t> hash);
+
+  /// Streams an array through gzip, one array at a time. The last call returns its stored size.
+  void begin_compressed(const std::string& name, size_t element_bytes);
+  void append_compressed(std::string_view bytes);
+  uint64_t end_compressed(uint64_t hash);
 
   void set_text(const char* name, const std::string& value);
   void set_count(const char* name, uint64_t value);
@@ -52,6 +63,8 @@ class Hdf5File {
   [[nodiscard]] uint64_t length(const std::string& name) const;
   [[nodiscard]] uint64_t rows(const std::string& name) const;
   [[nodiscard]] size_t element_bytes(const std::string& name) const;
+  /// Where its bytes lie in the file, unless it is compressed or empty.
+  [[nodiscard]] std::optional<uint64_t> location(const std::string& name) const;
   /// Of all arrays below a group.
   [[nodiscard]] std::vector<std::string> array_names(const std::string& group = "") const;
 
@@ -74,6 +87,9 @@ class Hdf5File {
   [[noreturn]] void throw_damaged(std::string_view why) const;
 
  private:
+  static constexpr const char* kHashAttribute = "xxh3";
+  static hid_t unsigned_type(size_t bytes);
+
   /// Owns any HDF5 identifier.
   class Handle {
    public:
@@ -115,6 +131,7 @@ class Hdf5File {
   fs::path path_;
   Mode mode_;
   Handle file_;
+  Handle growing_;  // The compressed array being written.
 };
 
 }  // namespace tokenmill

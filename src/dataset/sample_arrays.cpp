@@ -31,8 +31,10 @@ uint64_t SampleArrays::memory() const {
          paths_.size() * (kCopies * sizeof(Media) + 2 * longest_path_);
 }
 
-void SampleArrays::write_mask(Hdf5File& shard, File& file) const {
-  const uint64_t start = shard.reserve_array("loss_mask", 1, tokens_, mask_hasher_.value());
+void SampleArrays::write_mask(Hdf5File& shard, File* file) const {
+  uint64_t start = 0;
+  if (file != nullptr) start = shard.reserve_array("loss_mask", 1, tokens_, mask_hasher_.value());
+  if (file == nullptr) shard.begin_compressed("loss_mask", 1);
   std::string block;
   size_t passed = 0;
   for (uint64_t at = 0; at < tokens_; at += block.size()) {
@@ -42,11 +44,13 @@ void SampleArrays::write_mask(Hdf5File& shard, File& file) const {
       block.resize((changes ? changes_[passed] : end) - at, static_cast<char>(passed % 2));
       if (changes) ++passed;
     }
-    file.write_at(start + at, block);
+    if (file != nullptr) file->write_at(start + at, block);
+    if (file == nullptr) shard.append_compressed(block);
   }
+  if (file == nullptr) shard.end_compressed(mask_hasher_.value());
 }
 
-void SampleArrays::write(Hdf5File& shard, File& file) const {
+void SampleArrays::write(Hdf5File& shard, File* file) const {
   write_mask(shard, file);
   if (!has_media_) return;
   shard.write_array(Array::of<uint64_t>("media/offsets", media_offsets_));

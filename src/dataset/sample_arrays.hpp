@@ -20,11 +20,11 @@ class SampleArrays {
   /// What it takes, now and while it is written.
   [[nodiscard]] uint64_t memory() const;
 
-  /// `file` is the same file as `shard`.
-  void write(Hdf5File& shard, File& file) const;
+  /// `file` is the same file as `shard`, or null to have the mask compressed.
+  void write(Hdf5File& shard, File* file) const;
 
  private:
-  void write_mask(Hdf5File& shard, File& file) const;
+  void write_mask(Hdf5File& shard, File* file) const;
 
   bool has_media_;
   uint64_t tokens_ = 0;

@@ -23,10 +23,10 @@ void write_tally(const Tally& tally, Hdf5File& shard) {
 
 }  // namespace
 
-// The ids go through `pending`, and everything else through HDF5, into the same file.
+// Uncompressed ids go through `pending`, and everything else through HDF5, into the same file.
 struct ShardWriter::Files {
-  explicit Files(const fs::path& path)
-      : pending(path), shard(pending.file().path(), Hdf5File::Mode::create) {}
+  Files(const fs::path& path, Hdf5File::Mode mode)
+      : pending(path), shard(pending.file().path(), mode) {}
 
   PendingFile pending;
   Hdf5File shard;
@@ -35,12 +35,13 @@ struct ShardWriter::Files {
 };
 
 ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
-                         uint64_t most_documents, Content content)
+                         uint64_t most_documents, Content content, Compression compression)
     : TokenSink(id_bytes),
       layout_(std::move(layout)),
       fingerprint_(fingerprint),
       most_documents_(most_documents),
-      content_(content) {
+      content_(content),
+      is_compressed_(compression == Compression::gzip) {
   // Growing would hold two copies at once. Reserved pages cost nothing until they are used.
   offsets_.reserve(2 * most_documents + 1);
   positions_.reserve(2 * most_documents);
@@ -50,7 +51,10 @@ ShardWriter::~ShardWriter() = default;
 
 void ShardWriter::begin(Position begin) {
   files_.reset();
-  files_ = std::make_unique<Files>(layout_.shard(begin));
+  files_ = std::make_unique<Files>(layout_.shard(begin), is_compressed_
+                                                             ? Hdf5File::Mode::create_compressed
+                                                             : Hdf5File::Mode::create);
+  if (is_compressed_) files_->shard.begin_compressed("data", id_bytes());
   if (content_ != Content::ids) files_->samples.emplace(content_ == Content::masks_and_media);
   begin_ = begin;
   discard(count());
@@ -114,7 +118,11 @@ void ShardWriter::write_through(uint64_t to) {
   const std::string_view bytes = held(drained(), to);
   data_hasher_.add(bytes);
   const uint64_t written = (drained() - shard_start_) * id_bytes();
-  files_->pending.file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
+  if (is_compressed_) {
+    files_->shard.append_compressed(bytes);
+  } else {
+    files_->pending.file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
+  }
   discard(to);
 }
 
@@ -139,14 +147,18 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   static_assert(kMostReserved * sizeof(uint16_t) >= Hdf5File::kLeastAdopted);
   ShardEntry entry{{begin_, end}, 0, positions_.size(), offsets_.back(), digest_};
   Hdf5File& shard = files_->shard;
-  if (drained() == shard_start_) {
+  if (is_compressed_) {
+    write_through(count());
+    shard.end_compressed(data_hasher_.value());
+  } else if (drained() == shard_start_) {
     shard.write_array({"data", held(drained(), count()), id_bytes()});
   } else {
     write_through(count());
     shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
   }
   shard.write_array(Array::of<uint64_t>("offsets", offsets_));
-  if (files_->samples) files_->samples->write(shard, files_->pending.file());
+  if (files_->samples)
+    files_->samples->write(shard, is_compressed_ ? nullptr : &files_->pending.file());
   write_origins();
   write_tally(tally, shard);
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));

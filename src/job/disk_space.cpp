@@ -1,13 +1,9 @@
-#include <algorithm>
 #include <cmath>
 
-#include "digest_sink.hpp"
-#include "memory_plan.hpp"
+#include "estimate/corpus_sample.hpp"
 #include "steps.hpp"
 #include "tokenmill/core/machine.hpp"
 #include "tokenmill/core/pages.hpp"
-#include "tokenmill/dataset/shard_writer.hpp"
-#include "tokenmill/input/record_reader.hpp"
 #include "tokenmill/job/console.hpp"
 
 namespace tokenmill {
@@ -17,36 +13,11 @@ namespace {
 constexpr uint64_t kMostGrowth = 14;
 constexpr uint64_t kMostGrowthWithMedia = 1000;
 
-// Bytes of shards for a byte of the corpus, from a few stretches spread over it.
+// Bytes of shards for a byte of the corpus.
 double sample_growth(const Setup& setup) {
-  constexpr uint64_t kStretches = 16;
-  constexpr uint64_t kStretch = 32 * kKiB;
-  constexpr uint64_t kMostSampled = 16 * kMiB;
-
-  const InputList& inputs = setup.inputs;
-  const uint64_t total = inputs.total_bytes();
-  const uint64_t memory = MemoryShares::of(setup.budget.spare()).records;
-  RecordReader reader(inputs, setup.options.corpus.reading, memory);
-  const auto encoder = setup.tokenizer->make_encoder(setup.options.encoder);
-  DigestSink sink(*setup.tokenizer, *encoder, setup.sampling, memory);
-
-  uint64_t sampled = 0;
-  for (uint64_t i = 0; i < kStretches && sampled < kMostSampled; ++i) {
-    Part part = inputs.part(total / kStretches * i, total);
-    const InputShape& shape = inputs.shape(part.begin.input);
-    if (shape.is_sequential || shape.rows > 0) part.begin.offset = 0;
-    reader.open(part);
-    const Record* record = reader.next();
-    if (record == nullptr) continue;
-    const uint64_t first = inputs.byte_of(record->position);
-    for (; record != nullptr && inputs.byte_of(record->position) < first + kStretch;
-         record = reader.next()) {
-      sink.add(*record, inputs.path(record->position.input));
-    }
-    sampled += (record != nullptr ? inputs.byte_of(record->position) : total) - first;
-  }
-  const uint64_t stored = sink.data_bytes() + sink.documents() * ShardWriter::kMemoryPerDocument;
-  return static_cast<double>(stored) / static_cast<double>(std::max<uint64_t>(sampled, 1));
+  constexpr uint64_t kSampled = 2 * kMiB;
+  return sample_corpus(setup, kSampled).array_bytes() /
+         static_cast<double>(setup.inputs.total_bytes());
 }
 
 }  // namespace

@@ -111,7 +111,8 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, uint64
   const std::pair<uint64_t, uint64_t> pieces = shard.record_of(document);
   const auto matches = [&](Encoder& encoder) {
     DigestSink sink(*tokenizer_, encoder, sampling_, memory_);
-    sink.add(*record, input_.path(0));
+    Tally ignored;
+    sink.add(*record, input_.path(0), ignored);
     return sink.documents() == pieces.second &&
            sink.digest() == shard.digest_of(pieces.first, pieces.second);
   };

@@ -1,79 +1,14 @@
 #include "tokenmill/job/inspect.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
+#include "document_view.hpp"
 #include "saved_tokenizer.hpp"
 #include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
 #include "tokenmill/job/console.hpp"
 #include "tokenmill/report/summary.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 namespace {
-
-// Corpus text keeps its lines and tabs, but may not steer the terminal.
-std::string printable_lines(std::string_view text) {
-  std::string shown;
-  for (size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
-    shown += printable(text.substr(0, end)) + text[end];
-    text.remove_prefix(end + 1);
-  }
-  return shown + printable(text);
-}
-
-constexpr std::array<std::string_view, 4> kMediaKinds{"image", "video", "first frame", "frame"};
-
-// A long run of one token, as an image is, is shown once with its count.
-std::string decode_briefly(const Tokenizer& tokenizer, std::span<const TokenId> ids) {
-  constexpr ptrdiff_t kLongRun = 16;
-  std::string text;
-  auto shown = ids.begin();
-  for (auto run = ids.begin(), end = run; run != ids.end(); run = end) {
-    end = std::find_if(run, ids.end(), [&](TokenId id) { return id != *run; });
-    if (end - run < kLongRun) continue;
-    text += fmt::format("{}(x{})", tokenizer.decode({shown, run + 1}, true), end - run);
-    shown = end;
-  }
-  return text + tokenizer.decode({shown, ids.end()}, true);
-}
-
-// Each stretch of the mask, with a mark before every line.
-std::string show_sample(const Tokenizer& tokenizer, const Document& document) {
-  const std::vector<uint8_t>& mask = document.mask;
-  std::string text = fmt::format("Trained on: {}, the lines with +\n",
-                                 format_count(std::count(mask.begin(), mask.end(), 1), "token"));
-  for (const auto& [path, kind, grid] : document.media) {
-    text += fmt::format("Media: {} ({}, {} patches)\n", printable(path),
-                        kMediaKinds.at(static_cast<size_t>(kind)), fmt::join(grid, " x "));
-  }
-  for (auto first = mask.begin(); first != mask.end();) {
-    const auto last = std::find(first, mask.end(), 1 - *first);
-    const std::string mark = *first != 0 ? "\n+ " : "\n  ";
-    const auto ids = std::span(document.ids).subspan(first - mask.begin(), last - first);
-    text += mark;
-    const std::string lines = printable_lines(decode_briefly(tokenizer, ids));
-    for (const char& byte : lines) {
-      text += byte != '\n' ? std::string(1, byte) : (&byte == &lines.back() ? "\\n" : "\\n" + mark);
-    }
-    first = last;
-  }
-  return text;
-}
-
-std::string sample_json(const Document& document) {
-  if (document.mask.empty()) return "";
-  std::vector<std::string> media;
-  media.reserve(document.media.size());
-  for (const auto& [path, kind, grid] : document.media) {
-    media.push_back(fmt::format(R"({{"path":{},"kind":"{}","grid":[{}]}})", json_string(path),
-                                kMediaKinds.at(static_cast<size_t>(kind)), fmt::join(grid, ",")));
-  }
-  return fmt::format(R"(,"loss_mask":[{}],"media":[{}])", fmt::join(document.mask, ","),
-                     fmt::join(media, ","));
-}
 
 std::string show_document(const Layout& layout, const Index& index, uint64_t number, bool json) {
   if (number >= index.documents()) {
@@ -82,24 +17,10 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
   }
   const Document document = read_document(layout, index, number);
   const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer()), tokenizer_options_of(index));
-  const std::string text = tokenizer.decode(document.ids, !document.mask.empty());
-  if (json) {
-    return fmt::format(R"({{"document":{},"file":{},"position":{},"text":{},"ids":[{}]{}}})",
-                       number, json_string(document.origin.path), document.origin.position,
-                       json_string(text), fmt::join(document.ids, ","), sample_json(document)) +
-           '\n';
-  }
-  constexpr size_t kIdsShown = 16;
-  const std::span<const TokenId> ids = document.ids;
-  const std::string shown = ids.size() <= kIdsShown
-                                ? fmt::format("{}", fmt::join(ids, " "))
-                                : fmt::format("{} ... {}", fmt::join(ids.first(kIdsShown - 4), " "),
-                                              fmt::join(ids.last(4), " "));
-  return fmt::format(
-      "Document {}: {}, from {}, position {}\nIds: {}\n{}\n", number,
-      format_count(ids.size(), "token"), printable(document.origin.path), document.origin.position,
-      shown,
-      document.mask.empty() ? '\n' + printable_lines(text) : show_sample(tokenizer, document));
+  if (json)
+    return fmt::format("{{\"document\":{},{}}}\n", number, document_json(tokenizer, document));
+  return fmt::format("Document {}: {}, {}", number, format_count(document.ids.size(), "token"),
+                     describe_document(tokenizer, document));
 }
 
 }  // namespace

@@ -55,6 +55,10 @@ MemoryShares MemoryShares::of(uint64_t spare) {
           kLeastRecords + spare - cache - arrays};
 }
 
+uint64_t MemoryShares::cache_for(uint64_t bytes) const {
+  return std::clamp(bytes / 2, EncoderOptions::kLeastCache, word_cache);
+}
+
 uint64_t MemoryShares::spare_for(uint64_t records) {
   uint64_t spare = 0;
   while (const uint64_t lacking = minus(records, of(spare).records)) spare += lacking;

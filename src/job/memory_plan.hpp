@@ -31,6 +31,9 @@ struct MemoryShares {
   /// The least `spare` whose share for records is `records`.
   static uint64_t spare_for(uint64_t records);
 
+  /// The word cache for so many bytes of text. A larger one only costs the time to clear it.
+  [[nodiscard]] uint64_t cache_for(uint64_t bytes) const;
+
   uint64_t word_cache = 0;
   uint64_t shard_documents = 0;
   /// For reading and encoding one large record.

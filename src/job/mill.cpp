@@ -13,10 +13,9 @@ namespace {
 constexpr uint64_t kBytesBetweenBeats = 128 * kKiB;
 constexpr uint64_t kOneTimedIn = 7;  // Reading the clock for every short record would show.
 
-// A cache larger than the text only costs the time to clear it.
 EncoderOptions encoder_options(const Setup& setup, const MemoryShares& shares, uint64_t bytes) {
   EncoderOptions options = setup.options.encoder;
-  options.cache_bytes = std::clamp(bytes / 2, EncoderOptions::kLeastCache, shares.word_cache);
+  options.cache_bytes = shares.cache_for(bytes);
   return options;
 }
 
@@ -46,7 +45,7 @@ Mill::Mill(const Setup& setup, uint64_t bytes, uint64_t part_size, std::function
       encoder_(setup.tokenizer->make_encoder(encoder_options(setup, shares_, bytes))),
       writer_(setup.layout, setup.identity->fingerprint(),
               id_bytes_for(setup.tokenizer->vocab_size()), documents_in_shard(setup, shares_),
-              content_of(setup.sampling)) {
+              content_of(setup.sampling), setup.options.compression) {
   const auto& [markers, limit, chat, media_folder] = setup.sampling;
   if (chat) {
     chat_sampler_.emplace(*chat, *setup.tokenizer, *encoder_, markers, limit, shares_.records);

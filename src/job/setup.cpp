@@ -35,7 +35,7 @@ Setup::Setup(const World& all_ranks, const ConvertOptions& given)
     }
   });
   tokenizer_memory = world.max(tokenizer_memory);
-  budget.charge(tokenizer_memory + sampling.memory());
+  budget.charge(tokenizer_memory + sampling.memory() + memory_for(options.compression));
   list_and_share_inputs();
   load_tokenizer(source, tokenizer_memory);
   look_into_inputs();

@@ -21,14 +21,6 @@ ReadOptions cut_at(uint64_t stretch, ReadOptions reading) {
   return reading;
 }
 
-// The order 0, 1/2, 1/4, 3/4, 1/8 ... of `count` things, a power of two. Wherever it is broken
-// off, it has been all over them.
-uint64_t spread(uint64_t step, uint64_t count) {
-  uint64_t reversed = 0;
-  for (; count > 1; count /= 2, step /= 2) reversed = reversed * 2 + step % 2;
-  return reversed;
-}
-
 // A place at or just after `at` that is before a word, or at least between characters.
 size_t word_boundary(std::string_view text, size_t at) {
   if (at == 0 || at >= text.size()) return std::min(at, text.size());

@@ -1,10 +1,10 @@
 #include "tokenmill/job/verify.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "input_check.hpp"
 #include "memory_plan.hpp"
+#include "shard_share.hpp"
 #include "tokenmill/checkpoint/committed.hpp"
 #include "tokenmill/checkpoint/output_folder.hpp"
 #include "tokenmill/core/hash.hpp"
@@ -54,37 +54,12 @@ class Findings {
   std::vector<char> lines_;
 };
 
-[[noreturn]] void throw_fault(const fs::path& path, std::string_view fault) {
-  throw Error("{} {}; copy it again, or run the command that made it again", path.string(), fault);
-}
-
-// The first of a rank's shards, when all get about the same number of bytes.
-size_t first_shard_of(const World& world, uint64_t rank, const Index& index) {
-  const auto& sizes = index.shard_bytes;
-  if (rank == world.size()) return sizes.size();
-  const uint64_t start = std::reduce(sizes.begin(), sizes.end()) / world.size() * rank;
-  size_t shard = 0;
-  for (uint64_t before = 0; shard < sizes.size() && before + sizes[shard] / 2 < start; ++shard) {
-    before += sizes[shard];
-  }
-  return shard;
-}
-
 void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found) {
-  check_shard_size(layout, index, number);
-  const Position begin = index.shard_begin(number);
-  const ShardReader shard(layout.shard(begin));
-  shard.check(index.vocab_size);
-  // A merge numbers the inputs anew, and keeps the offsets.
-  const Position own = shard.entry().part.begin;
-  if (!index.records(number, shard.entry()) || own.offset != begin.offset ||
-      (own.input != begin.input && !is_merged(index.job))) {
-    throw_fault(layout.shard(begin), "is not the shard that the index records");
-  }
-  check_rejected_list(layout.rejected(begin), shard.tally());
-  shard.add_lengths_to(found.histogram);
-  found.uncut.add(shard);
-  found.tally += shard.tally();
+  const auto shard = open_checked(layout, index, number);
+  check_rejected_list(layout.rejected(index.shard_begin(number)), shard->tally());
+  shard->add_lengths_to(found.histogram);
+  found.uncut.add(*shard);
+  found.tally += shard->tally();
 }
 
 void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
@@ -122,13 +97,7 @@ void verify(const World& world, const VerifyOptions& options) {
   const Layout layout(options.folder);
   MemoryBudget budget = starting_budget(world, options.memory_limit);
   Index index;
-  world.together([&] {
-    std::error_code error;
-    const uint64_t index_bytes = fs::file_size(layout.index(), error);
-    budget.charge(error ? 0 : 3 * index_bytes);
-    budget.check("verifying");
-    index = read_index_alone(layout);
-  });
+  world.together([&] { index = read_index_within(budget, layout, "verifying"); });
   const size_t first = first_shard_of(world, world.rank(), index);
   const size_t last = first_shard_of(world, world.rank() + 1, index);
 

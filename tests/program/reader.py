@@ -25,7 +25,7 @@ def read_shard(path):
         check_checksums(shard)
         stored = shard["data"]
         data = stored[:]
-        if len(data):
+        if len(data) and not stored.compression:
             mapped = np.memmap(path, stored.dtype, "r", stored.id.get_offset(), stored.shape)
             assert np.array_equal(mapped, data)
         offsets = shard["offsets"][:].tolist()

@@ -6,6 +6,8 @@
 #include <variant>
 
 #include "tokenmill/job/convert.hpp"
+#include "tokenmill/job/estimate.hpp"
+#include "tokenmill/job/export.hpp"
 #include "tokenmill/job/inspect.hpp"
 #include "tokenmill/job/merge.hpp"
 #include "tokenmill/job/train_tokenizer.hpp"
@@ -19,7 +21,8 @@ struct ShowText {
 };
 
 struct Invocation {
-  std::variant<ShowText, ConvertOptions, InspectOptions, VerifyOptions, MergeOptions, TrainOptions>
+  std::variant<ShowText, ConvertOptions, EstimateOptions, ExportOptions, InspectOptions,
+               VerifyOptions, MergeOptions, TrainOptions>
       command;
   /// The local ranks to start, if no launcher has.
   uint64_t ranks = 1;

@@ -30,6 +30,8 @@ class File {
  public:
   static File open(const fs::path& path);
   static File create(const fs::path& path);
+  /// For writing from `offset` on, in a file that exists and that others may write elsewhere.
+  static File update(const fs::path& path, uint64_t offset);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -105,6 +107,9 @@ void for_each_name(const fs::path& folder, const std::function<void(const fs::pa
 
 /// Makes a hard link, or where that cannot be, a durable copy. The caller syncs the folder.
 void link_or_copy(const fs::path& source, const fs::path& target);
+
+/// Replaces `target`, and syncs its folder.
+void rename_file(const fs::path& source, const fs::path& target);
 
 /// Does nothing if there is no such file.
 void remove_file(const fs::path& path);

@@ -24,6 +24,14 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) { return divide_up(va
 /// `a - b`, or zero if that would be negative.
 constexpr uint64_t minus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
+/// The order 0, 1/2, 1/4, 3/4, 1/8 ... of `count` things, a power of two. Wherever it is broken
+/// off, it has been all over them.
+constexpr uint64_t spread(uint64_t step, uint64_t count) {
+  uint64_t reversed = 0;
+  for (; count > 1; count /= 2, step /= 2) reversed = reversed * 2 + step % 2;
+  return reversed;
+}
+
 /// A cast that throws if it would change the value.
 template <std::integral To, std::integral From>
 To narrow(From value) {

@@ -12,6 +12,7 @@
 #include "tokenmill/core/tally.hpp"
 #include "tokenmill/core/token_sink.hpp"
 #include "tokenmill/dataset/array.hpp"
+#include "tokenmill/dataset/compression.hpp"
 #include "tokenmill/dataset/histogram.hpp"
 #include "tokenmill/dataset/layout.hpp"
 #include "tokenmill/dataset/shard_entry.hpp"
@@ -32,7 +33,7 @@ class ShardWriter final : public TokenSink {
   /// The pieces of a split record stay together, so a shard may go on until it has twice
   /// `most_documents`; past that, `end_document` throws TooManyPieces.
   ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t most_documents,
-              Content content = Content::ids);
+              Content content = Content::ids, Compression compression = Compression::none);
   ~ShardWriter() override;
 
   void begin(Position begin);
@@ -68,6 +69,7 @@ class ShardWriter final : public TokenSink {
   uint64_t fingerprint_;
   uint64_t most_documents_;
   Content content_;
+  bool is_compressed_;
   std::unique_ptr<Files> files_;
   Position begin_;
   uint64_t shard_start_ = 0;  // The count of ids when the shard began.

@@ -7,6 +7,7 @@
 
 #include "tokenmill/cluster/world.hpp"
 #include "tokenmill/core/length_limit.hpp"
+#include "tokenmill/dataset/compression.hpp"
 #include "tokenmill/input/read_options.hpp"
 #include "tokenmill/sample/chat_options.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
@@ -33,6 +34,7 @@ struct ConvertOptions {
   fs::path media_folder;
   std::optional<uint64_t> part_size;
   EncoderOptions encoder;
+  Compression compression = Compression::none;
   bool overwrite = false;
 };
 

@@ -1,0 +1,75 @@
+#include "tokenmill/dataset/selection.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr uint64_t kGoldenStep = 0x9E3779B97F4A7C15;
+
+constexpr uint64_t mix(uint64_t x) {
+  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27U)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31U);
+}
+
+}  // namespace
+
+Permutation::Permutation(uint64_t size, uint64_t seed)
+    : size_(size),
+      half_bits_(std::max(4U, static_cast<unsigned>(std::bit_width(minus(size, 1)) + 1) / 2)),
+      half_mask_((uint64_t{1} << half_bits_) - 1) {
+  uint64_t state = mix(mix(seed + kGoldenStep));
+  for (uint64_t& key : keys_) key = mix(state += kGoldenStep);
+}
+
+// A Feistel network permutes a power of four. Passing through it until the result is in range
+// permutes the range.
+uint64_t Permutation::operator[](uint64_t place) const {
+  for (;;) {
+    uint64_t left = place >> half_bits_;
+    uint64_t right = place & half_mask_;
+    for (const uint64_t key : keys_) {
+      left = std::exchange(right, left ^ (mix(right + key) & half_mask_));
+    }
+    place = left << half_bits_ | right;
+    if (place < size_) return place;
+  }
+}
+
+uint64_t Permutation::place_of(uint64_t number) const {
+  for (;;) {
+    uint64_t left = number >> half_bits_;
+    uint64_t right = number & half_mask_;
+    for (size_t round = keys_.size(); round-- > 0;) {
+      right = std::exchange(left, right ^ (mix(left + keys_[round]) & half_mask_));
+    }
+    number = left << half_bits_ | right;
+    if (number < size_) return number;
+  }
+}
+
+Selection::Selection(uint64_t documents, const Choice& choice)
+    : order_(documents, choice.seed),
+      all_(documents),
+      is_shuffled_(choice.is_shuffled),
+      last_(documents) {
+  const auto held_out =
+      static_cast<uint64_t>(std::ceil(choice.validation_share * static_cast<double>(documents)));
+  if (choice.side == Side::train) first_ = held_out;
+  if (choice.side == Side::validation) last_ = held_out;
+}
+
+std::optional<uint64_t> Selection::at(uint64_t slot) const {
+  if (is_shuffled_) return order_[first_ + slot];
+  if (documents() == all_) return slot;
+  const uint64_t place = order_.place_of(slot);
+  return place >= first_ && place < last_ ? std::optional(slot) : std::nullopt;
+}
+
+}  // namespace tokenmill

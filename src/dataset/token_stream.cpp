@@ -1,0 +1,169 @@
+#include "tokenmill/dataset/token_stream.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "hdf5_file.hpp"
+#include "tokenmill/core/numbers.hpp"
+#include "tokenmill/core/stop.hpp"
+
+namespace tokenmill {
+
+// Reads slices of one array: straight from the file, or through the chunk last unpacked.
+class SliceReader {
+ public:
+  SliceReader(const Hdf5File& shard, const File& file, std::string name)
+      : shard_(shard),
+        file_(file),
+        name_(std::move(name)),
+        rows_(shard.rows(name_)),
+        width_(shard.element_bytes(name_)),
+        location_(shard.location(name_)) {}
+
+  void read(uint64_t first, std::span<char> bytes) {
+    if (first * width_ + bytes.size() > rows_ * width_) throw_short();
+    if (location_) {
+      if (file_.read_at(*location_ + first * width_, bytes) != bytes.size()) throw_short();
+      return;
+    }
+    while (!bytes.empty()) {
+      const uint64_t within = first % Hdf5File::kChunk;
+      if (chunk_start_ != first - within) unpack(first - within);
+      const size_t copied = chunk_.copy(bytes.data(), bytes.size(), within * width_);
+      bytes = bytes.subspan(copied);
+      first += copied / width_;
+    }
+  }
+
+ private:
+  void unpack(uint64_t start) {
+    throw_if_stop_requested();
+    const uint64_t count = std::min(Hdf5File::kChunk, rows_ - start);
+    chunk_.resize(count * width_);
+    shard_.read_rows(name_, start, count, chunk_.data());
+    chunk_start_ = start;
+  }
+
+  [[noreturn]] void throw_short() const { shard_.throw_damaged("/" + name_ + " is too short"); }
+
+  const Hdf5File& shard_;
+  const File& file_;
+  std::string name_;
+  uint64_t rows_;
+  size_t width_;
+  std::optional<uint64_t> location_;
+  std::string chunk_;
+  uint64_t chunk_start_ = UINT64_MAX;
+};
+
+class TokenStream::Shard {
+ public:
+  Shard(const fs::path& path, size_t own_number)
+      : number(own_number),
+        file(File::open(path)),
+        arrays(path, Hdf5File::Mode::read),
+        offsets(arrays, file, "offsets"),
+        data(arrays, file, "data") {}
+
+  size_t number;
+  File file;
+  Hdf5File arrays;
+  SliceReader offsets;
+  SliceReader data;
+};
+
+// Half of the memory is for ids, and a quarter for each list.
+TokenStream::TokenStream(const Layout& layout, const Index& index, const Selection& selection,
+                         uint64_t memory)
+    : layout_(layout),
+      index_(index),
+      selection_(selection),
+      id_bytes_(id_bytes_for(index.vocab_size)),
+      most_pieces_(memory / 4 / sizeof(Piece)),
+      buffer_(memory / 2) {
+  batch_.reserve(most_pieces_);
+  waiting_.reserve(most_pieces_);
+}
+
+TokenStream::~TokenStream() = default;
+
+TokenStream::Shard& TokenStream::shard_holding(uint64_t number, std::span<const uint64_t> starts) {
+  if (shard_ && starts[shard_->number] <= number && number < starts[shard_->number + 1]) {
+    return *shard_;
+  }
+  const auto found =
+      static_cast<size_t>(std::upper_bound(starts.begin(), starts.end(), number) - starts.begin());
+  shard_.reset();
+  shard_ = std::make_unique<Shard>(layout_.shard(index_.shard_begin(found - 1)), found - 1);
+  return *shard_;
+}
+
+// Turns each document of the batch into its tokens, numbered over the whole dataset.
+void TokenStream::locate_batch() {
+  std::sort(batch_.begin(), batch_.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
+  for (Piece& piece : batch_) {
+    Shard& shard = shard_holding(piece.begin, index_.document_starts);
+    std::array<uint64_t, 2> span{};
+    shard.offsets.read(piece.begin - index_.document_starts[shard.number],
+                       {reinterpret_cast<char*>(span.data()), sizeof(span)});
+    const uint64_t start = index_.token_starts[shard.number];
+    if (span[0] > span[1] || span[1] > index_.token_starts[shard.number + 1] - start) {
+      shard.arrays.throw_damaged("/offsets is disordered");
+    }
+    piece = {start + span[0], span[1] - span[0], piece.place};
+  }
+  std::sort(batch_.begin(), batch_.end(), [](auto& a, auto& b) { return a.place < b.place; });
+}
+
+void TokenStream::copy(Piece tokens, const std::function<void(std::string_view)>& on_ids) {
+  const uint64_t room = buffer_.size() / id_bytes_;
+  while (tokens.count > 0) {
+    const uint64_t taken = std::min(tokens.count, room - waiting_tokens_);
+    if (!waiting_.empty() && waiting_.back().begin + waiting_.back().count == tokens.begin) {
+      waiting_.back().count += taken;
+    } else {
+      waiting_.push_back({tokens.begin, taken, waiting_tokens_});
+    }
+    waiting_tokens_ += taken;
+    tokens.begin += taken;
+    tokens.count -= taken;
+    if (waiting_tokens_ == room || waiting_.size() == most_pieces_) flush(on_ids);
+  }
+}
+
+void TokenStream::flush(const std::function<void(std::string_view)>& on_ids) {
+  std::sort(waiting_.begin(), waiting_.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
+  for (Piece piece : waiting_) {
+    while (piece.count > 0) {
+      Shard& shard = shard_holding(piece.begin, index_.token_starts);
+      const uint64_t count =
+          std::min(piece.count, index_.token_starts[shard.number + 1] - piece.begin);
+      shard.data.read(piece.begin - index_.token_starts[shard.number],
+                      {buffer_.data() + piece.place * id_bytes_, count * id_bytes_});
+      piece = {piece.begin + count, piece.count - count, piece.place + count};
+    }
+  }
+  constexpr size_t kBlock = 256 * kKiB;
+  const std::string_view ids(buffer_.data(), waiting_tokens_ * id_bytes_);
+  for (size_t at = 0; at < ids.size(); at += kBlock) on_ids(ids.substr(at, kBlock));
+  waiting_.clear();
+  waiting_tokens_ = 0;
+}
+
+void TokenStream::read(SlotRange slots, const std::function<void(uint64_t)>& on_length,
+                       const std::function<void(std::string_view)>& on_ids) {
+  for (uint64_t slot = slots.first; slot < slots.last;) {
+    for (batch_.clear(); slot < slots.last && batch_.size() < most_pieces_; ++slot) {
+      throw_if_stop_requested();
+      if (const auto number = selection_.at(slot)) batch_.push_back({*number, 1, batch_.size()});
+    }
+    locate_batch();
+    for (const Piece& tokens : batch_) {
+      on_length(tokens.count);
+      if (on_ids) copy(tokens, on_ids);
+    }
+  }
+  if (on_ids) flush(on_ids);
+}
+
+}  // namespace tokenmill
