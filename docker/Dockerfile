@@ -4,13 +4,15 @@ ARG BASE=docker.io/library/debian:12-slim
 
 FROM ${BASE} AS build
 WORKDIR /source
-COPY CMakeLists.txt ./
+COPY CMakeLists.txt LICENSE README.md ./
+COPY cmake cmake
 COPY configs configs
+COPY docs docs
 COPY include include
 COPY src src
 COPY scripts scripts
 RUN scripts/build.sh \
- && cmake --install build --prefix /opt/tokenmill --strip
+ && cmake --install build --prefix /opt/tokenmill --component program --strip
 # The packages that hold the libraries which the program links, whatever this Debian calls them.
 # FFmpeg would double the image, so video files need --build-arg VIDEO=yes.
 ARG VIDEO=

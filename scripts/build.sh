@@ -2,6 +2,7 @@
 # Installs what is missing and leaves a release build at build/tokenmill.
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer
+#   --deb       also makes the Debian packages, in build/packages
 #   --sanitize  builds the unit tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
@@ -22,6 +23,10 @@ settings=("-DTOKENMILL_WERROR=${CI:+ON}")
 case ${1:-} in
   "") ;;
   --conda) exec "$root/scripts/lib/build-conda.sh" ;;
+  --deb)
+    packages+=(dpkg-dev file)
+    targets+=(package)
+    ;;
   --bench) targets+=(sentencepiece_loop) ;;
   --tests | --sanitize)
     packages+=(libgtest-dev libprotozero-dev libsimde-dev)
@@ -36,7 +41,7 @@ case ${1:-} in
     fi
     ;;
   *)
-    echo "usage: scripts/build.sh [--tests | --bench | --sanitize | --conda]" >&2
+    echo "usage: scripts/build.sh [--tests | --bench | --deb | --sanitize | --conda]" >&2
     exit 2
     ;;
 esac
@@ -49,4 +54,5 @@ fi
 [[ ! -L $folder/tokenmill ]] || rm "$folder/tokenmill" # Left by --conda.
 [[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
 cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
-cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2
+cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+  --target "${targets[@]}" >&2

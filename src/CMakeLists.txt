@@ -1,12 +1,21 @@
+# The rooms behind the C++ API, which other projects link.
+set(api_rooms core dataset tokenizer)
+
 # Each room is a library that links only the rooms and outside libraries named here, and sees only
 # its own private headers. Its tests link nothing else, so a wrong dependency fails to build.
 function(add_room name)
+  if(TOKENMILL_LIBRARIES_ONLY AND NOT name IN_LIST api_rooms)
+    return()
+  endif()
   cmake_parse_arguments(ROOM "" "" "SOURCES;USES;LINKS" ${ARGN})
   list(TRANSFORM ROOM_SOURCES PREPEND ${name}/)
   list(TRANSFORM ROOM_USES PREPEND tokenmill_)
   add_library(tokenmill_${name} STATIC ${ROOM_SOURCES})
-  target_include_directories(tokenmill_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${name})
-  target_link_libraries(tokenmill_${name} PUBLIC ${ROOM_USES} fmt::fmt PRIVATE ${ROOM_LINKS})
+  target_include_directories(tokenmill_${name}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${name})
+  # The installed headers do not include fmt's.
+  target_link_libraries(tokenmill_${name}
+    PUBLIC ${ROOM_USES} $<BUILD_INTERFACE:fmt::fmt> PRIVATE fmt::fmt ${ROOM_LINKS})
 endfunction()
 
 add_room(core
@@ -23,11 +32,6 @@ add_room(input
           table/row_scanner.cpp table/table_layout.cpp table/table_reader.cpp
   USES core
   LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
-# Where GNU libiconv is installed, as with conda, its header hides that of the C library.
-find_library(ICONV_LIBRARY iconv NO_SYSTEM_ENVIRONMENT_PATH)
-if(ICONV_LIBRARY)
-  target_link_libraries(tokenmill_input PRIVATE ${ICONV_LIBRARY})
-endif()
 add_room(tokenizer
   SOURCES added_tokens.cpp decode.cpp pair_set.cpp recipe.cpp source.cpp tokenizer.cpp trie.cpp
           vocabulary.cpp
@@ -87,57 +91,19 @@ add_room(cli
   USES job
   LINKS Boost::program_options)
 
-# Optimizing is most of the time that a build takes, so it is spent where the program's time goes.
-if(TOKENMILL_SANITIZE)
-  target_compile_options(tokenmill_tokenizer PRIVATE -O1)
-elseif(CMAKE_BUILD_TYPE STREQUAL Release)
-  foreach(room checkpoint cli cluster report)
-    target_compile_options(tokenmill_${room} PRIVATE -Og)
-  endforeach()
-  foreach(room dataset job sample)
-    target_compile_options(tokenmill_${room} PRIVATE -O2)
-  endforeach()
-endif()
+target_sources(tokenmill_dataset PRIVATE dataset/dataset.cpp)
+target_sources(tokenmill_tokenizer PRIVATE tokenizer/codec.cpp)
+target_link_libraries(tokenmill_dataset PRIVATE Threads::Threads)
+foreach(room ${api_rooms})
+  add_library(tokenmill::${room} ALIAS tokenmill_${room})
+  set_target_properties(tokenmill_${room} PROPERTIES EXPORT_NAME ${room})
+  target_compile_features(tokenmill_${room} PUBLIC cxx_std_20)
+endforeach()
+
 # Unigram scores must be rounded as the reference rounds them.
 target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
 target_compile_definitions(tokenmill_tokenizer
   PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
-target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
-target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
-
-# Arrow is in a module of its own, which is loaded when a Parquet file is met.
-set(parquet_module "")
-if(TARGET Parquet::parquet_shared)
-  add_library(tokenmill_parquet MODULE input/parquet/arrow_module.cpp)
-  target_link_libraries(tokenmill_parquet PRIVATE Parquet::parquet_shared)
-  set_target_properties(tokenmill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  set(parquet_module ${PROJECT_BINARY_DIR}/libtokenmill_parquet.so)
-endif()
-target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_PARQUET_MODULE="${parquet_module}")
-
-# So is FFmpeg, for video files.
-set(video_module "")
-if(TARGET PkgConfig::ffmpeg)
-  add_library(tokenmill_video MODULE sample/media/video_module.cpp)
-  target_link_libraries(tokenmill_video PRIVATE PkgConfig::ffmpeg)
-  set_target_properties(tokenmill_video
-    PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS tokenmill_video DESTINATION lib/tokenmill)
-  add_dependencies(tokenmill_sample tokenmill_video)
-  set(video_module ${PROJECT_BINARY_DIR}/libtokenmill_video.so)
-endif()
-target_compile_definitions(tokenmill_sample PRIVATE TOKENMILL_VIDEO_MODULE="${video_module}")
-
-# The chat templates are built in, as raw strings.
-file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/templates/*.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
-foreach(template ${templates})
-  cmake_path(GET template STEM name)
-  file(READ ${template} text)
-  string(APPEND built_in "{\"${name}\", R\"json(${text})json\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/built_in_templates.inc CONTENT "@built_in@" @ONLY)
-target_include_directories(tokenmill_sample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Only the kernels are compiled for more than the baseline, and they are chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -156,6 +122,63 @@ if(TOKENMILL_XXHASH_DISPATCH)
   target_compile_definitions(tokenmill_core PRIVATE TOKENMILL_XXHASH_DISPATCH)
 endif()
 
+if(TOKENMILL_LIBRARIES_ONLY)
+  return()
+endif()
+
+# Where GNU libiconv is installed, as with conda, its header hides that of the C library.
+find_library(ICONV_LIBRARY iconv NO_SYSTEM_ENVIRONMENT_PATH)
+if(ICONV_LIBRARY)
+  target_link_libraries(tokenmill_input PRIVATE ${ICONV_LIBRARY})
+endif()
+
+# Optimizing is most of the time that a build takes, so it is spent where the program's time goes.
+if(TOKENMILL_SANITIZE)
+  target_compile_options(tokenmill_tokenizer PRIVATE -O1)
+elseif(CMAKE_BUILD_TYPE STREQUAL Release)
+  foreach(room checkpoint cli cluster report)
+    target_compile_options(tokenmill_${room} PRIVATE -Og)
+  endforeach()
+  foreach(room dataset job sample)
+    target_compile_options(tokenmill_${room} PRIVATE -O2)
+  endforeach()
+endif()
+target_compile_definitions(tokenmill_cluster PRIVATE TOKENMILL_MPIRUN="${MPIEXEC_EXECUTABLE}")
+target_compile_definitions(tokenmill_cli PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
+
+# Arrow is in a module of its own, which is loaded when a Parquet file is met.
+set(parquet_module "")
+if(TARGET Parquet::parquet_shared)
+  add_library(tokenmill_parquet MODULE input/parquet/arrow_module.cpp)
+  target_link_libraries(tokenmill_parquet PRIVATE Parquet::parquet_shared)
+  set_target_properties(tokenmill_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(parquet_module libtokenmill_parquet.so)
+endif()
+target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_PARQUET_MODULE="${parquet_module}")
+
+# So is FFmpeg, for video files.
+set(video_module "")
+if(TARGET PkgConfig::ffmpeg)
+  add_library(tokenmill_video MODULE sample/media/video_module.cpp)
+  target_link_libraries(tokenmill_video PRIVATE PkgConfig::ffmpeg)
+  set_target_properties(tokenmill_video PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(tokenmill_sample tokenmill_video)
+  set(video_module libtokenmill_video.so)
+endif()
+target_compile_definitions(tokenmill_sample PRIVATE TOKENMILL_VIDEO_MODULE="${video_module}")
+
+# The chat templates are built in, as raw strings.
+file(GLOB templates CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/templates/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
+foreach(template ${templates})
+  cmake_path(GET template STEM name)
+  file(READ ${template} text)
+  list(APPEND template_names ${name})
+  string(APPEND built_in "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_templates.inc CONTENT "@built_in@" @ONLY)
+target_include_directories(tokenmill_sample SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 add_executable(tokenmill cli/main.cpp)
 target_link_libraries(tokenmill PRIVATE tokenmill_cli)
 if(TARGET tokenmill_parquet)
@@ -165,19 +188,26 @@ endif()
 add_library(tokenmill_host_name MODULE cluster/host_name_preload.cpp)
 set_target_properties(tokenmill_host_name PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(tokenmill tokenmill_host_name)
-install(TARGETS tokenmill_host_name DESTINATION lib/tokenmill)
 
-# An installed program finds the module in ../lib/tokenmill, with the Arrow of a wheel beside it.
-install(TARGETS tokenmill DESTINATION bin)
-set_target_properties(tokenmill PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-if(TARGET tokenmill_parquet)
-  install(TARGETS tokenmill_parquet DESTINATION lib/tokenmill)
-  if(TOKENMILL_PYARROW)
-    set_target_properties(tokenmill_parquet PROPERTIES INSTALL_RPATH "$ORIGIN")
-    install(FILES ${arrow_libraries} DESTINATION lib/tokenmill)
-  else()
-    set_target_properties(tokenmill_parquet PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  endif()
+# The man page and the completions are written by a program that links the flags and their parser.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_executable(tokenmill_write_manual
+    manual/bash.cpp manual/fish.cpp manual/main.cpp manual/man_page.cpp manual/values.cpp
+    manual/zsh.cpp)
+  target_include_directories(tokenmill_write_manual PRIVATE cli)
+  target_link_libraries(tokenmill_write_manual PRIVATE tokenmill_cli)
+  target_compile_options(tokenmill_write_manual PRIVATE -O0)
+  list(JOIN template_names " " template_names)
+  target_compile_definitions(tokenmill_write_manual
+    PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}" TOKENMILL_TEMPLATES="${template_names}")
+  set(manual tokenmill.1 tokenmill.bash _tokenmill tokenmill.fish)
+  list(TRANSFORM manual PREPEND ${PROJECT_BINARY_DIR}/manual/)
+  add_custom_command(OUTPUT ${manual}
+    COMMAND tokenmill_write_manual ${PROJECT_BINARY_DIR}/manual
+    DEPENDS tokenmill_write_manual
+    COMMENT "Writing the man page and the completions" VERBATIM)
+  add_custom_target(tokenmill_manual DEPENDS ${manual})
+  add_dependencies(tokenmill tokenmill_manual)
 endif()
 
 # The benchmark's peer.

@@ -8,13 +8,15 @@
 namespace tokenmill {
 namespace {
 
-fs::path find_module(const fs::path& built) {
+// No folder is compiled in, so an installed program never loads code from where it was built. A
+// name that is in neither place is left to the dynamic loader's own search.
+fs::path find_module(const fs::path& name) {
   std::error_code ignored;
   const fs::path program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const fs::path& folder : {program, program / "../lib/tokenmill"}) {
-    if (fs::exists(folder / built.filename(), ignored)) return folder / built.filename();
+    if (fs::exists(folder / name, ignored)) return folder / name;
   }
-  return built;
+  return name;
 }
 
 }  // namespace
@@ -26,7 +28,7 @@ void* function_in_module(std::string_view built, const char* name, std::string_v
   void* const handle = ::dlopen(find_module(built).c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* const function = handle != nullptr ? ::dlsym(handle, name) : nullptr;
   if (function == nullptr) {
-    throw Error("{}, and the module for that does not load ({}); build again with scripts/build.sh",
+    throw Error("{}, and the module for that does not load ({}); install or build tokenmill again",
                 need, ::dlerror());
   }
   return function;
