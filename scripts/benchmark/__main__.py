@@ -1,138 +1,143 @@
-"""Measures tokenmill's whole job on one pinned core, beside other libraries' encoding alone.
+"""Runs the measurements that the command line asks for, in a folder that is always removed."""
 
-With no arguments it takes the corpora and tokenizers of $TOKENMILL_TEST_DATA, and source code.
-"""
-
-import argparse
 import os
-import statistics
-import tempfile
+import signal
+import sys
+from argparse import Namespace
+from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from .arguments import SOURCE_CODE, parse_arguments
 from .cluster import race_balance
-from .corpora import write_run, write_source_code
+from .corpora import RACED_BYTES, Corpus, sample_of, sync_file, write_source_code
 from .finetuning import race_finetuning
 from .formats import race_formats, race_ranks
-from .race import BUILD, Result, race, run_tokenmill
+from .large import convert_large_file
+from .machine import describe_machine
+from .many import finish_many_shards, plan_many_files, run_many_ranks
+from .output import RawFigures, show
+from .peers import PEERS
+from .program import BUILD, last_cores, pinned
+from .race import race
+from .race_tables import show_race
+from .resources import compare_limits, compare_ranks
+from .uncut import time_uncut_text
 
-SOURCE_CODE = Path("code")
-TOKENIZERS = [
-    "gpt2/tokenizer.json",
-    "llama3/tokenizer.json",
-    "qwen3/tokenizer.json",
-    "llama2/tokenizer.model",
-    "t5/tokenizer.model",
-]
-HEADER = (
-    "| Tokenizer | Corpus | Start-up s | MB/s | To disk | Peers' MB/s, and the ratio to each |\n"
-    "|---|---|--:|--:|--:|---|"
-)
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    add = parser.add_argument
-    add("corpora", nargs="*", type=Path, help='JSON Lines with a field "text", or the word code')
-    add("--tokenizer", type=Path, action="append", help="a tokenizer's file; may be repeated")
-    add("--formats", action="store_true", help="measure compression and Parquet, not the peers")
-    add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
-    add("--finetuning", action="store_true", help="measure conversations; needs the test data")
-    add("--runs", type=int, default=3, help="runs of each contestant (default: 3)")
-    add("--headers", type=Path, default=Path("/usr/include"), help="where source code is taken")
-    add("--tmpfs", type=Path, default=Path("/dev/shm"), help="a folder in memory")
-    add("--disk", type=Path, default=BUILD, help="a folder on a real disk")
-    arguments = parser.parse_args()
-    data = os.environ.get("TOKENMILL_TEST_DATA")
-    if arguments.finetuning and not data:
-        parser.error("--finetuning needs TOKENMILL_TEST_DATA")
-    if data:
-        named = [Path(data, "corpora", f"{name}.jsonl") for name in ("en", "ru", "zh")]
-        arguments.corpora = arguments.corpora or [*named, SOURCE_CODE]
-        arguments.tokenizer = arguments.tokenizer or [
-            Path(data, "tokenizers", n) for n in TOKENIZERS
-        ]
-    if not arguments.corpora or not arguments.tokenizer:
-        parser.error("give corpora and --tokenizer, or set TOKENMILL_TEST_DATA")
-    if arguments.balance and len(arguments.corpora) != 2:
-        parser.error("--balance takes two corpora: the slow one, then the fast one")
-    if arguments.runs < 1:
-        parser.error("--runs must be at least 1")
-    for path in [*arguments.corpora, *arguments.tokenizer]:
-        if path != SOURCE_CODE and not path.is_file():
-            parser.error(f"{path} is not a file")
-    return arguments
+LARGE_BYTES = 28 << 30
+MOST_BYTES_FOR_MANY_RANKS = 1 << 30
+# For the limit and the ranks, unless others are chosen: a small, a large and a huge vocabulary.
+FEW_TOKENIZERS = ("gpt2", "llama3", "gemma3")
 
 
-def table_row(model: Path, corpus: Path, result: Result) -> str:
-    def figure(value: float) -> str:
-        return f"{value:.{0 if value >= 10 else 2}f}"
-
-    peers = "; ".join(
-        f"{name} {figure(speed / 1e6)} **{figure(result.in_memory / speed)}×**"
-        + (" (other ids)" if name in result.differing else "")
-        for name, speed in result.peers.items()
-    )
-    return (
-        f"| {model.parent.name} | {corpus.stem} | {result.start_up:.2f} "
-        f"| {figure(result.in_memory / 1e6)} | {figure(result.on_disk / 1e6)} | {peers} |"
-    )
-
-
-def time_runs_of_one_character(model: Path, runs: int, folder: Path) -> str:
-    """These have no cut point, and so show whether merging is quadratic."""
-    corpus = folder / "run.jsonl"
-    figures = []
-    for name, character in {"letter": "a", "space": " ", "digit": "7", "Chinese": "的"}.items():
-        write_run(character, 1_000_000, corpus)
-        seconds = statistics.median(
-            run_tokenmill(model, folder, corpus).seconds for _ in range(runs)
-        )
-        figures.append(f"{name} {seconds:.2f}")
-    return f"{model.parent.name}, a million of one character, whole seconds: {', '.join(figures)}"
+def whole_corpus(arguments: Namespace, number: int, folder: Path) -> Path:
+    corpus: Corpus = arguments.corpora[number]
+    if corpus != SOURCE_CODE:
+        return corpus.path
+    path = folder / "code.jsonl"
+    if not path.exists():
+        size = RACED_BYTES[corpus.name] if arguments.scale else arguments.sizes[number]
+        write_source_code(arguments.headers, min(size, arguments.size or size), path)
+        if path.stat().st_size == 0:
+            raise SystemExit(f"{arguments.headers} has no source code; give --headers")
+        sync_file(path)
+    return path
 
 
-def compare_formats(arguments: argparse.Namespace, cores: set[int]) -> None:
+def raced_corpus(arguments: Namespace, number: int, folder: Path) -> Corpus:
+    path = sample_of(whole_corpus(arguments, number, folder), arguments.sizes[number], folder)
+    return Corpus(arguments.corpora[number].name, path)
+
+
+def begin_figures(arguments: Namespace, name: str) -> RawFigures:
+    machine = describe_machine(arguments.disk, arguments.peers)
+    show("\n".join(f"- {key}: {value}" for key, value in machine.items()))
+    raw = RawFigures(arguments.json or BUILD / f"{name}.json")
+    raw.add("machine", machine)
+    return raw
+
+
+def race_peers(arguments: Namespace, folder: Path, raw: RawFigures) -> None:
+    corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
+    cells = []
+    try:
+        for model in arguments.models:
+            rounds = (arguments.runs, arguments.slow_runs)
+            for cell in race(model, corpora, arguments.peers, *rounds, folder):
+                cells.append(cell)
+                series = {name: asdict(each) for name, each in cell.series.items()}
+                raw.add("race", {"tokenizer": model.name, "corpus": cell.corpus, "series": series})
+    finally:
+        show_race(cells)
+    for cell in cells:
+        for name, each in cell.series.items():
+            if each.same_ids is False and PEERS[name].is_reference:
+                raise SystemExit(f"{cell.model.name} on {cell.corpus}: {name} gives other ids")
+
+
+def measure_speed(arguments: Namespace, folder: Path) -> None:
+    raw = begin_figures(arguments, "race")
+    few = [m for m in arguments.models if arguments.tokenizer or m.name in FEW_TOKENIZERS]
+    for part in arguments.parts:
+        if part == "race":
+            race_peers(arguments, folder, raw)
+        elif part == "uncut":
+            time_uncut_text(arguments.models, arguments.runs, folder, raw)
+        elif part == "ranks" and len(last_cores(2)) < 2:
+            show("Two ranks are left out, as there is only one core.")
+        else:
+            compare = compare_limits if part == "limit" else compare_ranks
+            compare(few, raced_corpus(arguments, 0, folder), arguments.runs, folder, raw)
+
+
+def measure_scale(arguments: Namespace, shared: Path) -> None:
+    raw = begin_figures(arguments, "scale")
+    model, size = arguments.models[0], arguments.size or LARGE_BYTES
+
+    def corpora() -> list[Path]:
+        return [whole_corpus(arguments, n, shared) for n in range(len(arguments.corpora))]
+
+    for part in arguments.scale:
+        with TemporaryDirectory(dir=shared) as name:
+            folder = Path(name)
+            if part == "large":
+                convert_large_file(model, corpora(), size, folder, raw)
+            elif part == "ranks":
+                smaller = min(size, MOST_BYTES_FOR_MANY_RANKS)
+                run_many_ranks(model, corpora(), smaller, arguments.ranks, folder, raw)
+            elif part == "files":
+                plan_many_files(model, arguments.files, folder, raw)
+            else:
+                finish_many_shards(model, arguments.shards, folder, arguments.tmpfs, raw)
+
+
+def compare_formats(arguments: Namespace, folder: Path) -> None:
     """Formats on the first corpus and ranks on the second, with the first tokenizer."""
-    model, corpora, runs = arguments.tokenizer[0], arguments.corpora, arguments.runs
-    with tempfile.TemporaryDirectory(dir=arguments.tmpfs) as memory:
-        print(race_formats(corpora[0], model, runs, Path(memory)), flush=True)
-        os.sched_setaffinity(0, cores)
-        print(race_ranks(corpora[:2][-1], model, runs, Path(memory)))
+    model, runs = arguments.models[0].path, arguments.runs
+    corpora = [whole_corpus(arguments, n, folder) for n in range(len(arguments.corpora[:2]))]
+    with TemporaryDirectory(dir=arguments.tmpfs) as memory:
+        with pinned(last_cores(1)):
+            print(race_formats(corpora[0], model, runs, Path(memory)), flush=True)
+        print(race_ranks(corpora[-1], model, runs, Path(memory)))
 
 
 def main() -> None:
     arguments = parse_arguments()
-    if arguments.finetuning:
-        with tempfile.TemporaryDirectory(dir=arguments.disk) as disk:
-            race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), Path(disk))
-        return
-    if arguments.balance:
-        slow, fast = arguments.corpora
-        with tempfile.TemporaryDirectory(dir=arguments.disk) as disk:
-            race_balance(slow, fast, arguments.tokenizer[0], arguments.runs, Path(disk))
-        return
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(cores)})
-    if arguments.formats:
-        compare_formats(arguments, cores)
-        return
-    print(HEADER, flush=True)
-    with (
-        tempfile.TemporaryDirectory(dir=arguments.tmpfs) as memory,
-        tempfile.TemporaryDirectory(dir=arguments.disk) as disk,
-    ):
-        code = Path(disk, "code.jsonl")
-        if SOURCE_CODE in arguments.corpora:
-            write_source_code(arguments.headers, 60_000_000, code)
-            os.sync()
-        for model in arguments.tokenizer:
-            for named in arguments.corpora:
-                corpus = code if named == SOURCE_CODE else named
-                result = race(corpus, model, arguments.runs, Path(memory), Path(disk))
-                print(table_row(model, corpus, result), flush=True)
-        print()
-        for model in arguments.tokenizer:
-            print(time_runs_of_one_character(model, arguments.runs, Path(memory)))
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    with TemporaryDirectory(prefix="bench-", dir=arguments.disk.absolute()) as name:
+        folder = Path(name)
+        if arguments.finetuning:
+            race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), folder)
+        elif arguments.balance:
+            slow, fast = (whole_corpus(arguments, number, folder) for number in (0, 1))
+            race_balance(slow, fast, arguments.models[0].path, arguments.runs, folder)
+        elif arguments.formats:
+            compare_formats(arguments, folder)
+        elif arguments.scale:
+            measure_scale(arguments, folder)
+        else:
+            measure_speed(arguments, folder)
 
 
 if __name__ == "__main__":

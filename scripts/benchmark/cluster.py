@@ -1,13 +1,12 @@
 """How evenly two ranks end on a lopsided corpus, and how soon they stop."""
 
-import json
 import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
-from .race import BUILD, run_tokenmill, timed
+from .program import convert_command, read_report, run_tokenmill, timed
 
 
 def write_lopsided(slow: Path, fast: Path, target: Path) -> None:
@@ -20,8 +19,7 @@ def write_lopsided(slow: Path, fast: Path, target: Path) -> None:
 
 def command_for(model: Path, corpus: Path, output: Path) -> list[str]:
     shutil.rmtree(output, ignore_errors=True)
-    words = (BUILD / "tokenmill", "convert", corpus, "--tokenizer", model, "--output", output)
-    return [*map(str, words), "-j", "2"]
+    return convert_command(model, corpus, output, "-j", "2")
 
 
 def race_balance(slow: Path, fast: Path, model: Path, runs: int, folder: Path) -> None:
@@ -32,7 +30,7 @@ def race_balance(slow: Path, fast: Path, model: Path, runs: int, folder: Path) -
     print(f"{slow.stem}, then {fast.stem}: the first half is {slower / faster:.1f} times slower")
     for _ in range(runs):
         timed(*command_for(model, corpus, output))
-        ends = json.loads((output / "report.json").read_text())["rank_seconds"]
+        ends = read_report(output)["rank_seconds"]
         print(f"  they end at {ends[0]:.2f} and {ends[1]:.2f} s: {max(ends) / min(ends) - 1:.1%}")
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):

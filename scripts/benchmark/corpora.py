@@ -1,13 +1,29 @@
 """The corpora that the benchmark makes for itself."""
 
 import json
+import os
 import random
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+# The most of each that is raced. Those that are slow to encode are thinned, to keep a race short.
+RACED_BYTES = {
+    "en": 200_000_000,
+    "ru": 33_000_000,
+    "zh": 16_000_000,
+    "multi": 16_000_000,
+    "code": 50_000_000,
+}
 DOCUMENT_CHARACTERS = 4000
 # Generated headers run to megabytes of near-identical lines, which would flatter a word cache.
 MOST_CHARACTERS_OF_A_FILE = 200_000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    path: Path
 
 
 def documents_in(text: str) -> Iterator[str]:
@@ -38,6 +54,50 @@ def write_start(corpus: Path, size: int, target: Path) -> None:
     """Copies whole lines, until they are at least `size` bytes."""
     with corpus.open("rb") as lines:
         target.write_bytes(b"".join(lines.readlines(size)))
+
+
+def spread_lines(corpus: Path, share: float) -> Iterator[bytes]:
+    """That share of the bytes, in evenly spaced lines, since a corpus has several sources."""
+    owed = 0.0
+    with corpus.open("rb") as lines:
+        for line in lines:
+            owed += share * len(line)
+            if owed > 0:
+                owed -= len(line)
+                yield line
+
+
+def sync_file(path: Path) -> None:
+    """So that its writing does not fall into a timed run."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def sample_of(corpus: Path, size: int | None, folder: Path) -> Path:
+    """About `size` bytes of it, written once; or itself, if it is no larger."""
+    whole = corpus.stat().st_size
+    if size is None or size >= whole:
+        return corpus
+    sample = folder / f"{corpus.stat().st_ino}-{size}.jsonl"
+    if not sample.exists():
+        with sample.open("wb") as lines:
+            lines.writelines(spread_lines(corpus, size / whole))
+        sync_file(sample)
+    return sample
+
+
+def warm(corpus: Path) -> None:
+    """Brings it into the page cache."""
+    with corpus.open("rb") as file:
+        while file.read(1 << 20):
+            pass
+
+
+def write_one_document(folder: Path) -> Path:
+    """A job on this is all start-up."""
+    path = folder / "one.jsonl"
+    path.write_text(json.dumps({"text": "One short document."}) + "\n")
+    return path
 
 
 def write_run(character: str, copies: int, target: Path) -> None:

@@ -11,9 +11,8 @@ from typing import Any
 
 from PIL import Image
 
-from .race import BUILD, timed
+from .program import BUILD, ROOT, convert_command, read_report, timed
 
-ROOT = BUILD.parent
 PEER_SAMPLE = 200
 QWEN_FILES = {
     "tokenizer_config.json": {"tokenizer_class": "Qwen2Tokenizer", "eos_token": "<|im_end|>"},
@@ -74,9 +73,8 @@ def convert(name: str, records: Path, model: Path, recipe: str) -> float:
     if "pairs" not in name:
         evict(records.with_name("images"))
     flags = ("--config", ROOT / f"configs/recipes/{recipe}.ini", "-j", "2", "--memory-limit=256M")
-    command = (BUILD / "tokenmill", "convert", records, "--tokenizer", model, "--output", output)
-    seconds, _ = timed(*command, *flags)
-    report = json.loads((output / "report.json").read_text())
+    seconds, _ = timed(*convert_command(model, records, output), *flags)
+    report = read_report(output)
     shutil.rmtree(output)
     rate: float = report["records_read"] / seconds / 2
     print(

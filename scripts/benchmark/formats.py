@@ -11,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 
 from .corpora import write_start
-from .race import run_tokenmill, timed
+from .program import run_tokenmill, timed
 
 
 def packed(corpus: Path, folder: Path, tool: str) -> Path:

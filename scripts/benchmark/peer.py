@@ -1,21 +1,24 @@
-"""Encodes a corpus with one Python library, and prints the seconds and the digest of the ids.
+"""Encodes a corpus with one Python library, and prints its times, peak memory and digest as JSON.
 
-Usage: peer.py LIBRARY MODEL CORPUS ID_BYTES. Imports, loading and the digest are not timed.
+Usage: peer.py LIBRARY MODEL CORPUS ID_BYTES. With an ID_BYTES of 0 there is no digest.
+The times and the peak are taken before the digest, and nothing is imported for it until then.
 """
 
 import json
+import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import xxhash
-
 BATCH = 200
 
+# Does all the work at once. What it returns may put off the slicing into documents.
 Encode = Callable[[Path], Iterable[Any]]
 
 
@@ -49,33 +52,107 @@ def sentencepiece(model: str) -> Encode:
     return in_batches(lambda texts: library.encode(texts, num_threads=1))
 
 
-def gigatoken(model: str) -> Encode:
+def tiktoken(model: str) -> Encode:
+    """Reads what models.write_for_tiktoken wrote."""
+    with Path(model).open() as lines:
+        settings = json.loads(next(lines))
+        ranks = {bytes.fromhex(token): int(rank) for token, rank in map(str.split, lines)}
+    encode = (
+        import_module("tiktoken")
+        .Encoding("peer", pat_str=settings["pattern"], mergeable_ranks=ranks, special_tokens={})
+        .encode_ordinary
+    )
+    normalize = partial(unicodedata.normalize, "NFC") if settings["nfc"] else str
+    return in_batches(lambda texts: [encode(normalize(text)) for text in texts])
+
+
+def gigatoken(model: str, parallel: bool = False) -> Encode:
+    """Without `parallel` it encodes on the calling thread, with one cache, into one buffer.
+
+    There is no call to warm it up, since the first call sizes the cache by its input.
+    """
     library = import_module("gigatoken")
-    import_module("awkward")  # It would be imported inside the timed call.
     tokenizer = library.Tokenizer(model)
-    return lambda corpus: tokenizer.encode_files(library.JsonlFileSource([corpus]), parallel=False)
+
+    def rows(array: Any) -> Iterator[Any]:
+        ids = array.layout.content.data
+        yield from (ids[begin:end] for begin, end in pairwise(array.layout.offsets.data.tolist()))
+
+    return lambda corpus: rows(
+        tokenizer.encode_files(library.JsonlFileSource([corpus]), parallel=parallel)
+    )
+
+
+def datatrove(model: str) -> Encode:
+    """Its reader and its tokenizing step, with no shuffle and no executor. It writes to ./out."""
+    reader = import_module("datatrove.pipeline.readers").JsonlReader
+    step = import_module("datatrove.pipeline.tokens").DocumentTokenizer(
+        "out", tokenizer_name_or_path=model, shuffle_documents=False
+    )
+    id_type = f"<u{step.token_size}"  # Loads the tokenizer.
+
+    def written() -> Iterator[Any]:
+        read = import_module("numpy").fromfile
+        ids = read(next(Path("out").glob("*.ds")), id_type)
+        ends = read(next(Path("out").glob("*.ds.index")), "<u8").tolist()
+        yield from (ids[begin:end] for begin, end in pairwise([0, *ends]))
+
+    def run(corpus: Path) -> Iterator[Any]:
+        step.run(reader(str(corpus.parent), glob_pattern=corpus.name, recursive=False).run())
+        return written()
+
+    return run
+
+
+# With the modules to import first, so that they count neither as loading nor as encoding.
+LIBRARIES: dict[str, tuple[Callable[[str], Encode], list[str]]] = {
+    "gigatoken": (gigatoken, ["gigatoken", "awkward"]),
+    "gigatoken-pool": (partial(gigatoken, parallel=True), ["gigatoken", "awkward"]),
+    "tokenizers": (tokenizers, ["tokenizers"]),
+    "tokenizers-next": (tokenizers_next, ["tokenizers"]),
+    "sentencepiece": (sentencepiece, ["sentencepiece"]),
+    "tiktoken": (tiktoken, ["tiktoken"]),
+    "datatrove": (datatrove, ["datatrove.pipeline.readers", "datatrove.pipeline.tokens", "orjson"]),
+}
+
+
+def ids_of(document: Any) -> Any:
+    return getattr(document, "ids", document)
 
 
 def digest_of(documents: Iterable[Any], id_bytes: int) -> str:
+    as_array, hash_of = import_module("numpy").asarray, import_module("xxhash").xxh3_64_intdigest
     digest = 0
     for document in documents:
-        ids = np.asarray(getattr(document, "ids", document)).astype(f"<u{id_bytes}")
+        ids = as_array(ids_of(document)).astype(f"<u{id_bytes}")
         if len(ids):
-            digest = (digest * 1099511628211 + xxhash.xxh3_64_intdigest(ids.tobytes())) % (
-                2**61 - 1
-            )
+            digest = (digest * 1099511628211 + hash_of(ids.tobytes())) % (2**61 - 1)
     return f"{digest:016x}"
 
 
 def main() -> None:
     name, model, corpus, id_bytes = sys.argv[1:]
-    loaders = {
-        load.__name__: load for load in (tokenizers, tokenizers_next, sentencepiece, gigatoken)
-    }
-    encode = loaders[name](model)
-    start = time.perf_counter()
+    load, modules = LIBRARIES[name]
+    if "awkward" in modules:
+        # It would import pyarrow if it found it, at a cost that gigatoken's users need not pay.
+        sys.modules["pyarrow"] = None  # type: ignore[assignment]
+    for module in modules:
+        import_module(module)
+    imported = time.monotonic()
+    encode = load(model)
+    loaded = time.monotonic()
     documents = encode(Path(corpus))
-    print(time.perf_counter() - start, digest_of(documents, int(id_bytes)))
+    ended = time.monotonic()
+    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+    figures = {
+        "ended": ended,
+        "load_seconds": loaded - imported,
+        "call_seconds": ended - loaded,
+        "peak_bytes": peak,
+        "digest": digest_of(documents, int(id_bytes)) if int(id_bytes) else "",
+    }
+    print(json.dumps(figures), flush=True)
+    os._exit(0)  # Freeing a large tokenizer takes a while.
 
 
 if __name__ == "__main__":

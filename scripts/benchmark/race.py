@@ -1,138 +1,126 @@
-"""Times tokenmill and its peers on one corpus with one tokenizer."""
+"""Times tokenmill's whole job, its ceiling and its peers with one tokenizer, on one core."""
 
-import json
-import os
-import shutil
-import statistics
-import subprocess
+import math
 import sys
-import time
-from collections import defaultdict
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from statistics import median
 
-import h5py
+from .corpora import Corpus, sample_of, warm, write_one_document
+from .models import Model
+from .peers import PEERS, Peer
+from .program import CEILING, PROGRAM, Run, last_cores, pinned, run_tokenmill
 
-from .corpora import write_start
-
-BUILD = Path(__file__).resolve().parents[2] / "build"
-SAMPLE_BYTES = 10_000_000
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    digest: str
-    id_bytes: int = 0
+PROGRAMS = {"tokenmill": PROGRAM, "ceiling": CEILING}
 
 
-@dataclass(frozen=True)
-class Peer:
-    name: str
-    # Its name in peer.py; none for the C++ loop over the libsentencepiece that tokenmill links.
-    library: str | None
-    suffixes: tuple[str, ...]
-    is_slow: bool = False
+@dataclass
+class Series:
+    """One contestant's runs on one file, and those on one document if it has any."""
+
+    input_bytes: int
+    start_ups: list[Run] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    same_ids: bool | None = None
+
+    def seconds(self) -> float:
+        return median(run.seconds for run in self.runs)
+
+    def start_up(self) -> float:
+        return median(run.seconds for run in self.start_ups)
+
+    def peak_bytes(self) -> int:
+        return max(run.peak_bytes for run in self.runs)
+
+    def speed(self) -> float:
+        """Bytes a second without start-up; not a number if the run is lost in its noise.
+
+        A library is timed around its call, less what that call takes for one document.
+        """
+
+        def work(runs: list[Run]) -> float:
+            return median(run.call_seconds or run.seconds for run in runs) if runs else 0
+
+        net = work(self.runs) - work(self.start_ups)
+        return self.input_bytes / net if net > 0 else math.nan
 
 
-PEERS = [
-    Peer("tokenizers 0.23", "tokenizers", (".json",), is_slow=True),
-    Peer("libsentencepiece", None, (".model",), is_slow=True),
-    Peer("sentencepiece 0.2.3", "sentencepiece", (".model",), is_slow=True),
-    Peer("tokenizers 1.0", "tokenizers_next", (".json",)),
-    Peer("gigatoken", "gigatoken", (".json",)),
-]
+@dataclass
+class Cell:
+    model: Model
+    corpus: str
+    series: dict[str, Series]
 
 
-@dataclass(frozen=True)
-class Result:
-    """Medians; the speeds are in bytes a second, without start-up."""
-
-    start_up: float
-    in_memory: float
-    on_disk: float
-    peers: dict[str, float]
-    # The peers that gave other ids than tokenmill.
-    differing: set[str]
+def in_turn(names: list[str], round_number: int) -> Iterator[str]:
+    """Every other round goes backwards, so that no one always follows the same contestant."""
+    return reversed(names) if round_number % 2 else iter(names)
 
 
-def timed(*command: str | Path, environment: dict[str, str] | None = None) -> tuple[float, str]:
-    start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
-    seconds = time.perf_counter() - start
-    if done.returncode != 0:
-        raise SystemExit(done.stderr)
-    return seconds, done.stdout
-
-
-def run_tokenmill(model: Path, folder: Path, corpus: Path, *more: str) -> Run:
-    """A new process has a cold word cache, and does not exit before the dataset is durable."""
-    output = folder / "dataset"
-    flags = ("--tokenizer", model, "--output", output, "--bos", "none", "--eos", "none")
-    seconds, _ = timed(BUILD / "tokenmill", "convert", corpus, *flags, *more)
-    digest = json.loads((output / "report.json").read_text())["digest"]
-    with h5py.File(output / "index.h5") as index:
-        id_bytes = 2 if index.attrs["vocab_size"] <= 65536 else 4
-    shutil.rmtree(output)
-    return Run(seconds, digest, id_bytes)
-
-
-def run_peer(peer: Peer, model: Path, corpus: Path, one_document: Path, id_bytes: int) -> Run:
-    if peer.library is None:
-        start_up, _ = timed(BUILD / "sentencepiece_loop", model, one_document)
-        seconds, digest = timed(BUILD / "sentencepiece_loop", model, corpus)
-        return Run(seconds - start_up, digest.strip())
-    path = str(BUILD / "venv/next") if peer.library == "tokenizers_next" else ""
-    environment = os.environ | {"PYTHONPATH": path, "RAYON_NUM_THREADS": "1"}
-    script = Path(__file__).with_name("peer.py")
-    arguments = (peer.library, str(model), str(corpus), str(id_bytes))
-    own_seconds, digest = timed(sys.executable, script, *arguments, environment=environment)[
-        1
-    ].split()
-    return Run(float(own_seconds), digest)
-
-
-def flags_to_match(peer: Peer) -> tuple[str, ...]:
-    if peer.library is not None:
-        return ()
-    version = timed("pkg-config", "--modversion", "sentencepiece")[1].strip()
-    return ("--sentencepiece-version", version)
-
-
-def race(corpus: Path, model: Path, runs: int, memory: Path, disk: Path) -> Result:
+class Race:
     """The contestants take turns, so that a slow spell of the machine hits them alike."""
-    one_document, sample = memory / "one.jsonl", memory / "sample.jsonl"
-    write_start(corpus, 1, one_document)
-    write_start(corpus, SAMPLE_BYTES, sample)
-    peers = [peer for peer in PEERS if model.suffix in peer.suffixes]
-    if not (BUILD / "venv/next/tokenizers").exists():
-        peers = [peer for peer in peers if peer.library != "tokenizers_next"]
-    inputs = {peer: sample if peer.is_slow else corpus for peer in peers}
-    expected = {
-        peer: run_tokenmill(model, memory, inputs[peer], *flags_to_match(peer)) for peer in peers
-    }
-    run_tokenmill(model, memory, corpus)  # Brings the corpus into the page cache.
 
-    seconds: dict[object, list[float]] = defaultdict(list)
-    differing = set()
-    for _ in range(runs):
-        for folder in (memory, disk):
-            for given in (corpus, one_document):
-                seconds[folder, given].append(run_tokenmill(model, folder, given).seconds)
-        for peer in peers:
-            run = run_peer(peer, model, inputs[peer], one_document, expected[peer].id_bytes)
-            seconds[peer].append(run.seconds)
-            if run.digest != expected[peer].digest:
-                differing.add(peer.name)
-                if peer.is_slow:
-                    raise SystemExit(f"{corpus}: tokenmill and {peer.name} give different ids")
-    median = {key: statistics.median(values) for key, values in seconds.items()}
+    def __init__(self, model: Model, rivals: list[str], folder: Path, scratch: Path) -> None:
+        self.model, self.folder, self.scratch = model, folder, scratch
+        able = [name for name in rivals if name in PROGRAMS or model.family in PEERS[name].families]
+        self.names = ["tokenmill", *able]
+        self.sample_bytes = {name: PEERS[name].sample_bytes for name in able if name in PEERS}
+        self.one_document = write_one_document(scratch)
+        self.convert = cache(lambda *more: run_tokenmill(model.path, folder, *more))
 
-    def speed(folder: Path) -> float:
-        net = median[folder, corpus] - median[folder, one_document]
-        if net <= 0:
-            raise SystemExit(f"{corpus} is done within the noise of start-up; use a larger corpus")
-        return corpus.stat().st_size / net
+    def run_once(self, name: str, corpus: Path, id_bytes: int = 0) -> Run:
+        if name in PROGRAMS:
+            return run_tokenmill(self.model.path, self.folder, corpus, program=PROGRAMS[name])
+        return PEERS[name].run(self.model, corpus, id_bytes, self.scratch)
 
-    of_peers = {peer.name: inputs[peer].stat().st_size / median[peer] for peer in peers}
-    return Result(median[memory, one_document], speed(memory), speed(disk), of_peers, differing)
+    def has_our_ids(self, peer: Peer, corpus: Path, run: Run, ours: Run) -> bool:
+        """Converts again only if the timed job had another input, or its flags matter."""
+        if run.digest == ours.digest:
+            return True
+        return run.digest == self.convert(corpus, *peer.flags_to_match()).digest
+
+    def run_round(self, cell: Cell, corpus: Path, names: list[str], number: int) -> None:
+        """In round 0 tokenmill goes first, and the peers' ids are checked."""
+        warm(corpus)
+        for name in in_turn(names, number):
+            given = sample_of(corpus, self.sample_bytes.get(name), self.folder)
+            series = cell.series.setdefault(name, Series(given.stat().st_size))
+            if number > 0 or name in PROGRAMS:
+                series.runs.append(self.run_once(name, given))
+                continue
+            ours = cell.series["tokenmill"].runs[0]
+            series.runs.append(self.run_once(name, given, ours.id_bytes))
+            series.same_ids = self.has_our_ids(PEERS[name], given, series.runs[0], ours)
+
+    def run(self, corpora: list[Corpus], rounds: int, slow_rounds: int) -> list[Cell]:
+        cells = [Cell(self.model, corpus.name, {}) for corpus in corpora]
+        fast = [name for name in self.names if self.sample_bytes.get(name) is None]
+        start_ups: dict[str, list[Run]] = {name: [] for name in fast}
+        warm(self.model.path)
+        for number in range(rounds):
+            print(f"{self.model.name}, round {number + 1} of {rounds}", file=sys.stderr)
+            for name in in_turn(fast, number):
+                start_ups[name].append(self.run_once(name, self.one_document))
+            for cell, corpus in zip(cells, corpora, strict=True):
+                self.run_round(
+                    cell, corpus.path, self.names if number < slow_rounds else fast, number
+                )
+        for cell in cells:
+            for name in fast:
+                cell.series[name].start_ups = start_ups[name]
+        return cells
+
+
+def race(
+    model: Model,
+    corpora: list[Corpus],
+    rivals: list[str],
+    rounds: int,
+    slow_rounds: int,
+    folder: Path,
+) -> list[Cell]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, pinned(last_cores(1)):
+        return Race(model, rivals, folder, Path(scratch)).run(corpora, rounds, slow_rounds)

@@ -1,0 +1,21 @@
+"""The speeds that the project sets itself. Each is a least ratio, without start-up."""
+
+from .models import Family
+
+# The whole job on one core over gigatoken's encoding alone, at the default memory limit.
+OVER_GIGATOKEN = {
+    Family.BYTE_LEVEL: {"en": 1.0, "code": 1.0, "ru": 1.5, "zh": 1.5},
+    Family.BYTE_FALLBACK: {"en": 2.0, "code": 2.0, "ru": 2.0, "zh": 2.0},
+}
+OVER_DATATROVE = {"en": 100.0}
+
+# Under this limit, over the default one.
+TIGHT_LIMIT = "256M"
+UNDER_TIGHT_LIMIT = 0.85
+
+# Two ranks must reach either. The second allows for cores that slow each other down.
+OVER_ONE_RANK = 1.85
+OVER_INDEPENDENT_RUNS = 0.95
+
+# The large run must take the offsets beyond 32 bits.
+TOKENS_OF_LARGE_RUN = 2**32
