@@ -3,6 +3,8 @@
 # UBSan, and those of the whole program. Set TOKENMILL_TEST_DATA to include real corpora and models.
 # Arguments go to pytest; --long adds every code point, whole corpora and the largest inputs.
 # --llama-factory compares with the real one, which takes 2 GB and needs micromamba or conda.
+# --trainers trains tiny models with PyTorch, LLaMA-Factory and megatron-core, in that environment.
+# --packages builds and installs the packages outside the checkout.
 # --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
@@ -19,6 +21,7 @@ if [[ " $* " == *" --cluster "* ]]; then
     slurm-client slurmctld slurmd libpmix-dev
 fi
 [[ " $* " != *" --llama-factory "* ]] || install_llama_factory
+[[ " $* " != *" --trainers "* ]] || install_trainers
 install_references
 
 ctest --test-dir build --output-on-failure --no-tests=error &

@@ -87,6 +87,14 @@ install_llama_factory() {
   "$prefix/bin/pip" install --quiet llamafactory==0.9.5 >&2
 }
 
+# Into that same environment. With no dependencies, megatron-core cannot replace its PyTorch.
+install_trainers() {
+  install_llama_factory
+  local python=${TOKENMILL_LLAMA_FACTORY:-$root/build/llama-factory/bin/python}
+  "$python" -m pip install --quiet 'h5py>=3.10,<4' >&2
+  "$python" -m pip install --quiet --no-deps megatron-core==0.16.1 >&2
+}
+
 pyarrow_folder() {
   echo "$("$root/build/venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/pyarrow"
 }

@@ -1,0 +1,22 @@
+"""Trains a tiny GPT-2 on a text dataset, and prints each step's loss: train_gpt2.py DATASET"""
+
+import sys
+from itertools import islice
+
+import torch
+from torch.utils.data import DataLoader
+from transformers import GPT2Config, GPT2LMHeadModel
+
+import tokenmill
+
+if __name__ == "__main__":  # Workers that are spawned import this file.
+    dataset = tokenmill.open(sys.argv[1])
+    windows = dataset.windows(128).shuffled(seed=0)
+    loader = DataLoader(windows, 8, num_workers=2, collate_fn=tokenmill.Collator(dataset))
+    model = GPT2LMHeadModel(GPT2Config(vocab_size=dataset.vocab_size, n_embd=48, n_layer=2))
+    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3)
+    for step, batch in enumerate(islice(loader, 40)):
+        (loss := model(**batch).loss).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        print(f"step {step} loss {loss.item():.3f}")

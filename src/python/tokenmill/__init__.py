@@ -1,0 +1,35 @@
+"""Reads tokenmill's datasets, and feeds them to a training loop.
+
+The names in `__all__` are the whole interface.
+"""
+
+from ._collators import Collator, DeepSpeedChatCollator
+from ._dataset import Dataset, open
+from ._errors import DatasetError
+from ._items import Document, Media, Origin, Packed, Pair
+from ._join import join
+from ._mix import mix
+from ._pack import pack
+from ._samplers import Sampler, TokenBudgetSampler
+from ._view import View
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Collator",
+    "Dataset",
+    "DatasetError",
+    "DeepSpeedChatCollator",
+    "Document",
+    "Media",
+    "Origin",
+    "Packed",
+    "Pair",
+    "Sampler",
+    "TokenBudgetSampler",
+    "View",
+    "join",
+    "mix",
+    "open",
+    "pack",
+]

@@ -1,0 +1,101 @@
+"""python -m tokenmill. Exit status: 0 complete and durable, 1 failed, 2 wrong usage."""
+
+import argparse
+import math
+import signal
+import sys
+from pathlib import Path
+
+from . import DatasetError, __version__
+from ._export.llama_factory import export
+from ._export.output import ExportError
+from ._export.selection import Selection
+
+_DEFAULT_SHARE = 0.01
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text)
+    except ValueError:
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise argparse.ArgumentTypeError(f"give a number from 0 to 1, not {text!r}")
+    return share
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >> 64:
+        raise argparse.ArgumentTypeError(f"give a whole number from 0 to 2^64 - 1, not {text!r}")
+    return int(text)
+
+
+def _target(text: str) -> str:
+    if text in ("megatron", "cerebras"):
+        raise argparse.ArgumentTypeError(f"the program writes that: tokenmill export --to {text}")
+    return text
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("give a folder, not an empty string")
+    return Path(text)
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tokenmill", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"tokenmill {__version__}")
+    about = "Write the folder that LLaMA-Factory's tokenized_path loads, and print its YAML lines."
+    commands = parser.add_subparsers(dest="command", required=True)
+    command = commands.add_parser("export", help=about, description=about, allow_abbrev=False)
+    add = command.add_argument
+    add("dataset", type=_folder, metavar="DIR", help="the --output of a conversion")
+    add("--to", required=True, type=_target, choices=["llama-factory"], help="the trainer")
+    add("--output", required=True, type=_folder, metavar="DIR", help="a new or empty folder")
+    add("--split", choices=["train", "validation"], help="one side (default: the whole)")
+    add(
+        "--validation-share",
+        type=_share,
+        metavar="F",
+        help=f"of the documents or pairs, rounded up (default: {_DEFAULT_SHARE})",
+    )
+    add("--seed", type=_seed, default=0, metavar="N", help="of split and shuffle (default: 0)")
+    add("--shuffle", action="store_true", help="in a seeded order, not the dataset's")
+    add("--media-dir", type=_folder, metavar="DIR", help="where the paths of media now start")
+    add("--overwrite", action="store_true", help="replace an earlier export")
+    arguments = parser.parse_args()
+    if arguments.validation_share is None:
+        arguments.validation_share = _DEFAULT_SHARE
+    elif arguments.split is None:
+        command.error("--validation-share needs --split train or --split validation")
+    return arguments
+
+
+def _say(message: str) -> None:
+    print(f"tokenmill: {message}", file=sys.stderr)
+
+
+def main() -> int:
+    given = _parse_arguments()
+    selection = Selection(given.split, given.validation_share, given.seed, given.shuffle)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        lines = export(
+            given.dataset, given.output, selection, given.media_dir, given.overwrite, _say
+        )
+    except (DatasetError, ExportError) as error:
+        _say(str(error))
+    except UnicodeEncodeError as error:
+        _say(f"the path {error.object!r} is not UTF-8, which LLaMA-Factory needs; rename it")
+    except OSError as error:
+        _say(f"cannot write {error.filename or given.output}: {error.strerror or error}")
+    except KeyboardInterrupt:
+        _say(f"stopped before {given.output} was complete; run the same command again")
+    else:
+        print(lines, end="")
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

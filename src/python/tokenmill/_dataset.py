@@ -1,0 +1,147 @@
+"""A dataset, or a split or shuffle of one."""
+
+import copy
+import operator
+import os
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from ._errors import at_least
+from ._index import read_index
+from ._items import Document, Ids, Numbers, Pair
+from ._order import Order, epoch_order, split_orders
+from ._store import Store
+from ._view import View, in_blocks
+from ._windows import DocumentStream, Windows
+
+StrPath = str | os.PathLike[str]
+
+
+def open(folder: StrPath, *, media_dir: StrPath | None = None, verify: bool = False) -> "Dataset":
+    """Opens the --output folder of a conversion, or raises DatasetError.
+
+    `media_dir` is where the paths of media start, if they have moved since. With `verify`, which
+    needs xxhash, a shard is held to its checksums when a process first reads from it.
+    """
+    store = Store(read_index(Path(folder).absolute(), verify), verify)
+    return Dataset(store, None if media_dir is None else Path(media_dir).absolute())
+
+
+class Dataset(View[Ids]):
+    """Documents by number, each a read-only array of ids. `tokenmill.open` makes one."""
+
+    def __init__(self, store: Store, media_dir: Path | None) -> None:
+        index = store.index
+        self.folder: Path = index.folder
+        self.kind: str = index.kind
+        self.vocab_size: int = index.vocab_size
+        self.bos_id: int | None = index.bos_id
+        self.eos_id: int | None = index.eos_id
+        self.digest: str = index.digest
+        self.job: dict[str, Any] = index.job
+        self._store, self._media_dir = store, media_dir
+        self._orders: tuple[Order, ...] = ()  # From this view's numbers to the whole's.
+        self._size = index.document_starts[-1]
+        self._tokens: int | None = index.token_starts[-1]
+        self._group = 2 if index.kind == "preference" else 1
+        self._tokenizers = frozenset([index.job.get("tokenizer_xxh3", "")])
+
+    def __repr__(self) -> str:
+        return f"<tokenmill.Dataset of {self._size:,} {self.kind} documents in {self.folder}>"
+
+    @property
+    def tokens(self) -> int:
+        if self._tokens is None:
+            self._tokens = int(self.lengths().sum())
+        return self._tokens
+
+    def lengths(self) -> Numbers:
+        return self._own(self._store.lengths())
+
+    def document(self, index: SupportsIndex) -> Document:
+        """With its mask, media and origin."""
+        number = self._number(self._from_end(operator.index(index)))
+        return self._store.shard_of(number).document(number, self._media_dir)
+
+    def documents(self) -> View[Document]:
+        return _Documents(self)
+
+    def pairs(self) -> View[Pair]:
+        """A pair's length is what it takes in a padded batch: twice its longer side."""
+        if self.kind != "preference":
+            raise ValueError(f"{self.folder} is a {self.kind} dataset, which has no pairs")
+        return _Pairs(self)
+
+    def windows(self, length: int, stride: int | None = None) -> View[Ids]:
+        """The documents back to back, in windows that start every `stride` tokens.
+
+        The stride is `length` by default. A shorter rest at the end is left out.
+        """
+        length = at_least(1, "length", length)
+        stride = length if stride is None else at_least(1, "stride", stride)
+        if not self._orders:
+            return Windows(self._store, self.tokens, length, stride, self._tokenizers)
+        stream = DocumentStream(self)
+        return Windows(stream, stream.tokens, length, stride, self._tokenizers)
+
+    def shuffled(self, seed: int = 0, epoch: int = 0) -> "Dataset":
+        """Every document once, in an order of this seed and epoch. Pairs stay together."""
+        return self._reordered(epoch_order(self._size, self._group, seed, epoch))
+
+    def split(self, validation_share: float = 0.01, seed: int = 0) -> "tuple[Dataset, Dataset]":
+        """Train and validation, by document or pair: the same sides that the exports give."""
+        train, validation = split_orders(self._size, self._group, validation_share, seed)
+        return self._reordered(train), self._reordered(validation)
+
+    def _item(self, number: int) -> Ids:
+        number = self._number(number)
+        return self._store.shard_of(number).ids(number)
+
+    def _number(self, number: int) -> int:
+        for order in self._orders:
+            number = order.one(number)
+        return number
+
+    def _own(self, values: Numbers) -> Numbers:
+        """From a value for each document of the whole, those of this view."""
+
+        def pick(numbers: Numbers) -> Numbers:
+            for order in self._orders:
+                numbers = order.many(numbers)
+            return values[numbers]
+
+        return in_blocks(self._size, pick) if self._orders else values
+
+    def _reordered(self, order: Order) -> "Dataset":
+        view = copy.copy(self)
+        view._orders, view._size = (order, *self._orders), len(order)
+        view._tokens = self._tokens if len(order) == self._size else None
+        return view
+
+
+class _Documents(View[Document]):
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._size, self._group = len(dataset), dataset._group
+        self._tokenizers = dataset._tokenizers
+
+    def lengths(self) -> Numbers:
+        return self._dataset.lengths()
+
+    def _item(self, number: int) -> Document:
+        return self._dataset.document(number)
+
+
+class _Pairs(View[Pair]):
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._size, self._tokenizers = len(dataset) // 2, dataset._tokenizers
+
+    def lengths(self) -> Numbers:
+        sides = self._dataset.lengths()
+        return np.asarray(2 * np.maximum(sides[::2], sides[1::2]))
+
+    def _item(self, number: int) -> Pair:
+        return Pair(self._dataset.document(2 * number), self._dataset.document(2 * number + 1))

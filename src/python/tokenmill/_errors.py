@@ -1,0 +1,25 @@
+"""What goes wrong, and the checks of arguments that several files share."""
+
+import operator
+from pathlib import Path
+
+
+class DatasetError(Exception):
+    """A dataset is missing, unfinished, damaged or too new. The message names the file."""
+
+
+def damaged(path: Path, what: object) -> DatasetError:
+    return DatasetError(
+        f"{path} is damaged: {what}; copy it again, or run tokenmill verify on the dataset"
+    )
+
+
+def at_least(least: int, name: str, value: int) -> int:
+    """The value as a Python int, which cannot overflow as NumPy's do."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {number}")
+    return number

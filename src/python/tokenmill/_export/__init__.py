@@ -1,0 +1,1 @@
+"""The export that `python -m tokenmill` runs."""

@@ -1,0 +1,100 @@
+"""Documents as the Arrow stream that LLaMA-Factory's own preprocessing saves."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from .._collators import IGNORED
+from .._dataset import Dataset
+from .._items import Document
+from .._shard import FIRST_FRAME, VIDEO
+from .output import ExportError
+
+_BATCH_ROWS = 1000
+_BATCH_TOKENS = 1 << 20
+_PATHS = pa.list_(pa.string())
+
+Row = list[Document]  # One, or the sides of a pair.
+
+
+class RowWriter:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._sides = ("chosen_", "rejected_") if dataset.kind == "preference" else ("",)
+        self._videos = pa.list_(_PATHS) if _has_frames(dataset) else _PATHS
+
+    def write(self, numbers: Iterable[int], file: BinaryIO) -> int:
+        """Returns the count of tokens. There is at least one number."""
+        writer, tokens = None, 0
+        for rows in self._batches(numbers):
+            batch = pa.RecordBatch.from_pydict(self._columns(rows))
+            writer = writer or pa.ipc.new_stream(file, batch.schema)
+            writer.write_batch(batch)
+            tokens += sum(len(document.ids) for row in rows for document in row)
+        if writer:
+            writer.close()
+        return tokens
+
+    def _batches(self, numbers: Iterable[int]) -> Iterator[list[Row]]:
+        width = len(self._sides)
+        rows: list[Row] = []
+        tokens = 0
+        for number in numbers:
+            rows.append([self._dataset.document(number * width + side) for side in range(width)])
+            tokens += sum(len(document.ids) for document in rows[-1])
+            if len(rows) == _BATCH_ROWS or tokens >= _BATCH_TOKENS:
+                yield rows
+                rows, tokens = [], 0
+        if rows:
+            yield rows
+
+    def _columns(self, rows: list[Row]) -> dict[str, Any]:
+        columns = {}
+        for side, prefix in enumerate(self._sides):
+            documents = [row[side] for row in rows]
+            offsets = pa.array(np.cumsum([0, *(len(d.ids) for d in documents)]), pa.int32())
+            ids = np.concatenate([d.ids for d in documents]).astype(np.int32)
+            values = {"input_ids": ids, "attention_mask": np.ones(len(ids), np.int8)}
+            if masks := [d.mask for d in documents if d.mask is not None]:
+                values["labels"] = np.where(np.concatenate(masks), ids, IGNORED).astype(np.int64)
+            for name, flat in values.items():
+                columns[prefix + name] = pa.ListArray.from_arrays(offsets, pa.array(flat))
+        if self._dataset.kind != "text":
+            images, videos = zip(*(_media_in(row[0]) for row in rows), strict=True)
+            columns["images"] = pa.array(images, _PATHS)
+            columns["videos"] = pa.array(videos, self._videos)
+            columns["audios"] = pa.nulls(len(rows), _PATHS)
+        return columns
+
+
+def _has_frames(dataset: Dataset) -> bool:
+    kinds: set[int] = set()
+    if "media" in dataset.job.get("template", {}):
+        for _, shard in dataset._store.filled_shards():
+            if media := shard.sources().media:
+                kinds.update(np.unique(media.kinds).tolist())
+    if {VIDEO, FIRST_FRAME} <= kinds:
+        raise ExportError(
+            f"{dataset.folder} has both video files and videos given as frames, and a column of "
+            "LLaMA-Factory's holds only one sort; convert and export them apart"
+        )
+    return FIRST_FRAME in kinds
+
+
+def _media_in(document: Document) -> tuple[list[Any] | None, list[Any] | None]:
+    """Its images and its videos; as in LLaMA-Factory, None stands for none."""
+    images: list[Any] = []
+    videos: list[Any] = []
+    for media in document.media:
+        for path in media.paths:
+            if not Path(path).is_file():
+                raise ExportError(
+                    f"document {document.number} needs {path}, which is not there; "
+                    "give --media-dir, the folder where the paths of media now start"
+                )
+        entry = media.paths if media.kind == "frames" else media.paths[0]
+        (images if media.kind == "image" else videos).append(entry)
+    return images or None, videos or None

@@ -1,0 +1,55 @@
+"""What views give."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.unsignedinteger[Any]]
+Mask = NDArray[np.uint8]
+Numbers = NDArray[np.int64]
+
+
+class Origin(NamedTuple):
+    """The input file as it was named, and the record's byte offset in it; for Parquet, its row."""
+
+    file: str
+    position: int
+
+
+@dataclass(frozen=True)
+class Media:
+    """An image, a video file, or a video given as frames. Only the last has several paths."""
+
+    kind: Literal["image", "video", "frames"]
+    paths: tuple[str, ...]
+    grid: tuple[int, int, int]
+    """Time, height and width in patches."""
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    number: int
+    """In the whole dataset, as `tokenmill inspect --document` takes it."""
+    ids: Ids
+    mask: Mask | None
+    """1 where the token is trained on, not shifted. None in a text dataset."""
+    media: tuple[Media, ...]
+    origin: Origin
+
+
+class Pair(NamedTuple):
+    chosen: Document
+    rejected: Document
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """Whole documents back to back, with no padding."""
+
+    ids: Ids
+    mask: Mask
+    """0 also on the first token of each document, which the one before must not predict."""
+    position_ids: Numbers
+    documents: tuple[Document, ...]

@@ -1,0 +1,66 @@
+"""A dataset's shards, mapped when they are first read."""
+
+import weakref
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ._hdf5 import joined
+from ._index import Index
+from ._items import Ids, Numbers
+from ._shard import Shard
+
+# For all the datasets of a process. Linux allows it 65,530 mappings by default.
+MOST_MAPPED = 30_000
+_mapped: deque[tuple["weakref.ref[Store]", int]] = deque()
+
+
+class Store(dict[int, Shard]):
+    """store[number] is a shard. It is a dict so that finding a mapped one runs no Python."""
+
+    def __init__(self, index: Index, verify: bool) -> None:
+        self.index, self._verify = index, verify
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.index, self._verify)
+
+    def __missing__(self, number: int) -> Shard:
+        if len(_mapped) >= MOST_MAPPED:
+            owner, oldest = _mapped.popleft()
+            if (store := owner()) is not None:
+                store.pop(oldest, None)
+        self[number] = shard = Shard(self.index, number, self._verify)
+        _mapped.append((weakref.ref(self), number))
+        return shard
+
+    def shard_of(self, document: int) -> Shard:
+        return self[bisect_right(self.index.document_starts, document) - 1]
+
+    def filled_shards(self) -> Iterator[tuple[slice, Shard]]:
+        """Those that have documents, each after the numbers of these."""
+        starts = self.index.document_starts
+        for number in range(len(starts) - 1):
+            if starts[number] < starts[number + 1]:
+                yield slice(starts[number], starts[number + 1]), self[number]
+
+    def lengths(self) -> Numbers:
+        lengths = np.empty(self.index.document_starts[-1], np.int64)
+        for documents, shard in self.filled_shards():
+            lengths[documents] = np.diff(shard.offsets)
+        return lengths
+
+    def read(self, start: int, length: int) -> Ids:
+        """A stretch of the token stream. It is copied only if it crosses shards."""
+        starts = self.index.token_starts
+        number = bisect_right(starts, start) - 1
+        at = start - starts[number]
+        ids = self[number].data[at : at + length]
+        if len(ids) == length:
+            return ids
+        pieces, end = [ids], start + length
+        while starts[number := number + 1] < end:
+            pieces.append(self[number].data[: end - starts[number]])
+        return joined(pieces)

@@ -1,0 +1,87 @@
+"""The interface that everything readable has."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Generic, SupportsIndex, TypeVar
+
+import numpy as np
+
+from ._items import Numbers
+from ._order import Order, epoch_order, split_orders
+
+Item = TypeVar("Item", covariant=True)
+
+_BLOCK = 1 << 16
+
+
+class View(ABC, Generic[Item]):
+    """A picklable sequence that reads an item when asked: a map-style dataset for PyTorch."""
+
+    _size: int
+    _group = 1  # So many neighbours are split and shuffled as one.
+    _tokenizers: frozenset[str]  # The hashes of those that made the ids.
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, index: SupportsIndex) -> Item:
+        number = operator.index(index)
+        return self._item(number if 0 <= number < self._size else self._from_end(number))
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._item, range(self._size))
+
+    def __repr__(self) -> str:
+        return f"<tokenmill.View of {self._size:,} items>"
+
+    @abstractmethod
+    def lengths(self) -> Numbers:
+        """The tokens of every item. No token is read."""
+
+    def shuffled(self, seed: int = 0, epoch: int = 0) -> "View[Item]":
+        """Every item once, in an order of this seed and epoch."""
+        return _Reordered(self, epoch_order(self._size, self._group, seed, epoch))
+
+    def split(
+        self, validation_share: float = 0.01, seed: int = 0
+    ) -> "tuple[View[Item], View[Item]]":
+        """Train and validation, each in a shuffled order. The share is rounded up."""
+        train, validation = split_orders(self._size, self._group, validation_share, seed)
+        return _Reordered(self, train), _Reordered(self, validation)
+
+    @abstractmethod
+    def _item(self, number: int) -> Item:
+        """The number is in range."""
+
+    def _from_end(self, number: int) -> int:
+        if not -self._size <= number < self._size:
+            raise IndexError(f"there is no item {number} among {self._size}")
+        return number % self._size
+
+
+class _Reordered(View[Item]):
+    def __init__(self, source: View[Item], order: Order) -> None:
+        self._source, self._order = source, order
+        self._size, self._group, self._tokenizers = len(order), order.group, source._tokenizers
+
+    def lengths(self) -> Numbers:
+        lengths = self._source.lengths()
+        return in_blocks(self._size, lambda items: lengths[self._order.many(items)])
+
+    def _item(self, number: int) -> Item:
+        return self._source._item(self._order.one(number))
+
+
+def in_blocks(size: int, compute: Callable[[Numbers], Numbers]) -> Numbers:
+    """compute(arange(size)), with small temporaries."""
+    result = np.empty(size, np.int64)
+    for start in range(0, size, _BLOCK):
+        stop = min(size, start + _BLOCK)
+        result[start:stop] = compute(np.arange(start, stop, dtype=np.int64))
+    return result
+
+
+def refuse_loose_pairs(view: object, action: str) -> None:
+    if isinstance(view, View) and view._group != 1:
+        raise ValueError(f"{action} would part the two sides of a pair; give dataset.pairs()")
