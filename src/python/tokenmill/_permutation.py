@@ -17,6 +17,7 @@ FIRST_MIX_STREAM = 1 << 63
 _WORD = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _ROUNDS = 6
+_FEW = 32  # So many are done faster one by one than as an array.
 
 
 def _mix(x: Any) -> Any:
@@ -59,9 +60,14 @@ class Permutation:
     def _walk(self, step: Any, start: Numbers) -> Numbers:
         values = step(start.astype(np.uint64))
         outside = np.flatnonzero(values >= self.size)
-        while len(outside):
+        while len(outside) > _FEW:
             values[outside] = step(values[outside])
             outside = outside[values[outside] >= self.size]
+        for at in outside:
+            value = values.item(at)
+            while value >= self.size:
+                value = step(value)
+            values[at] = value
         return np.asarray(values, np.int64)
 
     def _forward(self, x: Any) -> Any:
