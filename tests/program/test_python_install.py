@@ -60,7 +60,8 @@ def test_a_wheel_holds_only_the_package_and_needs_only_numpy_and_h5py(tmp_path):
 
 def test_a_git_url_with_the_extra_for_the_export(tmp_path):
     python = new_python(tmp_path)
-    run(tmp_path, python, "-m", "pip", "install", f"tokenmill[llama-factory] @ git+{ROOT.as_uri()}")
+    url = ROOT.as_uri().replace("file://", "git+file://localhost", 1)  # Old pips demand a host.
+    run(tmp_path, python, "-m", "pip", "install", f"tokenmill[llama-factory] @ {url}")
     check_reading(tmp_path, python)
     assert "exported 2 pairs" in export(tmp_path, python, status=0).stderr
     assert (tmp_path / "export/state.json").exists()

@@ -179,8 +179,10 @@ def test_mappings_are_bounded_and_outlive_their_dataset(copy, text, monkeypatch)
     assert first.tolist() == text.expected[0].ids.tolist()
 
 
-@pytest.mark.parametrize("shards", [300, pytest.param(5000, marks=pytest.mark.long)])
-def test_more_shards_than_descriptors(tool, shards):
+@pytest.mark.parametrize(
+    ("shards", "limit"), [(60, 24), pytest.param(5000, 256, marks=pytest.mark.long)]
+)
+def test_more_shards_than_descriptors(tool, shards, limit):
     path = write_jsonl(tool.folder / "a.jsonl", [f"{i:40}" for i in range(shards + 1)])
     tool.convert(path, "--part-size", path.stat().st_size // (shards + 1))
     assert len(tool.shards()) >= shards
@@ -189,6 +191,6 @@ def test_more_shards_than_descriptors(tool, shards):
         "-c",
         script,
         cwd=tool.folder,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
     )
     assert int(done.stdout) == tool.report()["tokens"]

@@ -32,7 +32,7 @@ def pack(documents: Dataset | View[Document], length: int) -> View[Packed]:
 
 def _best_fit(lengths: Numbers, capacity: int) -> Numbers:
     """The row of each document."""
-    row_of: Numbers = np.empty(len(lengths), np.int64)
+    row_of = np.empty(len(lengths), np.int64)
     rooms: list[int] = []  # The keys of rows_with, sorted.
     rows_with: dict[int, list[int]] = {}
     rows = 0
@@ -64,7 +64,7 @@ class _Rows(View[Packed]):
 
     def lengths(self) -> Numbers:
         ends = np.concatenate([[0], np.cumsum(self._documents.lengths()[self._members])])
-        return np.diff(ends[self._starts])
+        return np.asarray(np.diff(ends[self._starts]))
 
     def _item(self, number: int) -> Packed:
         members = self._members[self._starts[number] : self._starts[number + 1]]
