@@ -4,6 +4,7 @@ import fcntl
 import json
 import resource
 import shutil
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from python_package import export
 from reader import flip_bit
 
 import tokenmill
+from tokenmill.__main__ import main
 
 NO_MEDIA = {"images": None, "videos": None, "audios": None}
 
@@ -35,11 +37,19 @@ def columns_of(document, prefix=""):
     return {prefix + name: values for name, values in row.items()}
 
 
-def complaint(*arguments, status=1, **options):
-    done = export(*arguments, status=status, **options)
-    assert done.stdout == ""
-    assert "Traceback" not in done.stderr
-    return done.stderr.splitlines()[-1]
+@pytest.fixture
+def complaint(capsys):
+    """The last message of an export that fails. It runs in this process, to save the imports."""
+
+    def run(dataset, output, *flags, status=1):
+        words = ["export", dataset, "--to", "llama-factory", "--output", output, *flags]
+        with pytest.raises(SystemExit) as ended:
+            sys.exit(main(list(map(str, words))))
+        printed = capsys.readouterr()
+        assert (ended.value.code, printed.out) == (status, "")
+        return printed.err.splitlines()[-1]
+
+    return run
 
 
 def test_a_side_of_conversations_in_their_own_order(tmp_path_factory, tmp_path):
@@ -78,7 +88,7 @@ def test_the_programs_exports_hold_the_same_documents(tool, tmp_path_factory, fl
     assert ours == train if "--shuffle" in flags else sorted(ours) == sorted(validation)
 
 
-def test_media_and_their_limits(tool):
+def test_media_and_their_limits(tool, complaint):
     media = tool.folder / "media"
     media.mkdir()
     Image.new("RGB", (60, 60)).save(media / "a.png")
@@ -106,7 +116,7 @@ def test_media_and_their_limits(tool):
     assert "warning" not in done.stderr
 
 
-def test_a_failed_export_is_not_complete_and_other_files_are_safe(tmp_path_factory, tmp_path):
+def test_a_failure_leaves_no_export_and_spares_other_files(tmp_path_factory, tmp_path, complaint):
     source = made("text", tmp_path_factory).folder
     folder, output = shutil.copytree(source, tmp_path / "dataset"), tmp_path / "export"
     assert "no export's" in complaint(folder, folder, "--overwrite")
@@ -121,7 +131,8 @@ def test_a_failed_export_is_not_complete_and_other_files_are_safe(tmp_path_facto
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    assert "File too large" in complaint(folder, output, "--overwrite", preexec_fn=small_files)
+    done = export(folder, output, "--overwrite", status=1, preexec_fn=small_files)
+    assert done.stderr.endswith(f"cannot write {output}: File too large\n")
     last = max(folder.glob("shards/*.h5"))
     flip_bit(last, "data")
     assert f"{last} is damaged" in complaint(folder, output)
@@ -137,7 +148,7 @@ def test_a_failed_export_is_not_complete_and_other_files_are_safe(tmp_path_facto
         (["--split", "train", "--validation-share", "0.9"], 1, "gets none of the 3 documents"),
     ],
 )
-def test_wrong_options(tmp_path, flags, status, message):
+def test_wrong_options(tmp_path, complaint, flags, status, message):
     folder = ROOT / "tests/datasets/v1/text"
     assert message in complaint(folder, tmp_path / "export", *flags, status=status)
     assert not (tmp_path / "export").exists()

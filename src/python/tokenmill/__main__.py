@@ -42,7 +42,7 @@ def _folder(text: str) -> Path:
     return Path(text)
 
 
-def _parse_arguments() -> argparse.Namespace:
+def _parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m tokenmill", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"tokenmill {__version__}")
     about = "Write the folder that LLaMA-Factory's tokenized_path loads, and print its YAML lines."
@@ -63,7 +63,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--shuffle", action="store_true", help="in a seeded order, not the dataset's")
     add("--media-dir", type=_folder, metavar="DIR", help="where the paths of media now start")
     add("--overwrite", action="store_true", help="replace an earlier export")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     if arguments.validation_share is None:
         arguments.validation_share = _DEFAULT_SHARE
     elif arguments.split is None:
@@ -75,10 +75,9 @@ def _say(message: str) -> None:
     print(f"tokenmill: {message}", file=sys.stderr)
 
 
-def main() -> int:
-    given = _parse_arguments()
+def main(words: list[str]) -> int:
+    given = _parse_arguments(words)
     selection = Selection(given.split, given.validation_share, given.seed, given.shuffle)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         lines = export(
             given.dataset, given.output, selection, given.media_dir, given.overwrite, _say
@@ -98,4 +97,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main(sys.argv[1:]))
