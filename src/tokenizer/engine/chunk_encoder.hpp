@@ -30,6 +30,7 @@ class ChunkEncoder {
   void begin(TokenSink& sink) {
     sink_ = &sink;
     unknown_count_ = 0;
+    if (announced_ > 0) settle();  // The last text ended in an exception.
   }
 
   [[nodiscard]] uint64_t unknown_count() const { return unknown_count_; }
@@ -52,6 +53,14 @@ class ChunkEncoder {
   }
 
  private:
+  friend class WordCache<Id>;
+
+  /// A chunk that the cache lacks: where its ids end in `short_ids_`, and if they may be cached.
+  struct Missing {
+    uint32_t end = 0;
+    bool lasts = false;
+  };
+
   static constexpr size_t kPadding = std::max(kKernelPadding, WordCache<Id>::kPadding);
   // Twice what a real tokenizer gives at worst: a byte, after the three of a space mark.
   static constexpr size_t kMostIdsPerByte = 8;
@@ -82,9 +91,7 @@ class ChunkEncoder {
     Id* const first = sink_->reserve<Id>(bounds.back() * kMostIdsPerByte + kPadding);
     scored_ = first;
     furthest_score_ = 0;
-    Id* const end = cache_.encode(window(), bounds, first, [&](std::string_view chunk, Id* out) {
-      return encode_missing(chunk, out);
-    });
+    Id* const end = cache_.encode(window(), bounds, first, *this);
     if (running_ != nullptr) {
       add_scores(end);
       if (furthest_score_ > running_->limit) {
@@ -96,13 +103,42 @@ class ChunkEncoder {
     return true;
   }
 
-  typename WordCache<Id>::Encoded encode_missing(std::string_view chunk, Id* out) {
-    if (running_ != nullptr) add_scores(out);
+  // These three are for the cache. With a running score a chunk must wait for all before it.
+  void announce(std::string_view chunk) {
+    if (running_ != nullptr) return;
+    if (announced_ == 0) {
+      short_ids_.clear();
+      work_.merger.begin_batch();
+    }
     const bool lasts = run_rest(chunk, short_ids_);
-    if (short_ids_.ids().size() > chunk.size() * kMostIdsPerByte) refuse_growth();
-    for (const TokenId id : short_ids_.ids()) *out++ = static_cast<Id>(id);
+    missing_[++announced_] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
+  }
+
+  void settle() {
+    work_.merger.settle();
+    announced_ = written_ = 0;
+  }
+
+  typename WordCache<Id>::Encoded write(std::string_view chunk, Id* out) {
+    if (running_ != nullptr) {
+      add_scores(out);
+      short_ids_.clear();
+      const bool lasts = run_rest(chunk, short_ids_);
+      missing_[1] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
+      written_ = 0;
+    }
+    const Id* const limit = out + chunk.size() * kMostIdsPerByte;
+    const auto put = [&](TokenId id) {
+      if (out == limit) refuse_growth();
+      *out++ = static_cast<Id>(id);
+    };
+    const size_t begin = missing_[written_].end;
+    const Missing& own = missing_[++written_];
+    for (const TokenId id : short_ids_.ids().subspan(begin, own.end - begin)) {
+      Merger::is_ticket(id) ? work_.merger.redeem(id, put) : put(id);
+    }
     scored_ = out;
-    return {out, lasts};
+    return {out, own.lasts};
   }
 
   // Brings the running score up to date, past the ids that came from the cache.
@@ -125,6 +161,7 @@ class ChunkEncoder {
 
   // For text of any length, without the cache.
   void stream(std::string_view text) {
+    long_ids_.clear();
     run_rest(text, long_ids_);
     drain_long_ids();
   }
@@ -139,7 +176,6 @@ class ChunkEncoder {
 
   bool run_rest(std::string_view text, IdList& ids) {
     bool lasts = true;
-    ids.clear();
     preparer_.run_stages(
         recipe_.first_cached_stage, recipe_.stages.size(), text, false,
         [&](std::string_view word) { lasts = recipe_.model->encode(word, work_, ids) && lasts; });
@@ -176,6 +212,9 @@ class ChunkEncoder {
   bool plain_;
   WordCache<Id> cache_;
   IdList short_ids_{refuse_growth};
+  std::array<Missing, 1 + WordCache<Id>::kBatch> missing_{};  // The first is always empty.
+  size_t announced_ = 0;
+  size_t written_ = 0;
   IdList long_ids_{[this] { drain_long_ids(); }};
   std::array<char, kPadding + kKernelWindow + kPadding> buffer_{};
   std::array<uint16_t, 1 + kKernelWindow + kPadding> bounds_{};  // The first is always zero.

@@ -7,143 +7,140 @@
 #include <span>
 #include <string_view>
 
-#include "engine/word_table.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "engine/front_table.hpp"
+#include "engine/word_store.hpp"
 #include "tokenmill/core/pages.hpp"
 
 namespace tokenmill {
 
-/// Turns words into ids through a cache. Nearly every word was seen before, so the cost of
-/// encoding is the cost of this look-up, and that is made of cache misses and mispredicted
-/// branches. Words therefore go in batches, through loops that have neither.
+/// Turns words into ids through a cache of two levels. Nearly every word was seen before, so the
+/// cost of encoding is the cost of this look-up, and that is made of waits for memory and
+/// mispredicted branches. Words therefore go in batches, through loops that have neither: each
+/// asks for the memory that the next one needs, and lists the words that are left for it.
 template <class Id>
 class WordCache {
  public:
   /// How far the cache reads past the last word, and how many ids it writes past the last.
-  static constexpr size_t kPadding = 256;
+  static constexpr size_t kPadding = WordStore<Id>::kPadding;
+  static constexpr size_t kBatch = 1024;
 
   struct Encoded {
     Id* end;
     bool may_be_cached;
   };
 
-  /// Takes at most `bytes`, of which half go to words of up to 15 bytes. The rest are for longer
-  /// ones: in Russian a sixth of all, in source code the indented ones and the rules of dashes.
+  /// Takes at most `bytes`, which must be a huge page or more.
   explicit WordCache(size_t bytes)
       : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
-        short_(sixteenths(0, 8)),
-        medium_(sixteenths(8, 14)),
-        long_(sixteenths(14, 15)),
-        longest_(sixteenths(15, 16)) {}
+        front_(pages_.data()),
+        store_(std::span(pages_.data(), pages_.size()).subspan(FrontTable<Id>::kBytes)) {}
 
-  /// Writes the ids of each word from `bounds[i]` to `bounds[i + 1]` and returns their end.
-  /// `miss(word, out)` does the same for one word that the cache lacks, and returns Encoded.
-  template <class Miss>
-  Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Miss&& miss) {
+  /// Writes the ids of each word from `bounds[i]` to `bounds[i + 1]` and returns their end. For
+  /// the words that the cache lacks it first calls `missing.announce(word)`, then
+  /// `missing.settle()` once, and then in the same order `missing.write(word, out)`, which returns
+  /// Encoded.
+  template <class Missing>
+  Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Missing& missing) {
     for (size_t first = 0; first + 1 < bounds.size(); first += kBatch) {
       const auto batch = bounds.subspan(first, std::min(kBatch + 1, bounds.size() - first));
-      prefetch(text, batch);
-      out = look_up(text, batch, out, miss);
+      const std::span<Gap> gaps = look_in_front(text, batch);
+      look_in_store(text, gaps, missing);
+      out = fill(text, gaps, out, missing);
     }
     return out;
   }
 
  private:
-  using Short = WordTable<16, Id>;
-  using Medium = WordTable<32, Id>;
-  using Long = WordTable<64, Id>;
-  using Longest = WordTable<kPadding, Id>;
+  /// A word that the front table lacks.
+  struct Gap {
+    uint16_t begin;
+    uint16_t end;
+    uint16_t place;  // Among the ids that were found.
+    uint64_t hash;
+    const typename WordStore<Id>::Entry* entry;
 
-  static constexpr size_t kBatch = 64;
+    std::string_view word(const char* text) const { return {text + begin, text + end}; }
+  };
 
-  [[nodiscard]] std::span<char> sixteenths(size_t from, size_t to) const {
-    return {pages_.data() + pages_.size() / 16 * from, pages_.size() / 16 * (to - from)};
+  // Every word writes both its entry's ids and a gap, and only one of the two is kept.
+  [[gnu::noinline]] std::span<Gap> look_in_front(const char* text,
+                                                 std::span<const uint16_t> bounds) {
+    const FrontTable<Id> front = front_;  // A copy, which no store can be thought to change.
+    Gap* gap = gaps_.data();
+    size_t found = 0;
+    for (const uint16_t* bound = bounds.data(); bound != &bounds.back(); ++bound) {
+      const auto key = front.key_of(text + bound[0], size_t{bound[1]} - bound[0]);
+      const auto& entry = front.entry_for(key);
+      const size_t lacks = ((entry.key[0] ^ key[0]) | (entry.key[1] ^ key[1])) != 0 ? 1 : 0;
+      std::memcpy(&found_[found], entry.ids.data(), sizeof(entry.ids));
+      std::memcpy(&gap->begin, bound, 2 * sizeof(*bound));
+      gap->place = static_cast<uint16_t>(found);
+      found += entry.ids.back() & (lacks - 1);
+      gap += lacks;
+    }
+    found_count_ = found;
+    return {gaps_.data(), gap};
   }
 
-  // Makes every word's key and asks for its bucket, which has arrived by the time it is needed.
-  void prefetch(const char* text, std::span<const uint16_t> bounds) {
-    const Short table = short_;  // A copy, which the stores below cannot be thought to change.
-    size_t longer = 0;
-    for (size_t i = 0; i + 1 < bounds.size(); ++i) {
-      const size_t length = bounds[i + 1] - bounds[i];
-      const auto key = Short::key_of(text + bounds[i], length);
-      auto* const bucket = table.bucket_of(key);
-      __builtin_prefetch(bucket);
-      keys_[i] = key;
-      buckets_[i] = bucket;
-      longer_[longer] = static_cast<uint16_t>(i);
-      longer += length > Short::kLongestWord ? 1 : 0;
+  template <class Missing>
+  [[gnu::noinline]] void look_in_store(const char* text, std::span<Gap> gaps, Missing& missing) {
+    store_.make_room();
+    for (Gap& gap : gaps) {
+      gap.hash = store_.hash_of(gap.word(text));
+      store_.prefetch(gap.hash);
     }
-    for (const size_t i : std::span(longer_).first(longer)) {
-      const auto* bucket =
-          medium_.bucket_of(Medium::key_of(text + bounds[i], bounds[i + 1] - bounds[i]));
-      __builtin_prefetch(&bucket->front);
-      __builtin_prefetch(&bucket->back);
+    for (Gap& gap : gaps) {
+      gap.entry = store_.candidate(gap.hash);
+      __builtin_prefetch(gap.entry);
+      __builtin_prefetch(gap.entry->word() + 32);
     }
+    size_t count = 0;
+    for (Gap& gap : gaps) {
+      new_[count] = &gap;
+      count += store_.holds(*gap.entry, gap.word(text)) ? 0 : 1;
+    }
+    if (count == 0) return;
+    for (Gap* gap : std::span(new_).first(count)) {
+      gap->entry = nullptr;
+      missing.announce(gap->word(text));
+    }
+    missing.settle();
   }
 
-  template <class Miss>
-  Id* look_up(const char* text, std::span<const uint16_t> bounds, Id* out, Miss& miss) {
-    for (size_t i = 0; i + 1 < bounds.size(); ++i) {
-      const auto& entry = buckets_[i]->front;
-      if (entry.key == keys_[i]) [[likely]] {
-        out = entry.write_to(out);
-      } else {
-        out = look_further({text + bounds[i], text + bounds[i + 1]}, out, miss);
+  // A word goes to the front when it is met again, so that one which is seen once pushes none out.
+  template <class Missing>
+  [[gnu::noinline]] Id* fill(const char* text, std::span<Gap> gaps, Id* out, Missing& missing) {
+    size_t copied = 0;
+    const auto copy_found = [&](size_t place) {
+      copy_blocks<64>(out, &found_[copied], (place - copied) * sizeof(Id));
+      out += place - copied;
+      copied = place;
+    };
+    for (const Gap& gap : gaps) {
+      copy_found(gap.place);
+      const std::string_view word = gap.word(text);
+      Id* const first = out;
+      if (gap.entry != nullptr) {
+        out = gap.entry->write_to(first);
+        front_.put(word.data(), word.size(), first, gap.entry->count);
+        continue;
       }
+      const Encoded encoded = missing.write(word, first);
+      out = encoded.end;
+      if (encoded.may_be_cached)
+        store_.add(gap.hash, word, first, static_cast<size_t>(out - first));
     }
+    copy_found(found_count_);
     return out;
   }
 
-  // A word's home is the first table that takes its length. If its ids are too many for that, they
-  // are in the first that takes them, and its home holds a pointer to there.
-  template <class Miss>
-  [[gnu::noinline]] Id* look_further(std::string_view word, Id* out, Miss& miss) {
-    if (word.size() > Longest::kLongestWord) return miss(word, out).end;
-    return in_table(word.size(), 0, [&](auto& home) {
-      const bool may_point = home.kMostIds < Longest::kMostIds;
-      const auto key = home.key_of(word.data(), word.size());
-      auto* const bucket = home.bucket_of(key);
-      if (const auto* entry = bucket->find(key)) return entry->write_to(out);
-      if (const auto* pointer = may_point ? bucket->find(key.as_pointer()) : nullptr) {
-        Id* const end = in_table(word.size(), pointer->ids[0], [&](auto& table) -> Id* {
-          const auto wide_key = table.key_of(word.data(), word.size());
-          const auto* entry = table.bucket_of(wide_key)->find(wide_key);
-          return entry == nullptr ? nullptr : entry->write_to(out);
-        });
-        if (end != nullptr) return end;
-      }
-
-      const Encoded encoded = miss(word, out);
-      const auto count = static_cast<size_t>(encoded.end - out);
-      if (!encoded.may_be_cached || count > Longest::kMostIds) return encoded.end;
-      if (count > home.kMostIds && bucket->find(key.as_pointer()) == nullptr) {
-        bucket->insert(key.as_pointer(), out, 0).ids[0] = static_cast<Id>(count);
-      }
-      return in_table(word.size(), count, [&](auto& table) {
-        const auto own_key = table.key_of(word.data(), word.size());
-        table.bucket_of(own_key)->insert(own_key, out, count);
-        return encoded.end;
-      });
-    });
-  }
-
-  template <class Use>
-  Id* in_table(size_t length, size_t ids, Use use) {
-    if (length <= Short::kLongestWord && ids <= Short::kMostIds) return use(short_);
-    if (length <= Medium::kLongestWord && ids <= Medium::kMostIds) return use(medium_);
-    if (length <= Long::kLongestWord && ids <= Long::kMostIds) return use(long_);
-    return use(longest_);
-  }
-
   Pages pages_;
-  Short short_;
-  Medium medium_;
-  Long long_;
-  Longest longest_;
-  std::array<typename Short::Key, kBatch> keys_{};
-  std::array<typename Short::Bucket*, kBatch> buckets_{};
-  std::array<uint16_t, kBatch> longer_{};
+  FrontTable<Id> front_;
+  WordStore<Id> store_;
+  std::array<Id, kBatch * FrontTable<Id>::kMostIds + kPadding> found_{};
+  size_t found_count_ = 0;
+  std::array<Gap, kBatch> gaps_{};
+  std::array<Gap*, kBatch> new_{};
 };
 
 }  // namespace tokenmill

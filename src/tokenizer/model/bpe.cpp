@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "byte_level.hpp"
+#include "model/character_folder.hpp"
 #include "split/pair_cuts.hpp"
 
 namespace tokenmill {
@@ -13,7 +14,7 @@ namespace {
 class ListedBpe final : public WordModel {
  public:
   ListedBpe(const Vocabulary& vocabulary, BpeOptions options)
-      : vocabulary_(vocabulary), merges_(std::exchange(options.merges, {})), options_(options) {
+      : vocabulary_(vocabulary), merges_(options.merges), options_(std::move(options)) {
     for (TokenId id = 0; id < vocabulary.size(); ++id) {
       std::string_view text = vocabulary.text(id);
       if (text.empty() || character_length(text[0]) != text.size()) continue;
@@ -22,13 +23,16 @@ class ListedBpe final : public WordModel {
         basic_plane_[character] = symbol;
       }
     }
-    if (options.space_is_mark) basic_plane_[' '] = find(kSpaceMark);
+    if (options_.space_is_mark) basic_plane_[' '] = find(kSpaceMark);
     for (size_t byte = 0; byte < 256; ++byte) {
       of_letter_[byte] = basic_plane_[kByteLetters[byte]];
       fallback_[byte] = vocabulary.find_byte(static_cast<char>(byte)).value_or(kMissing);
     }
-    bytes_suffice_ = options.byte_level && options.prefix.empty() && options.suffix.empty() &&
-                     has_all_bytes(vocabulary);
+    if (options_.byte_level && options_.prefix.empty() && options_.suffix.empty() &&
+        has_all_bytes(vocabulary)) {
+      folder_.emplace(vocabulary, options_.merges, merges_, of_letter_);
+    }
+    options_.merges = std::vector<MergeTable::Merge>();
   }
 
   bool encode(std::string_view word, Workspace& work, IdList& ids) const override {
@@ -36,8 +40,13 @@ class ListedBpe final : public WordModel {
       ids.push(whole);
       return true;
     }
+    if (Merger& merger = work.merger; folder_ && word.size() < Merger::kStretch) {
+      const size_t count = folder_->spell(word, merger.room());
+      for (const Symbol symbol : merger.merge_room(merges_, count)) ids.push(symbol);
+      return true;
+    }
     const auto spell_word = [&](auto&& push) {
-      if (!bytes_suffice_) return spell(word, push);
+      if (!folder_) return spell(word, push);
       for (const char byte : word) push(of_letter_[static_cast<unsigned char>(byte)]);
     };
     work.merger.merge(merges_, spell_word, [&](Symbol symbol) { ids.push(symbol); });
@@ -102,7 +111,7 @@ class ListedBpe final : public WordModel {
   std::vector<Symbol> basic_plane_ = std::vector<Symbol>(0x10000, kMissing);
   std::array<Symbol, 256> of_letter_{};
   std::array<Symbol, 256> fallback_{};
-  bool bytes_suffice_ = false;
+  std::optional<CharacterFolder> folder_;  // If every byte is a symbol as it stands.
 };
 
 }  // namespace

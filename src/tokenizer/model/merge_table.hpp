@@ -22,6 +22,8 @@ class MergeTable {
  public:
   static constexpr unsigned kSymbolBits = 21;
   static constexpr uint32_t kNever = (1U << 22U) - 1;
+  /// Joins nothing, and so spares the tests for the two ends of a word.
+  static constexpr Symbol kEdge = (1U << kSymbolBits) - 2;
 
   struct Merge {
     Symbol left;

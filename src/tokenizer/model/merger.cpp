@@ -1,75 +1,43 @@
 #include "model/merger.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <functional>
 #include <utility>
 
 #include "tokenmill/core/error.hpp"
 
 namespace tokenmill {
-namespace {
 
-// Joins nothing, and so spares the tests for the two ends of a word.
-constexpr Symbol kEdge = (1U << MergeTable::kSymbolBits) - 2;
+void Merger::begin_batch() {
+  narrow_.clear();
+  wide_.clear();
+  is_batching_ = true;
+}
 
-}  // namespace
+void Merger::settle() {
+  is_batching_ = false;
+  if (waiting_for_ == nullptr) return;
+  narrow_.merge(*waiting_for_);
+  wide_.merge(*waiting_for_);
+}
 
-// For a short word, finding the best pair by looking at all is faster than keeping a heap. Symbols
-// stay where they are, at 1 to `count`, and each pair is one number, rank then place, so that the
-// least is the best and leftmost.
-size_t Merger::merge_by_scanning(const MergeTable& table, std::span<Symbol> symbols) {
-  constexpr unsigned kPlaceBits = 8;
-  constexpr uint32_t kNone = MergeTable::kNever << kPlaceBits;
-  const size_t count = symbols.size();
-  if (count < 2) return count;
-  // NOLINTBEGIN(*-member-init): only the first `count` + 2 are read, and clearing costs a merge.
-  std::array<Symbol, kMostScanned + 2> at;
-  std::array<uint32_t, kMostScanned + 2> order;
-  std::array<Symbol, kMostScanned + 2> result;
-  std::array<uint8_t, kMostScanned + 2> previous;
-  std::array<uint8_t, kMostScanned + 2> next;
-  // NOLINTEND(*-member-init)
-  const auto look_up = [&](size_t left, Symbol a, Symbol b) {
-    const MergeTable::Found found = table.find(a, b);
-    order[left] = found.rank << kPlaceBits | static_cast<uint32_t>(left);
-    result[left] = found.result;
-  };
-
-  at[0] = at[count + 1] = kEdge;
-  uint32_t best = kNone;
-  for (size_t i = 1; i <= count; ++i) {
-    at[i] = symbols[i - 1];
-    previous[i] = static_cast<uint8_t>(i - 1);
-    next[i] = static_cast<uint8_t>(i + 1);
-    if (i == count) break;
-    look_up(i, symbols[i - 1], symbols[i]);
-    best = std::min(best, order[i]);
+std::span<const Symbol> Merger::merge_rest(const MergeTable& table, size_t count, bool may_wait) {
+  if (count > kWide) return merge_stretch(table, count, true);
+  const std::span<Symbol> symbols(symbols_.data(), count);
+  if (count < 2) return symbols;
+  const bool is_narrow = count <= kNarrow && !narrow_.full();
+  if (is_batching_ && may_wait && (is_narrow || !wide_.full())) {
+    waiting_for_ = &table;
+    symbols[0] = static_cast<Symbol>(is_narrow ? kNarrowTicket + narrow_.add(table, symbols)
+                                               : kWideTicket + wide_.add(table, symbols));
+    return symbols.first(1);
   }
-
-  while (best < kNone) {
-    const size_t left = best & ((1U << kPlaceBits) - 1);
-    const size_t right = next[left];
-    const size_t before = previous[left];
-    const size_t after = next[right];
-    const Symbol joined = result[left];
-    at[left] = joined;
-    next[left] = static_cast<uint8_t>(after);
-    previous[after] = static_cast<uint8_t>(left);
-    // The old pairs are scanned before the two new ones are stored, so that the scan does not
-    // wait for their look-ups.
-    order[before] = order[left] = order[right] = kNone;
-    best = kNone;
-    for (size_t i = 1; i < count; ++i) best = std::min(best, order[i]);
-    look_up(before, at[before], joined);
-    look_up(left, joined, at[after]);
-    best = std::min({best, order[before], order[left]});
-  }
-
-  size_t kept = 0;
-  for (size_t i = 1; i <= count; i = next[i]) symbols[kept++] = at[i];
-  return kept;
+  at_once_.clear();
+  const size_t lane = at_once_.add(table, symbols);
+  at_once_.merge(table);
+  count = 0;
+  at_once_.read(lane, [&](Symbol merged) { symbols[count++] = merged; });
+  return symbols.first(count);
 }
 
 // O(n log n). A pair that a merge has changed stays in the heap and is passed over when it comes
@@ -78,7 +46,8 @@ size_t Merger::merge_by_heap(const MergeTable& table, std::span<Symbol> symbols)
   const auto count = static_cast<uint32_t>(symbols.size());
   const auto look_up = [&](uint32_t left) {
     Link& link = links_[left];
-    link.merge = table.find(symbols[left], link.next < count ? symbols[link.next] : kEdge);
+    link.merge =
+        table.find(symbols[left], link.next < count ? symbols[link.next] : MergeTable::kEdge);
     if (link.merge.rank == MergeTable::kNever) return;
     heap_.push_back(uint64_t{link.merge.rank} << 32U | left);
     std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
@@ -112,17 +81,18 @@ size_t Merger::merge_by_heap(const MergeTable& table, std::span<Symbol> symbols)
 // A row of symbols is what merging gives if and only if each two neighbours, merged on their own,
 // come out as those two. So two results can be spliced at a symbol that both have. The next stretch
 // starts with the first symbol left out here, and must come out with the same.
-std::span<const Symbol> Merger::merge_stretch(const MergeTable& table, bool word_ends) {
-  merged_.assign(symbols_.data(), symbols_.data() + count_);
+std::span<const Symbol> Merger::merge_stretch(const MergeTable& table, size_t& count,
+                                              bool word_ends) {
+  merged_.assign(symbols_.data(), symbols_.data() + count);
   size_t kept = merge_by_heap(table, merged_);
   bool fits = !seam_ || *std::exchange(seam_, std::nullopt) == merged_.front();
   if (!word_ends) {
     uint32_t start = 0;
-    for (kept = 0; links_[start].next + kOverlap <= count_; ++kept) start = links_[start].next;
+    for (kept = 0; links_[start].next + kOverlap <= count; ++kept) start = links_[start].next;
     fits = fits && kept > 0;
     seam_ = merged_[kept];
     std::copy(symbols_.begin() + start, symbols_.end(), symbols_.begin());
-    count_ -= start;
+    count -= start;
   }
   if (!fits) {
     throw Error(

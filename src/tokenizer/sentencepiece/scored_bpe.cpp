@@ -49,10 +49,11 @@ class ScoredBpe final : public WordModel {
         push(piece.length > 0 ? piece.value : symbol_of(take_character(word)));
       }
     };
-    work.merger.merge(*merges_, spell, [&](Symbol symbol) {
-      if (symbol < size_) return ids.push(symbol);
+    const auto write = [&](Symbol symbol) {
+      if (symbol < size_ || Merger::is_ticket(symbol)) return ids.push(symbol);
       pieces_.write_unknown(encode_utf8(symbol - size_), ids);
-    });
+    };
+    work.merger.merge(*merges_, spell, write, size_);
     return true;
   }
 

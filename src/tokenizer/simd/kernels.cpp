@@ -1,6 +1,7 @@
 #include "simd/kernels.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "tokenmill/core/error.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -24,7 +25,12 @@ size_t pair_cuts_portable(const CutTables& tables, const char* text, size_t size
   size_t count = 0;
   for (size_t at = 1; at < size; ++at) {
     cuts[count] = static_cast<uint16_t>(at);
-    count += (tables.group[bytes[at - 1]] & tables.cuttable[bytes[at]]) != 0 ? 1 : 0;
+    bool is_cut = (tables.group[bytes[at - 1]] & tables.cuttable[bytes[at]]) != 0;
+    if (tables.joined_wide != nullptr && bytes[at] >= 0xE0 && (bytes + at)[-3] >= 0xE0) {
+      const size_t bit = CutTables::wide_bit(text + at);
+      is_cut = is_cut || (tables.joined_wide[bit / 64] >> (bit % 64) & 1U) == 0;
+    }
+    count += is_cut ? 1 : 0;
   }
   return count;
 }
@@ -69,15 +75,39 @@ size_t find_pair_portable(const PairTables& tables, const char* text, size_t siz
   return size;
 }
 
+size_t CutTables::wide_bit(const char* boundary) {
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, boundary - 3, 6);
+  return bytes * kWideFactor >> (64 - kWideBits);
+}
+
 void CutTables::prepare() {
   group_rows = row_differences(group);
   cuttable_rows = row_differences(cuttable);
 }
 
 void PatternTables::prepare() {
-  CutTables::Table kinds{};
-  std::copy_n(values + starts[0], 128, kinds.begin());
-  ascii_rows = row_differences(kinds);
+  const auto kind_of = [&](char32_t code) { return values[starts[code / 256] + code % 256]; };
+  const auto common_kind = [&](char32_t first, char32_t count) {
+    const uint8_t kind = kind_of(first);
+    for (char32_t code = first; code < first + count; ++code) {
+      for (const auto& rule : rules) {
+        if (rule[kind_of(code)] != rule[kind]) return kMixed;
+      }
+    }
+    return kind;
+  };
+  std::array<CutTables::Table, 3> kinds{};
+  std::copy_n(values + starts[0], 128, kinds[0].begin());
+  for (char32_t lead = 0xC0; lead < 0x100; ++lead) {
+    uint8_t kind = kMixed;
+    if (lead < 0xF0)
+      kind = lead < 0xE0 ? common_kind(lead % 32 << 6U, 64) : common_kind(lead % 16 << 12U, 4096);
+    kinds[0][lead] = kind;
+    kinds[1][lead] = static_cast<uint8_t>(kind | 0x80U);
+    if (lead >= 0xE0) kinds[2][lead] = kinds[1][lead];
+  }
+  std::transform(kinds.begin(), kinds.end(), rows.begin(), row_differences);
 }
 
 std::string_view name_of(Kernel kernel) {

@@ -20,6 +20,15 @@ struct CutTables {
   Table group_rows{};
   Table cuttable_rows{};
 
+  /// Two characters of three bytes may also be parted if the bit of their six bytes is clear. Han
+  /// has so many that the test above finds hardly a cut. Null if there is no such test.
+  const uint64_t* joined_wide = nullptr;
+  static constexpr unsigned kWideBits = 20;
+  /// The bit is the top of this times the little-endian word at the first of the six. Its two other
+  /// bytes are multiplied out of the word.
+  static constexpr uint64_t kWideFactor = uint64_t{0x9E3779B97F4B} << 16U;
+  static size_t wide_bit(const char* boundary);
+
   void prepare();
 };
 
@@ -36,8 +45,11 @@ struct PatternTables {
   const uint8_t* values = nullptr;
   /// For each of the four places and each kind, the rules that allow it.
   std::array<std::array<uint8_t, 16>, kContext> rules{};
-  /// The kinds of ASCII, rearranged for the vector kernels by `prepare`.
-  CutTables::Table ascii_rows{};
+  /// The kind of a lead byte whose characters the rules tell apart.
+  static constexpr uint8_t kMixed = 0x40;
+  /// For the vector kernels, by `prepare`: the kind of a byte by itself, by the lead byte just
+  /// before it, and by the one two before it.
+  std::array<CutTables::Table, 3> rows{};
 
   void prepare();
 };
@@ -65,7 +77,7 @@ inline constexpr size_t kKernelWindow = size_t{7} * 1024;
 /// The loops that look at every byte, for one instruction set.
 struct Kernels {
   /// Both write, in order, each offset from 1 to `size` - 1 before which valid UTF-8 may be cut,
-  /// and return their number. The byte before `text` must be readable.
+  /// and return their number. The three bytes before `text` must be readable, and zeros.
   size_t (*pair_cuts)(const CutTables& tables, const char* text, size_t size, uint16_t* cuts);
   size_t (*pattern_cuts)(const PatternTables& tables, const char* text, size_t size,
                          uint16_t* cuts);

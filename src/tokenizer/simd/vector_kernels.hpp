@@ -50,65 +50,101 @@ uint64_t cut_mask(const uint8_t* group_rows, const uint8_t* cuttable_rows, const
   return mask;
 }
 
-/// Turns `mask_at(base)`, the cuts among 64 bytes, into offsets.
-template <class Ops, class MaskAt>
-size_t write_cuts(size_t size, uint16_t* cuts, MaskAt mask_at) {
-  uint16_t* out = cuts;
+/// Turns `mask_at(base)`, a set among 64 bytes, into offsets, and returns their number.
+template <class Ops, size_t Run, class MaskAt>
+size_t write_places(size_t size, uint16_t* places, MaskAt mask_at) {
+  uint16_t* out = places;
   for (size_t base = 0; base < size; base += 64) {
     uint64_t mask = mask_at(base);
-    if (base == 0) mask &= ~uint64_t{1};
     if (size - base < 64) mask &= (uint64_t{1} << (size - base)) - 1;
 
-    // How many cuts a block has cannot be predicted, but whether it has over 24 can. So offsets
-    // are written in fixed runs, and those past the count are overwritten by the next block.
+    // How many a block has cannot be predicted, but whether it has over a run of them can. So
+    // offsets are written in whole runs, and those past the count are overwritten by the next
+    // block.
     uint16_t* const end = out + __builtin_popcountll(mask);
     do {
 #pragma GCC unroll 24
-      for (size_t i = 0; i < 24; ++i) {
+      for (size_t i = 0; i < Run; ++i) {
         out[i] = static_cast<uint16_t>(base + Ops::trailing_zeros(mask));
         mask &= mask - 1;
       }
-      out += 24;
+      out += Run;
     } while (mask != 0);
     out = end;
   }
-  return static_cast<size_t>(out - cuts);
+  return static_cast<size_t>(out - places);
+}
+
+template <class Ops, class MaskAt>
+size_t write_cuts(size_t size, uint16_t* cuts, MaskAt mask_at) {
+  return write_places<Ops, 20>(
+      size, cuts, [&](size_t base) { return mask_at(base) & ~uint64_t{base == 0 ? 1U : 0U}; });
+}
+
+/// Bit i says whether byte i of the 64 at `text` has all of its `Count` highest bits set.
+template <class Ops, unsigned Count>
+uint64_t high_bits(const char* text) {
+  uint64_t mask = 0;
+  for (size_t at = 0; at < 64; at += Ops::kBytes) {
+    const auto inverted = Ops::exclusive_or(Ops::load(text + at), Ops::splat(-1));
+    mask |= Ops::share_a_bit(inverted, Ops::splat(static_cast<int8_t>(0xFF00U >> Count))) << at;
+  }
+  return ~mask;
 }
 
 template <class Ops>
 size_t pair_cuts(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
   return write_cuts<Ops>(size, cuts, [&](size_t base) {
-    return cut_mask<Ops>(tables.group_rows.data(), tables.cuttable_rows.data(), text + base);
+    const char* const block = text + base;
+    uint64_t mask = cut_mask<Ops>(tables.group_rows.data(), tables.cuttable_rows.data(), block);
+    if (tables.joined_wide == nullptr) return mask;
+    uint64_t wide = high_bits<Ops, 3>(block) & high_bits<Ops, 3>(block - 3) & ~mask;
+    if (size - base < 64) wide &= (uint64_t{1} << (size - base)) - 1;
+    for (; wide != 0; wide &= wide - 1) {
+      const size_t at = Ops::trailing_zeros(wide);
+      uint64_t bytes = 0;
+      __builtin_memcpy(&bytes, block + at - 3, sizeof(bytes));
+      const size_t bit = bytes * CutTables::kWideFactor >> (64 - CutTables::kWideBits);
+      mask |= (~tables.joined_wide[bit / 64] >> (bit % 64) & 1U) << at;
+    }
+    return mask;
   });
 }
 
 /// Writes the kind of each byte. All but the first of a character also get the high bit, for which
-/// a shuffle gives 0, so that no rule allows a cut there.
+/// a shuffle gives 0, so that no rule allows a cut there. Most lead bytes tell the kind by
+/// themselves. The places of the others are gathered in `mixed`, and looked up one by one.
 template <class Ops>
-void write_kinds(const PatternTables& tables, const char* text, size_t size, char* kinds) {
+void write_kinds(const PatternTables& tables, const char* text, size_t size, char* kinds,
+                 uint16_t* mixed) {
+  const size_t count = write_places<Ops, 4>(size, mixed, [&](size_t base) {
+    uint64_t mask = 0;
+    for (size_t at = base; at < base + 64; at += Ops::kBytes) {
+      const auto block = Ops::load(text + at);
+      const auto own = Ops::exclusive_or(look_up<Ops, 0, 8>(tables.rows[0].data(), block),
+                                         look_up<Ops, 12, 16>(tables.rows[0].data(), block));
+      const auto inherited =
+          Ops::exclusive_or(look_up<Ops, 12, 15>(tables.rows[1].data(), Ops::load(text + at - 1)),
+                            look_up<Ops, 14, 15>(tables.rows[2].data(), Ops::load(text + at - 2)));
+      Ops::store(kinds + at, Ops::exclusive_or(own, inherited));
+      mask |= Ops::share_a_bit(own, Ops::splat(PatternTables::kMixed)) << (at - base);
+    }
+    return mask;
+  });
+
   const auto* bytes = reinterpret_cast<const unsigned char*>(text);
   const uint32_t* const starts = tables.starts;
   const uint8_t* const values = tables.values;
-  size_t done = 0;  // The end of the last character that is not ASCII.
-  for (size_t base = 0; base < size; base += Ops::kBytes) {
-    const auto block = Ops::load(text + base);
-    Ops::store(kinds + base, look_up<Ops, 0, 8>(tables.ascii_rows.data(), block));
-    for (size_t at = base; at < done; ++at) kinds[at] = static_cast<char>(kinds[base - 1] | 0x80);
-    uint64_t leads =
-        Ops::share_a_bit(block, Ops::splat(-128)) & Ops::share_a_bit(block, Ops::splat(0x40));
-    if (size - base < 64) leads &= (uint64_t{1} << (size - base)) - 1;
-    for (; leads != 0; leads &= leads - 1) {
-      const size_t at = base + Ops::trailing_zeros(leads);
-      uint32_t code = (bytes[at] & 0x1FU) << 6U | (bytes[at + 1] & 0x3FU);
-      size_t length = 2;
-      if (bytes[at] >= 0xE0) code = (code << 6U | (bytes[at + length++] & 0x3FU)) & 0xFFFFU;
-      if (bytes[at] >= 0xF0) code = code << 6U | (bytes[at + length++] & 0x3FU);
-      const auto kind = static_cast<char>(values[starts[code / 256] + code % 256]);
-      kinds[at] = kind;
-      kinds[at + 1] = kinds[at + length / 2] = kinds[at + length - 1] =
-          static_cast<char>(kind | 0x80);
-      done = at + length;
-    }
+  for (size_t i = 0; i < count; ++i) {
+    const size_t at = mixed[i];
+    uint32_t code = (bytes[at] & 0x1FU) << 6U | (bytes[at + 1] & 0x3FU);
+    size_t length = 2;
+    if (bytes[at] >= 0xE0) code = (code << 6U | (bytes[at + length++] & 0x3FU)) & 0xFFFFU;
+    if (bytes[at] >= 0xF0) code = code << 6U | (bytes[at + length++] & 0x3FU);
+    const auto kind = static_cast<char>(values[starts[code / 256] + code % 256]);
+    kinds[at] = kind;
+    kinds[at + 1] = kinds[at + length / 2] = kinds[at + length - 1] =
+        static_cast<char>(kind | 0x80);
   }
 }
 
@@ -116,7 +152,7 @@ template <class Ops>
 size_t pattern_cuts(const PatternTables& tables, const char* text, size_t size, uint16_t* cuts) {
   alignas(64) char buffer[64 + kKernelWindow + 2 * kKernelPadding];
   char* const kinds = buffer + 64;
-  write_kinds<Ops>(tables, text, size, kinds);
+  write_kinds<Ops>(tables, text, size, kinds, cuts);
   kinds[-2] = kinds[-1] = PatternTables::kOutside;
   __builtin_memset(kinds + size, PatternTables::kOutside, kKernelPadding + 1);
 

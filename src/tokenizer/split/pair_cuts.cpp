@@ -86,13 +86,17 @@ void unite_cheapest(const Scales& scales, std::vector<Group>& groups) {
 
 class PairCutter final : public Cutter {
  public:
-  explicit PairCutter(const CutTables& tables) : tables_(tables) {}
+  PairCutter(const CutTables& tables, std::vector<uint64_t> joined_wide)
+      : joined_wide_(std::move(joined_wide)), tables_(tables) {
+    tables_.joined_wide = joined_wide_.data();
+  }
 
   size_t cut(const Kernels& kernels, const char* text, size_t size, uint16_t* cuts) const override {
     return kernels.pair_cuts(tables_, text, size, cuts);
   }
 
  private:
+  std::vector<uint64_t> joined_wide_;
   CutTables tables_;
 };
 
@@ -102,6 +106,11 @@ void PairCuts::add_piece(std::string_view piece) {
   for (size_t i = 1; i < piece.size(); ++i) {
     if (is_continuation(piece[i])) continue;
     joined_[static_cast<unsigned char>(piece[i - 1])].set(static_cast<unsigned char>(piece[i]));
+    if (i >= 3 && character_length(piece[i - 3]) == 3 && character_length(piece[i]) >= 3 &&
+        i + 3 <= piece.size()) {
+      const size_t bit = CutTables::wide_bit(&piece[i]);
+      joined_wide_[bit / 64] |= uint64_t{1} << (bit % 64);
+    }
   }
 }
 
@@ -127,7 +136,7 @@ CutTables PairCuts::tables() const {
   return tables;
 }
 
-CutterPtr PairCuts::cutter() const { return std::make_unique<PairCutter>(tables()); }
+CutterPtr PairCuts::cutter() const { return std::make_unique<PairCutter>(tables(), joined_wide_); }
 
 std::string with_spaces(std::string_view piece) {
   if (piece.find(' ') != std::string_view::npos) return {};

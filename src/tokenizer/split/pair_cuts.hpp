@@ -4,6 +4,7 @@
 #include <bitset>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "split/cutter.hpp"
 
@@ -19,11 +20,13 @@ class PairCuts {
  public:
   void add_piece(std::string_view piece);
 
+  /// Without the test of wide characters, which only the cutter has.
   [[nodiscard]] CutTables tables() const;
   [[nodiscard]] CutterPtr cutter() const;
 
  private:
   std::array<std::bitset<256>, 256> joined_;
+  std::vector<uint64_t> joined_wide_ = std::vector<uint64_t>((1U << CutTables::kWideBits) / 64);
 };
 
 /// A piece for text in which a space stands for U+2581, or nothing if it holds a real space. Most

@@ -1,0 +1,133 @@
+#include "model/character_folder.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "byte_level.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr char32_t kFoldedCharacters = 0x10000;
+
+// For one side of a symbol: the bytes that it is joined to there, by merges up to some rank.
+class Neighbours {
+ public:
+  void add(Symbol symbol, uint32_t rank, unsigned char byte) {
+    joins_.push_back({symbol, rank, uint64_t{1} << (byte % 64U)});
+  }
+
+  void finish() {
+    std::sort(joins_.begin(), joins_.end(), is_before);
+    for (size_t i = 1; i < joins_.size(); ++i) {
+      if (joins_[i].symbol == joins_[i - 1].symbol) joins_[i].bytes |= joins_[i - 1].bytes;
+    }
+  }
+
+  [[nodiscard]] uint64_t up_to(Symbol symbol, uint32_t rank) const {
+    const auto after =
+        std::upper_bound(joins_.begin(), joins_.end(), Join{symbol, rank, 0}, is_before);
+    return after != joins_.begin() && after[-1].symbol == symbol ? after[-1].bytes : 0;
+  }
+
+ private:
+  struct Join {
+    Symbol symbol;
+    uint32_t rank;
+    uint64_t bytes;
+  };
+
+  static bool is_before(const Join& a, const Join& b) {
+    return std::tie(a.symbol, a.rank) < std::tie(b.symbol, b.rank);
+  }
+
+  std::vector<Join> joins_;
+};
+
+// A letter that stands for no byte is in no token that merging reaches.
+unsigned char byte_of_letter(char32_t letter) {
+  static constexpr auto kBytes = [] {
+    std::array<unsigned char, 512> bytes{};
+    for (size_t byte = 0; byte < 256; ++byte)
+      bytes[kByteLetters[byte]] = static_cast<unsigned char>(byte);
+    return bytes;
+  }();
+  return kBytes[letter % kBytes.size()];
+}
+
+}  // namespace
+
+CharacterFolder::CharacterFolder(const Vocabulary& vocabulary,
+                                 std::span<const MergeTable::Merge> merges, const MergeTable& table,
+                                 const std::array<Symbol, 256>& bytes)
+    : bytes_(bytes), characters_(kFoldedCharacters) {
+  constexpr size_t kLongestSpelled = 6;
+  Neighbours before;
+  Neighbours after;
+  for (const MergeTable::Merge& merge : merges) {
+    std::string_view left = vocabulary.text(merge.left);
+    std::string_view right = vocabulary.text(merge.right);
+    const bool is_left_short = left.size() <= kLongestSpelled;
+    const bool is_right_short = right.size() <= kLongestSpelled;
+    if (left.empty() || right.empty()) continue;
+    const unsigned char last = byte_of_letter(take_last_character(left));
+    const unsigned char first = byte_of_letter(take_character(right));
+    if (last >= 0xC0 || is_continuation(static_cast<char>(first))) continue;
+    if (first >= 0x80 && is_right_short) before.add(merge.right, merge.rank, last);
+    if (last >= 0x80 && is_left_short) after.add(merge.left, merge.rank, first);
+  }
+  before.finish();
+  after.finish();
+
+  for (char32_t character = 0x80; character < kFoldedCharacters; ++character) {
+    Folded& folded = characters_[character];
+    std::array<Symbol, 3>& symbols = folded.symbols;
+    for (const char byte : encode_utf8(character)) {
+      symbols[folded.count++] = bytes[static_cast<unsigned char>(byte)];
+    }
+    const auto forbid = [&](uint32_t rank) {
+      folded.before |= before.up_to(symbols[0], rank);
+      folded.after |= after.up_to(symbols[folded.count - 1], rank);
+    };
+    std::optional<uint32_t> highest;
+    while (folded.count > 1) {
+      const MergeTable::Found first = table.find(symbols[0], symbols[1]);
+      const MergeTable::Found second =
+          table.find(symbols[1], folded.count > 2 ? symbols[2] : MergeTable::kEdge);
+      const uint32_t rank = std::min(first.rank, second.rank);
+      if (rank == MergeTable::kNever) break;
+      forbid(rank);
+      highest = std::max(highest.value_or(0), rank);
+      symbols = rank == first.rank ? std::array{first.result, symbols[2], Symbol{}}
+                                   : std::array{symbols[0], second.result, Symbol{}};
+      --folded.count;
+    }
+    if (highest) forbid(*highest);
+  }
+}
+
+size_t CharacterFolder::spell(std::string_view word, Symbol* out) const {
+  const auto* const begin = reinterpret_cast<const unsigned char*>(word.data());
+  const auto* const end = begin + word.size();
+  Symbol* const first = out;
+  for (const unsigned char* at = begin; at < end;) {
+    if (*at >= 0xC0 && *at < 0xF0) {
+      const unsigned char* next = at + 2;
+      uint32_t character = (at[0] & 0x1FU) << 6U | (at[1] & 0x3FU);
+      if (*at >= 0xE0) character = (character << 6U | (*next++ & 0x3FU)) & 0xFFFFU;
+      const Folded& folded = characters_[character];
+      const uint64_t before = at == begin ? 0 : folded.before >> (at[-1] % 64U);
+      const uint64_t after = next == end ? 0 : folded.after >> (*next % 64U);
+      if (((before | after) & 1U) == 0) {
+        std::copy(folded.symbols.begin(), folded.symbols.end(), out);
+        out += folded.count;
+        at = next;
+        continue;
+      }
+    }
+    *out++ = bytes_[*at++];
+  }
+  return static_cast<size_t>(out - first);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,101 @@
+#include "model/merge_lanes.hpp"
+
+#include <cstring>
+
+namespace tokenmill {
+namespace {
+
+// Every processor has a vector minimum of floats, but not of integers. The offset makes the bits of
+// an order those of a normal float, and such floats compare as their bits do.
+using Floats [[gnu::vector_size(16)]] = float;
+constexpr uint32_t order_of(uint32_t rank, size_t place) {
+  return (rank << 8U) + static_cast<uint32_t>(place) + (1U << 23U);
+}
+constexpr uint32_t kNoMerge = order_of(MergeTable::kNever, 0);
+
+Floats lesser(Floats a, Floats b) { return a < b ? a : b; }
+
+template <size_t Count>
+Floats least_of(const uint32_t* orders) {
+  if constexpr (Count == 4) {
+    Floats four;
+    std::memcpy(&four, orders, sizeof(four));
+    return four;
+  } else {
+    return lesser(least_of<Count / 2>(orders), least_of<Count / 2>(orders + Count / 2));
+  }
+}
+
+}  // namespace
+
+template <size_t Width>
+inline void MergeLanes<Width>::Lane::look_up(const MergeTable& table, size_t place, Symbol left,
+                                             Symbol right) {
+  const MergeTable::Found found = table.find(left, right);
+  order[place] = order_of(found.rank, place);
+  results[place] = found.result;
+}
+
+template <size_t Width>
+inline uint32_t MergeLanes<Width>::Lane::best() const {
+  Floats least = least_of<Width>(order.data());
+  least = lesser(least, Floats{least[2], least[3], least[0], least[1]});
+  least = lesser(least, Floats{least[1], least[0], least[3], least[2]});
+  uint32_t bits = 0;
+  std::memcpy(&bits, &least, sizeof(bits));
+  return bits;
+}
+
+template <size_t Width>
+inline void MergeLanes<Width>::Lane::join(const MergeTable& table, size_t left) {
+  const size_t right = next[left];
+  const size_t before = previous[left];
+  const size_t after = next[right];
+  const Symbol joined = results[left];
+  look_up(table, before, symbols[before], joined);
+  look_up(table, left, joined, symbols[after]);
+  symbols[left] = joined;
+  order[right] = kNoMerge;
+  next[left] = static_cast<uint8_t>(after);
+  previous[after] = static_cast<uint8_t>(left);
+}
+
+template <size_t Width>
+size_t MergeLanes<Width>::add(const MergeTable& table, std::span<const Symbol> symbols) {
+  Lane& lane = lanes_[used_];
+  lane.order.fill(kNoMerge);
+  for (size_t i = 0; i < Width; ++i) {
+    lane.previous[i] = static_cast<uint8_t>(i - 1);
+    lane.next[i] = static_cast<uint8_t>(i + 1);
+  }
+  lane.previous[0] = lane.next[symbols.size() - 1] = Width;
+  lane.symbols[Width] = MergeTable::kEdge;
+  lane.symbols[0] = symbols[0];
+  for (size_t i = 1; i < symbols.size(); ++i) {
+    lane.symbols[i] = symbols[i];
+    lane.look_up(table, i - 1, symbols[i - 1], symbols[i]);
+  }
+  return used_++;
+}
+
+template <size_t Width>
+void MergeLanes<Width>::merge(const MergeTable& table) {
+  size_t active = 0;
+  for (; merged_ < used_; ++merged_) active_[active++] = &lanes_[merged_];
+  while (active > 0) {
+    size_t going_on = 0;
+    for (Lane* const lane : std::span(active_).first(active)) {
+      const uint32_t best = lane->best();
+      active_[going_on] = lane;
+      places_[going_on] = static_cast<uint8_t>(best);
+      going_on += best < kNoMerge ? 1 : 0;
+    }
+    active = going_on;
+    for (size_t i = 0; i < active; ++i) active_[i]->join(table, places_[i]);
+  }
+}
+
+template class MergeLanes<16>;
+template class MergeLanes<64>;
+
+}  // namespace tokenmill
