@@ -77,13 +77,14 @@ add_room(cluster
   USES core
   LINKS MPI::MPI_CXX)
 add_room(report
-  SOURCES progress_line.cpp report.cpp summary.cpp
+  SOURCES charts.cpp html.cpp length_figures.cpp page.cpp progress_line.cpp report.cpp sources.cpp
+          summary.cpp
   USES core dataset
   LINKS nlohmann_json::nlohmann_json)
 add_room(job
   SOURCES console.cpp convert.cpp convert_parts.cpp disk_space.cpp finish.cpp input_check.cpp
           input_view.cpp inspect.cpp memory_plan.cpp merge.cpp mill.cpp output.cpp resume.cpp
-          setup.cpp train_tokenizer.cpp training_sample.cpp verify.cpp
+          setup.cpp source_totals.cpp train_tokenizer.cpp training_sample.cpp verify.cpp
           document_view.cpp estimate/corpus_sample.cpp estimate/estimate.cpp
           export/cerebras.cpp export/export.cpp export/megatron.cpp
   USES core input tokenizer sample dataset checkpoint cluster report)

@@ -1,6 +1,7 @@
 #include "tokenmill/checkpoint/output_folder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "tokenmill/core/error.hpp"
@@ -35,7 +36,7 @@ std::vector<Position> committed_shards(const Layout& layout) {
 
 // Temporary files, and lists of rejected records whose shard was never committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
-  for (fs::path path : {layout.index(), layout.report(), layout.job()}) {
+  for (fs::path path : {layout.index(), layout.report(), layout.report_page(), layout.job()}) {
     if (is_there(path.concat(PendingFile::kSuffix))) remove_file(path);
   }
   for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
@@ -87,7 +88,8 @@ void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) 
 // In a folder with no saved job, the names that a dataset takes must be free.
 void refuse_foreign_files(const Layout& layout) {
   std::vector<fs::path> taken = tokenizer_copies(layout);
-  taken.insert(taken.begin(), {layout.job(), layout.index(), layout.report()});
+  taken.insert(taken.begin(),
+               {layout.job(), layout.index(), layout.report(), layout.report_page()});
   for (const fs::path& path : taken) {
     if (is_there(path)) {
       throw Error(
@@ -145,9 +147,9 @@ std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout) {
 }
 
 void mark_unfinished(const Layout& layout) {
-  if (!is_there(layout.index()) && !is_there(layout.report())) return;
-  remove_file(layout.index());
-  remove_file(layout.report());
+  const std::array last_written{layout.index(), layout.report(), layout.report_page()};
+  if (std::ranges::none_of(last_written, is_there)) return;
+  for (const fs::path& path : last_written) remove_file(path);
   sync_folder(layout.folder());
 }
 

@@ -11,11 +11,14 @@ constexpr const char* kMediaFolder = "source/media_folder";
 constexpr const char* kStamps = "source/stamps";
 constexpr const char* kExtents = "source/extents";
 
+uint64_t hash_of_path(const fs::path& absolute) {
+  return hash_bytes(absolute.lexically_normal().native());
+}
+
 }  // namespace
 
 ShardSource::Sighting ShardSource::Sighting::of(const InputList& inputs, uint64_t input) {
-  return {inputs.stamp(input),
-          hash_bytes(fs::absolute(inputs.path(input)).lexically_normal().native())};
+  return {inputs.stamp(input), hash_of_path(fs::absolute(inputs.path(input)))};
 }
 
 ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
@@ -58,6 +61,14 @@ std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
     const bool touched =
         sightings_.at(extent.input - first_input_) != Sighting::of(inputs, extent.input);
     if (touched && !checker.is_unchanged(extent)) return extent.input;
+  }
+  return {};
+}
+
+std::optional<uint64_t> ShardSource::input_named(std::string_view path, uint64_t first) const {
+  const uint64_t hash = hash_of_path(working_folder() / path);
+  for (uint64_t input = first; input - first_input_ < sightings_.size(); ++input) {
+    if (sightings_[input - first_input_].path_hash == hash) return input;
   }
   return {};
 }

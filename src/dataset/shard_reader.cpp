@@ -115,6 +115,32 @@ Origin ShardReader::origin(uint64_t number) const {
   return origin;
 }
 
+// One slice of the offsets serves many small files.
+std::vector<FileTotal> ShardReader::file_totals() const {
+  constexpr uint64_t kSlice = kKiB;
+  std::vector<uint64_t> slice;
+  uint64_t first = 0;
+  const auto offset_of = [&](uint64_t document) {
+    if (document > entry_.documents) file_->throw_damaged("/origin/starts is disordered");
+    if (document - first >= slice.size()) {
+      first = document;
+      slice.resize(std::min(kSlice, entry_.documents + 1 - first));
+      file_->read_slice("offsets", first, slice);
+    }
+    return slice[document - first];
+  };
+  const std::vector<uint64_t> starts = file_->read_counts("origin/starts");
+  std::vector<std::string> paths = file_->read_strings("origin/paths");
+  if (starts.size() != paths.size() + 1) file_->throw_damaged("/origin has the wrong shape");
+  std::vector<FileTotal> totals;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const uint64_t begin = offset_of(starts[i]);
+    totals.push_back(
+        {std::move(paths[i]), starts[i + 1] - starts[i], offset_of(starts[i + 1]) - begin});
+  }
+  return totals;
+}
+
 // Within one file the positions are in order.
 std::pair<uint64_t, uint64_t> ShardReader::record_of(uint64_t number) const {
   const std::vector<uint64_t> starts = file_->read_counts("origin/starts");

@@ -62,8 +62,15 @@ void announce(const Setup& setup, const Plan& plan) {
 }
 
 void show_finished(const Layout& layout) {
+  const Index index = read_index_alone(layout);
+  const std::optional<Report> report = read_report(layout);
+  // The page only shows the other two, so a lost one is made without unfinishing the dataset.
+  if (report && !fs::exists(layout.report_page())) {
+    write_file(layout.report_page(), report_html(index, *report));
+    print_message(layout.report_page().string() + " was missing, and is written again");
+  }
   print_message(layout.folder().string() + " is complete; nothing is left to do");
-  print_result(summarize(layout, read_index_alone(layout), read_report(layout)));
+  print_result(summarize(layout, index, report));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "source_totals.hpp"
 #include "steps.hpp"
 #include "tokenmill/core/pages.hpp"
 #include "tokenmill/job/console.hpp"
@@ -71,6 +72,7 @@ void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Eff
     committed.uncut.add_longest(world.gather(committed.uncut.longest()));
   }
   const Tally tally = total_of(world, committed.tally);
+  std::vector<SourceTotal> sources = totals_by_source(setup, committed.shards);
   const std::vector<Effort> efforts = world.gather(std::vector{effort});
   const uint64_t peak_memory = world.max(peak_resident_memory());
 
@@ -79,6 +81,7 @@ void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Eff
     if (index.documents() == 0) throw_no_documents(tally);
     Report report = describe_job(setup);
     report.tally = tally;
+    report.sources = std::move(sources);
     for (const auto& [bytes, seconds] : efforts) {
       report.bytes_converted += bytes;
       report.rank_bytes.push_back(bytes);
@@ -91,7 +94,7 @@ void finish(const Setup& setup, const Output& output, uint64_t parts_reused, Eff
     report.parts_reused = parts_reused;
     report.peak_memory_bytes = std::max(peak_memory, peak_resident_memory());
     report.seconds = setup.seconds();
-    write_file(setup.layout.report(), report_json(index, report));
+    write_report(setup.layout, index, report);
     write_index(setup.layout, index);
     print_result(summarize(setup.layout, index, report));
   });

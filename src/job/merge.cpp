@@ -59,6 +59,19 @@ std::vector<Source> read_sources(const MergeOptions& options) {
   return sources;
 }
 
+// A dataset whose report does not account for its documents is one source, named by its folder.
+std::vector<SourceTotal> totals_in(const Source& source, const std::optional<Report>& report) {
+  if (report) {
+    SourceTotal sum;
+    for (const SourceTotal& total : report->sources) sum += total;
+    if (sum.documents == source.index.documents() && sum.tokens == source.index.tokens()) {
+      return report->sources;
+    }
+  }
+  return {{source_name(source.layout.folder().native()), report ? report->input_files : 0,
+           source.index.documents(), source.index.tokens()}};
+}
+
 // Builds the index and the report from the shards' own entries. Their data is not read.
 void add_up(const Source& source, Index& index, Report& report) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
@@ -76,7 +89,10 @@ void add_up(const Source& source, Index& index, Report& report) {
   }
   index.histogram += source.index.histogram;
   index.uncut_histogram += source.index.uncut_histogram;
-  if (const auto own = read_report(source.layout)) {
+  const std::optional<Report> own = read_report(source.layout);
+  const std::vector<SourceTotal> totals = totals_in(source, own);
+  report.sources.insert(report.sources.end(), totals.begin(), totals.end());
+  if (own) {
     report.bos_token = own->bos_token;
     report.eos_token = own->eos_token;
     report.input_files += own->input_files;
@@ -142,6 +158,7 @@ void merge(const MergeOptions& options) {
     digests.push_back(format_hash(source.index.digest.value()));
   }
   index.job = merged_options(jobs, digests);
+  report.sources = rank_sources(report.sources);
   const std::vector<TokenizerFile> tokenizer = tokenizer_files_in(sources.front().layout);
 
   const Layout layout(options.output);
@@ -159,7 +176,7 @@ void merge(const MergeOptions& options) {
   lock.check();
   report.parts_reused = index.shard_names.size();
   report.peak_memory_bytes = peak_resident_memory();
-  write_file(layout.report(), report_json(index, report));
+  write_report(layout, index, report);
   write_index(layout, index);
   print_result(summarize(layout, index, report));
 }

@@ -65,6 +65,25 @@ void read_cut_lengths(const Json& json, Report& report) {
   }
 }
 
+Json sources_json(const std::vector<SourceTotal>& sources) {
+  Json list = Json::array();
+  for (const auto& [name, files, documents, tokens] : sources) {
+    list.push_back({{"name", name.empty() ? Json() : Json(name)},
+                    {"files", files},
+                    {"documents", documents},
+                    {"tokens", tokens}});
+  }
+  return list;
+}
+
+void read_sources(const Json& json, Report& report) {
+  for (const Json& source : json.value("sources", Json::array())) {
+    const Json& name = source.at("name");
+    report.sources.push_back({name.is_null() ? "" : name.get<std::string>(), source.at("files"),
+                              source.at("documents"), source.at("tokens")});
+  }
+}
+
 Json index_json(const Index& index) {
   return {
       {"format_version", kFormatVersion},
@@ -97,8 +116,14 @@ std::string report_json(const Index& index, const std::optional<Report>& report)
       const uint64_t count = report->tally.dropped[i];
       if (count > 0) dropped[std::string(kDropNames[i])] = count;
     }
+    json["sources"] = sources_json(report->sources);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void write_report(const Layout& layout, const Index& index, const Report& report) {
+  write_file(layout.report(), report_json(index, report));
+  write_file(layout.report_page(), report_html(index, report));
 }
 
 std::optional<Report> read_report(const Layout& layout) {
@@ -112,6 +137,7 @@ std::optional<Report> read_report(const Layout& layout) {
           json.at("records_dropped").value(std::string(kDropNames[i]), uint64_t{0});
     }
     read_cut_lengths(json, report);
+    read_sources(json, report);
     return report;
   } catch (const Json::exception&) {
     throw Error("{} is damaged; remove it and run the command that made it again",

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "length_figures.hpp"
 #include "tokenmill/core/hash.hpp"
 #include "tokenmill/core/numbers.hpp"
 #include "tokenmill/core/utf8.hpp"
@@ -161,10 +162,7 @@ std::string summarize(const Layout& layout, const Index& index,
     text += row("Unknown tokens", fmt::format("{} ({:.3f}%)", format_count(unknown),
                                               100 * ratio(unknown, index.tokens())));
   }
-  const auto length = [&](uint64_t percent) {
-    const uint64_t tokens = index.histogram.percentile(percent);
-    return (tokens >= Histogram::kExactUpTo ? "~" : "") + format_count(tokens);
-  };
+  const auto length = [&](uint64_t percent) { return format_percentile(index.histogram, percent); };
   text += row("Lengths", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}", length(0),
                                      length(50), length(90), length(99), length(100)));
   if (report && report->ranks > 0) text += describe_run(*report);

@@ -82,8 +82,8 @@ TEST_F(Claiming, OverwriteRemovesOnlyWhatTokenmillWrote) {
 }
 
 TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
-  for (const fs::path& path :
-       {layout.job(), layout.index(), layout.report(), layout.tokenizer() / "tokenizer.model"}) {
+  for (const fs::path& path : {layout.job(), layout.index(), layout.report(), layout.report_page(),
+                               layout.tokenizer() / "tokenizer.model"}) {
     scratch.write(path, R"({"text":"mine"})");
     EXPECT_TRUE(fails_with(path.string() + " is in the way", [&] { claim({"a"}, "model", true); }));
     EXPECT_EQ(read_file(path), R"({"text":"mine"})");

@@ -125,7 +125,7 @@ def test_each_file_is_synced_then_renamed_then_its_folder_synced(traced):
         assert calls[i + 1] == ("sync", target.rpartition("/")[0])
     assert all(path.endswith(".partial") for call, path in calls if call == "write")
     names = [calls[i][1].removeprefix(output).split("/")[1] for i in renames]
-    committed = ["shards", "rejected", "shards", "report.json", "index.h5"]
+    committed = ["shards", "rejected", "shards", "report.json", "report.html", "index.h5"]
     assert names == ["job.jsonl", "tokenizer", *committed]
 
 

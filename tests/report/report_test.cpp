@@ -36,5 +36,22 @@ TEST(Summary, TheHistogramHasABarForEachDoubling) {
             "                16 - 20             1  25.0% ############\n");
 }
 
+TEST(Page, AnEmptyDatasetHasNoChartAndDividesByNothing) {
+  for (const char* kind : {"text", "chat", "preference"}) {
+    Index index;
+    index.kind = kind;
+    Report report;
+    report.sources = {{"empty.jsonl", 1, 0, 0}};
+    report.ranks = 1;
+    report.rank_bytes = {0};
+    report.rank_seconds = {0};
+    const std::string page = report_html(index, report);
+    EXPECT_NE(page.find("The dataset has no documents."), std::string::npos);
+    for (const char* wrong : {"nan", "inf", "class=\"chart\""}) {
+      EXPECT_EQ(page.find(wrong), std::string::npos) << wrong;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tokenmill

@@ -33,6 +33,10 @@ class ShardSource {
   [[nodiscard]] std::optional<uint64_t> changed_input(const InputList& inputs,
                                                       ExtentChecker& checker) const;
 
+  /// The number of the first input, from `first` on, that the shard's run knew as `path`. It holds
+  /// wherever the corpus is now.
+  [[nodiscard]] std::optional<uint64_t> input_named(std::string_view path, uint64_t first) const;
+
  private:
   struct Sighting {
     FileStamp stamp;

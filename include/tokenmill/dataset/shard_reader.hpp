@@ -24,6 +24,13 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
+/// What one input file gave to a shard.
+struct FileTotal {
+  std::string path;
+  uint64_t documents = 0;
+  uint64_t tokens = 0;
+};
+
 struct Document {
   std::vector<TokenId> ids;
   Origin origin;
@@ -52,6 +59,8 @@ class ShardReader {
 
   [[nodiscard]] Document document(uint64_t number) const;
   [[nodiscard]] Origin origin(uint64_t number) const;
+  /// In order, without the files that gave no document.
+  [[nodiscard]] std::vector<FileTotal> file_totals() const;
   /// The first of the documents that were split from the same record, and how many there are.
   [[nodiscard]] std::pair<uint64_t, uint64_t> record_of(uint64_t number) const;
   [[nodiscard]] Digest digest_of(uint64_t first, uint64_t count) const;

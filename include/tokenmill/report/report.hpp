@@ -7,6 +7,7 @@
 
 #include "tokenmill/core/tally.hpp"
 #include "tokenmill/dataset/index.hpp"
+#include "tokenmill/report/sources.hpp"
 
 namespace tokenmill {
 
@@ -19,6 +20,7 @@ struct LongSample {
 /// What the index does not say: what became of the records, and how the last run went.
 struct Report {
   Tally tally;
+  std::vector<SourceTotal> sources;
   std::vector<LongSample> longest;  // Conversations, before any cut.
   std::string bos_token;            // Empty if there is none.
   std::string eos_token;
@@ -39,6 +41,13 @@ struct Report {
 
 /// The text of report.json. Without a report it has only what the index tells.
 std::string report_json(const Index& index, const std::optional<Report>& report);
+
+/// The text of report.html: one page that runs no script and fetches nothing. Its size is bounded,
+/// whatever the number of files, shards and ranks.
+std::string report_html(const Index& index, const Report& report);
+
+/// Commits report.json and report.html.
+void write_report(const Layout& layout, const Index& index, const Report& report);
 
 /// Nothing if the dataset has no report.json, which it can do without.
 std::optional<Report> read_report(const Layout& layout);

@@ -1,0 +1,43 @@
+#include "length_figures.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "html.hpp"
+#include "tokenmill/core/numbers.hpp"
+
+namespace tokenmill {
+
+std::vector<Kept> kept_at_cutoffs(const Histogram& histogram, uint64_t tokens) {
+  constexpr uint64_t kUsualFirst = 128;
+  const std::span<const uint64_t> counts = histogram.counts();
+  const uint64_t documents = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
+  const uint64_t last = std::bit_ceil(Histogram::edge(counts.size() - 1));
+
+  std::vector<Kept> rows;
+  uint64_t whole = 0;
+  uint64_t whole_tokens = 0;
+  size_t bin = 0;
+  for (uint64_t cutoff = std::clamp<uint64_t>(last / 8, 1, kUsualFirst); cutoff <= last;
+       cutoff *= 2) {
+    for (; bin < counts.size() && Histogram::edge(bin) <= cutoff; ++bin) {
+      const uint64_t middle = (Histogram::edge(bin) + Histogram::edge(bin + 1) - 1) / 2;
+      whole += counts[bin];
+      whole_tokens += counts[bin] * std::min(middle, cutoff);
+    }
+    if (whole == documents) whole_tokens = tokens;
+    rows.push_back({cutoff, share_of(whole, documents),
+                    share_of(whole_tokens + (documents - whole) * cutoff, tokens),
+                    share_of(whole_tokens, tokens),
+                    cutoff >= Histogram::kExactUpTo && cutoff < histogram.percentile(100)});
+  }
+  return rows;
+}
+
+std::string format_percentile(const Histogram& histogram, uint64_t percent) {
+  const uint64_t tokens = histogram.percentile(percent);
+  return (tokens >= Histogram::kExactUpTo ? "~" : "") + format_count(tokens);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tokenmill/dataset/histogram.hpp"
+
+namespace tokenmill {
+
+/// The shares of a dataset that a greatest length would keep.
+struct Kept {
+  uint64_t cutoff = 0;
+  double whole_documents = 0;
+  double tokens_if_truncated = 0;
+  double tokens_if_dropped = 0;
+  /// The histogram's wide bins decide it, so it is not exact.
+  bool is_estimate = false;
+};
+
+/// For powers of two, up to the first that keeps everything. There must be a document.
+std::vector<Kept> kept_at_cutoffs(const Histogram& histogram, uint64_t tokens);
+
+/// With a "~" if it is the top of a wide bin. There must be a document.
+std::string format_percentile(const Histogram& histogram, uint64_t percent);
+
+}  // namespace tokenmill
