@@ -45,6 +45,7 @@ th:first-child, td:first-child { padding-left: 0; text-align: left; }
 .meter { display: block; width: 100%; min-width: 48px; height: 4px; border-radius: 2px; }
 .meter { background: var(--track); fill: var(--solid); }
 #drops .meter { fill: var(--loss); }
+#sources .meter, #drops .meter { width: 0; min-width: 100%; }
 .chart { padding: 12px 12px 4px 44px; }
 .chart svg { display: block; width: 100%; overflow: visible; }
 .chart line { stroke: var(--line); }
