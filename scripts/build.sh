@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing and leaves a release build at build/tokenmill.
 #   --tests     also builds the unit tests
-#   --bench     also builds the benchmark's peer
+#   --bench     also builds the benchmark's peer and its ceiling
 #   --deb       also makes the Debian packages, in build/packages
 #   --sanitize  builds the unit tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
@@ -27,7 +27,7 @@ case ${1:-} in
     packages+=(dpkg-dev file)
     targets+=(package)
     ;;
-  --bench) targets+=(sentencepiece_loop) ;;
+  --bench) targets+=(sentencepiece_loop ceiling) ;;
   --tests | --sanitize)
     packages+=(libgtest-dev libprotozero-dev libsimde-dev)
     settings+=(-DTOKENMILL_TESTS=ON)

@@ -23,12 +23,19 @@ constexpr size_t character_length(char lead) {
 }
 
 /// Removes the first character of `text`, which must be valid UTF-8 and not empty, and returns it.
-constexpr char32_t take_character(std::string_view& text) {
-  const size_t length = character_length(text[0]);
+[[gnu::always_inline]] constexpr char32_t take_character(std::string_view& text) {
+  const auto low_bits = [&](size_t at) { return static_cast<char32_t>(text[at]) & 0x3FU; };
   char32_t value = static_cast<unsigned char>(text[0]);
-  if (length > 1) value &= 0x7FU >> length;
-  for (size_t i = 1; i < length; ++i)
-    value = value << 6U | (static_cast<char32_t>(text[i]) & 0x3FU);
+  size_t length = 1;
+  if (value >= 0xE0) {
+    const bool is_longest = value >= 0xF0;
+    value = (value & 0x0FU) << 12U | low_bits(1) << 6U | low_bits(2);
+    if (is_longest) value = (value & 0x7FFFU) << 6U | low_bits(3);
+    length = is_longest ? 4 : 3;
+  } else if (value >= 0xC0) {
+    value = (value & 0x1FU) << 6U | low_bits(1);
+    length = 2;
+  }
   text.remove_prefix(length);
   return value;
 }

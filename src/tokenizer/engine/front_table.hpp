@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include "engine/word_bytes.hpp"
+#include "simd/kernels.hpp"
 
 namespace tokenmill {
 
@@ -26,24 +29,27 @@ class FrontTable {
     std::array<Id, kMostIds + 1> ids;  // The last is their number.
   };
 
-  static constexpr unsigned kPlaceBits = 15;
-  static constexpr size_t kBytes = sizeof(Entry) << kPlaceBits;
+  static constexpr size_t kMostBytes = size_t{2} << 20U;
 
-  /// `memory` must be zeroed. Words that are too long all have the key of zeros, so the place of
-  /// that key is given one that no word has.
-  explicit FrontTable(char* memory) : entries_(reinterpret_cast<Entry*>(memory)) {
-    entry_for({}).key = {0, 1};
+  /// `memory` must be zeroed, and a power of two in size. Two keys must match nothing: zeros, until
+  /// that word is put, and that of words that are too long. So their places are given a key that no
+  /// word has.
+  explicit FrontTable(std::span<char> memory)
+      : entries_(memory.data()), mask_(memory.size() - sizeof(Entry)) {
+    entry_for({}).key = entry_for({UINT64_MAX, UINT64_MAX}).key = {0xFF, 0};
   }
 
-  /// As `head_of`. The masks are a table, since this is the innermost loop of all.
+  /// The word, filled up with a byte that UTF-8 never has. Reads 16 bytes whatever the length,
+  /// which is at most a kernel's window.
   static Key key_of(const char* word, size_t length) {
-    const Key& mask = kMasks[std::min(length, kLongestWord + 1)];
-    return {~load_word(word) & mask[0], ~load_word(word + 8) & mask[1]};
+    const char* const fill = kFill.data() + kFillStarts[length];
+    return {load_word(word) | load_word(fill), load_word(word + 8) | load_word(fill + 8)};
   }
 
   [[nodiscard]] Entry& entry_for(const Key& key) const {
-    const uint64_t hash = key[0] * 0x9E3779B97F4A7C15U + key[1] * 0xD6E8FEB86659FD93U;
-    return entries_[hash >> (64 - kPlaceBits)];
+    constexpr unsigned kUnusedBits = 64 - std::countr_zero(kMostBytes);
+    const uint64_t hash = (key[0] + 9 * key[1]) * 0x9E3779B97F4A7C15U;
+    return *reinterpret_cast<Entry*>(entries_ + (hash >> kUnusedBits & mask_));
   }
 
   /// Passes over a word that does not fit. `ids` must be readable for a whole entry.
@@ -56,16 +62,23 @@ class FrontTable {
   }
 
  private:
-  static constexpr std::array<Key, kLongestWord + 2> kMasks = [] {
-    std::array<Key, kLongestWord + 2> masks{};
-    for (size_t length = 1; length <= kLongestWord; ++length) {
-      masks[length] = masks[length - 1];
-      masks[length][(length - 1) / 8] |= uint64_t{0xFF} << ((length - 1) % 8 * 8);
+  // Zeros and then ones, and for each length where its fill starts. In the innermost loop of all,
+  // one load is cheaper than clamping.
+  alignas(32) static constexpr std::array<char, 2 * kLongestWord> kFill = [] {
+    std::array<char, 2 * kLongestWord> bytes{};
+    std::fill(bytes.begin() + kLongestWord, bytes.end(), static_cast<char>(-1));
+    return bytes;
+  }();
+  static constexpr std::array<uint8_t, kKernelWindow + 1> kFillStarts = [] {
+    std::array<uint8_t, kKernelWindow + 1> starts{};
+    for (size_t length = 0; length < starts.size(); ++length) {
+      starts[length] = static_cast<uint8_t>(kLongestWord - (length <= kLongestWord ? length : 0));
     }
-    return masks;
+    return starts;
   }();
 
-  Entry* entries_;
+  char* entries_;
+  size_t mask_;
   Entry spare_{};
 };
 

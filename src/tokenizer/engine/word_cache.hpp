@@ -22,7 +22,7 @@ class WordCache {
  public:
   /// How far the cache reads past the last word, and how many ids it writes past the last.
   static constexpr size_t kPadding = WordStore<Id>::kPadding;
-  static constexpr size_t kBatch = 1024;
+  static constexpr size_t kBatch = 512;
 
   struct Encoded {
     Id* end;
@@ -32,8 +32,8 @@ class WordCache {
   /// Takes at most `bytes`, which must be a huge page or more.
   explicit WordCache(size_t bytes)
       : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
-        front_(pages_.data()),
-        store_(std::span(pages_.data(), pages_.size()).subspan(FrontTable<Id>::kBytes)) {}
+        front_(memory().first(front_bytes())),
+        store_(memory().subspan(front_bytes())) {}
 
   /// Writes the ids of each word from `bounds[i]` to `bounds[i + 1]` and returns their end. For
   /// the words that the cache lacks it first calls `missing.announce(word)`, then
@@ -43,7 +43,8 @@ class WordCache {
   Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Missing& missing) {
     for (size_t first = 0; first + 1 < bounds.size(); first += kBatch) {
       const auto batch = bounds.subspan(first, std::min(kBatch + 1, bounds.size() - first));
-      const std::span<Gap> gaps = look_in_front(text, batch);
+      ask_front(text, batch);
+      const std::span<Gap> gaps = look_in_front(batch);
       look_in_store(text, gaps, missing);
       out = fill(text, gaps, out, missing);
     }
@@ -51,6 +52,16 @@ class WordCache {
   }
 
  private:
+  using Front = FrontTable<Id>;
+
+  /// A word's key, and where the front table would have it. The halves lie apart, or compilers
+  /// would spend instructions on making one vector of them.
+  struct Probe {
+    uint64_t first;
+    const typename Front::Entry* entry;
+    uint64_t second;
+  };
+
   /// A word that the front table lacks.
   struct Gap {
     uint16_t begin;
@@ -62,23 +73,52 @@ class WordCache {
     std::string_view word(const char* text) const { return {text + begin, text + end}; }
   };
 
-  // Every word writes both its entry's ids and a gap, and only one of the two is kept.
-  [[gnu::noinline]] std::span<Gap> look_in_front(const char* text,
-                                                 std::span<const uint16_t> bounds) {
-    const FrontTable<Id> front = front_;  // A copy, which no store can be thought to change.
-    Gap* gap = gaps_.data();
-    size_t found = 0;
-    for (const uint16_t* bound = bounds.data(); bound != &bounds.back(); ++bound) {
-      const auto key = front.key_of(text + bound[0], size_t{bound[1]} - bound[0]);
-      const auto& entry = front.entry_for(key);
-      const size_t lacks = ((entry.key[0] ^ key[0]) | (entry.key[1] ^ key[1])) != 0 ? 1 : 0;
-      std::memcpy(&found_[found], entry.ids.data(), sizeof(entry.ids));
-      std::memcpy(&gap->begin, bound, 2 * sizeof(*bound));
-      gap->place = static_cast<uint16_t>(found);
-      found += entry.ids.back() & (lacks - 1);
-      gap += lacks;
+  [[nodiscard]] std::span<char> memory() const { return {pages_.data(), pages_.size()}; }
+  [[nodiscard]] size_t front_bytes() const {
+    return std::min(Front::kMostBytes, pages_.size() / 2);
+  }
+
+  [[gnu::noinline]] void ask_front(const char* text, std::span<const uint16_t> bounds) {
+    const Front front = front_;  // A copy, which no store can be thought to change.
+    Probe* probe = probes_.data();
+    size_t begin = bounds.front();
+#pragma GCC unroll 4
+    for (const size_t end : bounds.subspan(1)) {
+      const auto key = Front::key_of(text + begin, end - begin);
+      const auto* entry = &front.entry_for(key);
+      __builtin_prefetch(entry);
+      probe->first = key[0];
+      probe->entry = entry;
+      probe->second = key[1];
+      ++probe;
+      begin = end;
     }
-    found_count_ = found;
+  }
+
+  // Every word writes both its entry's ids and a gap, and only one of the two is kept.
+  [[gnu::noinline]] std::span<Gap> look_in_front(std::span<const uint16_t> bounds) {
+    constexpr uint32_t kNextWord = 1U << 16U;
+    uint32_t* lacking = lacking_.data();
+    uint32_t at = 0;  // The word's number, above the count of ids found before it.
+    const Probe* const end = probes_.data() + bounds.size() - 1;
+#pragma GCC unroll 4
+    for (const Probe* probe = probes_.data(); probe != end; ++probe) {
+      const auto& entry = *probe->entry;
+      const uint64_t difference = (entry.key[0] ^ probe->first) | (entry.key[1] ^ probe->second);
+      const auto has = static_cast<int64_t>(0 - uint64_t{difference < 1});
+      const uint32_t count = entry.ids.back();
+      std::memcpy(&found_[at % kNextWord], entry.ids.data(), sizeof(entry.ids));
+      *lacking = at;
+      at += (count & static_cast<uint32_t>(has)) + kNextWord;
+      lacking += has + 1;
+    }
+    found_count_ = at % kNextWord;
+    Gap* gap = gaps_.data();
+    for (const uint32_t lacked : std::span(lacking_.data(), lacking)) {
+      gap->begin = bounds[lacked / kNextWord];
+      gap->end = bounds[lacked / kNextWord + 1];
+      gap++->place = static_cast<uint16_t>(lacked);
+    }
     return {gaps_.data(), gap};
   }
 
@@ -135,10 +175,12 @@ class WordCache {
   }
 
   Pages pages_;
-  FrontTable<Id> front_;
+  Front front_;
   WordStore<Id> store_;
   std::array<Id, kBatch * FrontTable<Id>::kMostIds + kPadding> found_{};
   size_t found_count_ = 0;
+  std::array<Probe, kBatch> probes_{};
+  std::array<uint32_t, kBatch> lacking_{};
   std::array<Gap, kBatch> gaps_{};
   std::array<Gap*, kBatch> new_{};
 };

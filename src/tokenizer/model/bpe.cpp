@@ -40,9 +40,8 @@ class ListedBpe final : public WordModel {
       ids.push(whole);
       return true;
     }
-    if (Merger& merger = work.merger; folder_ && word.size() < Merger::kStretch) {
-      const size_t count = folder_->spell(word, merger.room());
-      for (const Symbol symbol : merger.merge_room(merges_, count)) ids.push(symbol);
+    if (const size_t count = spell_at_once(word, work.merger.room()); count > 0) {
+      for (const Symbol symbol : work.merger.merge_room(merges_, count)) ids.push(symbol);
       return true;
     }
     const auto spell_word = [&](auto&& push) {
@@ -66,6 +65,20 @@ class ListedBpe final : public WordModel {
     scratch.clear();
     scratch.keep(spell_bytes(word, scratch.reserve(2 * word.size())));
     return find(scratch.text());
+  }
+
+  // The usual cases. Returns zero for any other.
+  size_t spell_at_once(std::string_view word, Symbol* symbols) const {
+    if (word.size() >= Merger::kStretch) return 0;
+    if (folder_) return folder_->spell(word, symbols);
+    if (options_.byte_level || !options_.prefix.empty() || !options_.suffix.empty()) return 0;
+    size_t count = 0;
+    while (!word.empty()) {
+      const char32_t character = take_character(word);
+      if (character >= basic_plane_.size() || basic_plane_[character] == kMissing) return 0;
+      symbols[count++] = basic_plane_[character];
+    }
+    return count;
   }
 
   // As in the reference, an unknown is held back until a character that is a token, so it comes

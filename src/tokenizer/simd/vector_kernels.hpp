@@ -50,9 +50,10 @@ uint64_t cut_mask(const uint8_t* group_rows, const uint8_t* cuttable_rows, const
   return mask;
 }
 
-/// Turns `mask_at(base)`, a set among 64 bytes, into offsets, and returns their number.
-template <class Ops, size_t Run, class MaskAt>
+/// Turns `mask_at(base)`, a sparse set among 64 bytes, into offsets, and returns their number.
+template <class Ops, class MaskAt>
 size_t write_places(size_t size, uint16_t* places, MaskAt mask_at) {
+  constexpr size_t kRun = 4;
   uint16_t* out = places;
   for (size_t base = 0; base < size; base += 64) {
     uint64_t mask = mask_at(base);
@@ -63,22 +64,51 @@ size_t write_places(size_t size, uint16_t* places, MaskAt mask_at) {
     // block.
     uint16_t* const end = out + __builtin_popcountll(mask);
     do {
-#pragma GCC unroll 24
-      for (size_t i = 0; i < Run; ++i) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kRun; ++i) {
         out[i] = static_cast<uint16_t>(base + Ops::trailing_zeros(mask));
         mask &= mask - 1;
       }
-      out += Run;
+      out += kRun;
     } while (mask != 0);
     out = end;
   }
   return static_cast<size_t>(out - places);
 }
 
+/// For each eight bits, the places of those that are set.
+inline constexpr auto kSetBits = [] {
+  struct {
+    alignas(16) uint16_t of[256][8];
+  } places{};
+  for (unsigned bits = 0; bits < 256; ++bits) {
+    for (uint16_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((bits >> bit & 1U) != 0) places.of[bits][count++] = bit;
+    }
+  }
+  return places;
+}();
+
+/// The same for the cuts, which are many. Eight places are written for each eight bytes.
 template <class Ops, class MaskAt>
 size_t write_cuts(size_t size, uint16_t* cuts, MaskAt mask_at) {
-  return write_places<Ops, 20>(
-      size, cuts, [&](size_t base) { return mask_at(base) & ~uint64_t{base == 0 ? 1U : 0U}; });
+  using Places [[gnu::vector_size(16)]] = uint16_t;
+  uint16_t* out = cuts;
+  Places first{};
+  for (size_t base = 0; base < size; base += 64) {
+    uint64_t mask = mask_at(base);
+    if (base == 0) mask &= ~uint64_t{1};
+    if (size - base < 64) mask &= (uint64_t{1} << (size - base)) - 1;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i, mask >>= 8U, first += 8) {
+      Places places;
+      __builtin_memcpy(&places, kSetBits.of[mask & 0xFFU], sizeof(places));
+      places += first;
+      __builtin_memcpy(out, &places, sizeof(places));
+      out += __builtin_popcountll(mask & 0xFFU);
+    }
+  }
+  return static_cast<size_t>(out - cuts);
 }
 
 /// Bit i says whether byte i of the 64 at `text` has all of its `Count` highest bits set.
@@ -117,12 +147,16 @@ size_t pair_cuts(const CutTables& tables, const char* text, size_t size, uint16_
 template <class Ops>
 void write_kinds(const PatternTables& tables, const char* text, size_t size, char* kinds,
                  uint16_t* mixed) {
-  const size_t count = write_places<Ops, 4>(size, mixed, [&](size_t base) {
+  const size_t count = write_places<Ops>(size, mixed, [&](size_t base) {
     uint64_t mask = 0;
     for (size_t at = base; at < base + 64; at += Ops::kBytes) {
       const auto block = Ops::load(text + at);
-      const auto own = Ops::exclusive_or(look_up<Ops, 0, 8>(tables.rows[0].data(), block),
-                                         look_up<Ops, 12, 16>(tables.rows[0].data(), block));
+      const auto ascii = look_up<Ops, 0, 8>(tables.rows[0].data(), block);
+      if (Ops::share_a_bit(block, Ops::splat(-128)) == 0) {
+        Ops::store(kinds + at, ascii);
+        continue;
+      }
+      const auto own = Ops::exclusive_or(ascii, look_up<Ops, 12, 16>(tables.rows[0].data(), block));
       const auto inherited =
           Ops::exclusive_or(look_up<Ops, 12, 15>(tables.rows[1].data(), Ops::load(text + at - 1)),
                             look_up<Ops, 14, 15>(tables.rows[2].data(), Ops::load(text + at - 2)));
