@@ -14,7 +14,7 @@ install_python_packages tests/requirements.txt
 scripts/build.sh --tests
 
 echo "clang-format"
-find include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
+find examples include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 
 echo "shellcheck"
 shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-unicode-tables \

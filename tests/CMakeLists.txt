@@ -26,7 +26,8 @@ add_room_test(input
   SOURCES input/boundaries_test.cpp input/listing_and_plan_test.cpp input/records_test.cpp)
 add_room_test(tokenizer
   SOURCES tokenizer/all_kernels.cpp tokenizer/differential_test.cpp tokenizer/formats_test.cpp
-          tokenizer/kernel_test.cpp tokenizer/patterns_test.cpp tokenizer/tokenizer_test.cpp
+          tokenizer/kernel_test.cpp tokenizer/patterns_test.cpp tokenizer/shortcuts_test.cpp
+          tokenizer/tokenizer_test.cpp
   LINKS test_models)
 add_room_test(sample SOURCES sample/text_sampler_test.cpp LINKS test_models)
 add_room_test(dataset SOURCES dataset/dataset_test.cpp)

@@ -18,6 +18,13 @@ AddedTokenFinder::AddedTokenFinder(std::vector<AddedToken> tokens, bool parse_sp
   trie_ = Trie(std::move(entries));
 }
 
+bool AddedTokenFinder::occurs_in(std::string_view text, const Kernels& kernels) const {
+  for (size_t at = 0; (at = starts_.find(kernels, text, at)) < text.size(); ++at) {
+    if (trie_.longest(text.substr(at)).length > 0) return true;
+  }
+  return false;
+}
+
 bool AddedTokenFinder::counts(const AddedToken& token, std::string_view text, size_t begin) const {
   if (token.special && !parse_special_) return false;
   if (!token.single_word) return true;

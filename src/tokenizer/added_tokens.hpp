@@ -24,6 +24,12 @@ struct AddedToken {
   /// Takes the white space before it, and after it.
   bool strips_left = false;
   bool strips_right = false;
+
+  /// It is nothing but line ends and tabs.
+  [[nodiscard]] bool is_layout() const {
+    return text.find_first_not_of(kLayout) == std::string::npos;
+  }
+  static constexpr std::string_view kLayout = "\t\n\r";
 };
 
 /// Finds added tokens as Hugging Face does: the leftmost, and of those the longest.
@@ -34,6 +40,9 @@ class AddedTokenFinder {
   /// Calls `on_text` and `on_token` in the order of the text. No text is empty.
   template <class OnText, class OnToken>
   void split(std::string_view text, const Kernels& kernels, OnText on_text, OnToken on_token) const;
+
+  /// Whether the text of any token does, whatever its flags.
+  [[nodiscard]] bool occurs_in(std::string_view text, const Kernels& kernels) const;
 
   [[nodiscard]] const CharacterSet& white() const { return white_; }
 

@@ -21,6 +21,7 @@ void Recipe::add_token(AddedToken token) {
 
 void Recipe::put_token(AddedToken token) {
   if (token.id >= Vocabulary::kMostTokens) throw Error("it has too many added tokens");
+  has_tokens_within_chunks = false;
   after_added_ = std::max(after_added_, token.id + 1);
   const auto [place, is_new] = added_by_text_.emplace(token.text, added_.size());
   if (is_new) added_.emplace_back();

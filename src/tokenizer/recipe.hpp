@@ -56,6 +56,10 @@ struct Recipe {
   std::vector<Stage> stages;
   size_t first_cached_stage = 0;
   CutterPtr cutter;
+  /// Gemma has added tokens for line ends and tabs. This is set if no cut falls inside those, and
+  /// nothing else happens before the cache to a text with no other added token and no U+2581. The
+  /// search for them can then be left to the chunks that the cache lacks. Adding a token unsets it.
+  bool has_tokens_within_chunks = false;
   WordModelPtr model;
   /// Set if the model is the reference library, and says which and why.
   std::optional<std::string> library;

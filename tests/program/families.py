@@ -186,6 +186,9 @@ def yttm_file(folder, **options):
 
 SPACES_TO_MARKS = norm.Replace(" ", "▁")
 SPACE_RUNS = [AddedToken(" " * length, normalized=True) for length in (2, 3, 8)]
+LAYOUT_TOKENS = [
+    AddedToken(text, normalized=False) for text in ("\n", "\n\n", "\t\t", "\r\n", "▁▁", "42", "\n'")
+]
 T5_SPLITTER = pre.Sequence([pre.WhitespaceSplit(), pre.Metaspace()])
 
 # A name, then how to write the tokenizer, then the options of reference_ids.
@@ -219,6 +222,7 @@ TUNED = {
     ),
     "mistral": (json_file(llama_bpe, pre.Metaspace("▁", "first", False), added=FLAGGED_TOKENS), {}),
     "gemma": (json_file(llama_bpe, pre.Split(" ", "merged_with_previous"), SPACES_TO_MARKS), {}),
+    "gemma3": (json_file(llama_bpe, None, SPACES_TO_MARKS, added=LAYOUT_TOKENS), {}),
     "t5": (json_file(unigram, T5_SPLITTER, precompiled), {}),
     "t5-first": (
         json_file(

@@ -17,39 +17,57 @@ namespace tokenmill {
 template <class Id>
 class ChunkEncoder {
  public:
-  ChunkEncoder(const Recipe& recipe, Preparer& preparer, Workspace& work,
-               const EncoderOptions& options)
+  /// With `tokens`, those are looked for in each chunk that the cache lacks.
+  ChunkEncoder(const Recipe& recipe, const AddedTokenFinder* tokens, Preparer& preparer,
+               Workspace& work, const EncoderOptions& options)
       : recipe_(recipe),
+        tokens_(tokens),
         preparer_(preparer),
         work_(work),
         running_(recipe.model->running_score()),
         plain_(options.plain || recipe.library),
+        gathers_(running_ == nullptr && !recipe.unknown),
         cache_(options.cache_bytes) {}
 
   /// Starts a text.
   void begin(TokenSink& sink) {
     sink_ = &sink;
-    unknown_count_ = 0;
-    if (announced_ > 0) settle();  // The last text ended in an exception.
+    unknown_count_ = chunks_ = announced_ = 0;
+    work_.merger.abandon_batch();
   }
 
-  [[nodiscard]] uint64_t unknown_count() const { return unknown_count_; }
+  /// Ends a text, and returns how many of its ids are unknowns.
+  uint64_t end() {
+    flush();
+    return unknown_count_;
+  }
 
   void encode(std::string_view piece) {
     work_.score = 0;
     after_unknown_ = false;
     if (plain_) return stream(piece);
-    while (!piece.empty()) {
-      const size_t size = character_start(piece, kKernelWindow);
-      size_t chunks = load_and_cut(piece.substr(0, size));
-      if (size == piece.size()) bounds_[++chunks] = static_cast<uint16_t>(size);
-      // Unless the piece ends here, the last chunk may go on, and starts the next window.
-      const size_t done = chunks > 0 ? bounds_[chunks] : length_of_long_chunk(piece, size);
-      if (chunks == 0 || !look_up(std::span(bounds_).first(chunks + 1))) {
-        stream(piece.substr(0, done));
-      }
-      piece.remove_prefix(done);
+    if (filled() + piece.size() > kKernelWindow) flush();
+    while (piece.size() > kKernelWindow) piece.remove_prefix(encode_window(piece));
+    if (piece.empty()) return;
+    const size_t start = filled();
+    const size_t cuts = load_and_cut(piece);
+    for (uint16_t& cut : std::span(bounds_).subspan(chunks_ + 1, start > 0 ? cuts : 0)) {
+      cut = static_cast<uint16_t>(cut + start);
     }
+    chunks_ += cuts + 1;
+    bounds_[chunks_] = static_cast<uint16_t>(start + piece.size());
+    if (!gathers_ && !look_up()) stream(piece);
+  }
+
+  /// Writes an added token.
+  void push(TokenId id) {
+    if (filled() + kTokenBytes > kKernelWindow) flush();
+    if (chunks_ == 0) return sink_->push(id);
+    char* const at = window() + filled();
+    at[0] = kTokenMark;
+    for (size_t i = 1; i < kTokenBytes; ++i, id >>= 7U) at[i] = static_cast<char>(id & 0x7FU);
+    bounds_[chunks_ + 1] = static_cast<uint16_t>(filled() + kTokenBytes);
+    ++chunks_;
   }
 
  private:
@@ -62,16 +80,39 @@ class ChunkEncoder {
   };
 
   static constexpr size_t kPadding = std::max(kKernelPadding, WordCache<Id>::kPadding);
+  // Among gathered pieces an added token is a chunk like any other: a byte that UTF-8 never has,
+  // and its id in sevens of bits. There are four, so that no kernel looks back as far as the mark.
+  static constexpr char kTokenMark = '\xFE';
+  static constexpr size_t kTokenBytes = 5;
   // Twice what a real tokenizer gives at worst: a byte, after the three of a space mark.
   static constexpr size_t kMostIdsPerByte = 8;
   static_assert(kKernelWindow * kMostIdsPerByte + kPadding <= TokenSink::kMostReserved);
 
   char* window() { return buffer_.data() + kPadding; }
 
+  [[nodiscard]] size_t filled() const { return bounds_[chunks_]; }
+
+  // Puts the text after the gathered chunks, and its cuts, counted from its own start, after
+  // theirs.
   size_t load_and_cut(std::string_view text) {
-    std::memcpy(window(), text.data(), text.size());
+    char* const at = window() + filled();
+    std::memcpy(at, text.data(), text.size());
     if (!recipe_.cutter) return 0;
-    return recipe_.cutter->cut(work_.kernels, window(), text.size(), bounds_.data() + 1);
+    return recipe_.cutter->cut(work_.kernels, at, text.size(), &bounds_[chunks_ + 1]);
+  }
+
+  // Encodes the start of a long piece and returns its length. The last chunk of a window may go
+  // on, and so starts the next.
+  size_t encode_window(std::string_view piece) {
+    const size_t size = character_start(piece, kKernelWindow);
+    chunks_ = load_and_cut(piece.substr(0, size));
+    const size_t done = chunks_ > 0 ? filled() : length_of_long_chunk(piece, size);
+    if (chunks_ == 0 || !look_up()) stream(piece.substr(0, done));
+    return done;
+  }
+
+  void flush() {
+    if (chunks_ > 0) look_up();
   }
 
   // The first `searched` bytes hold no cut. Windows overlap, since a cut depends on its neighbours.
@@ -85,7 +126,8 @@ class ChunkEncoder {
   }
 
   // False, with nothing written, if the running score left the range in which the cache holds.
-  bool look_up(std::span<const uint16_t> bounds) {
+  bool look_up() {
+    const auto bounds = std::span(bounds_).first(std::exchange(chunks_, 0) + 1);
     const float start = work_.score;
     if (running_ != nullptr && std::abs(start) > running_->limit) return false;
     Id* const first = sink_->reserve<Id>(bounds.back() * kMostIdsPerByte + kPadding);
@@ -110,7 +152,7 @@ class ChunkEncoder {
       short_ids_.clear();
       work_.merger.begin_batch();
     }
-    const bool lasts = run_rest(chunk, short_ids_);
+    const bool lasts = chunk[0] == kTokenMark ? run_token(chunk) : run_rest(chunk, short_ids_);
     missing_[++announced_] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
   }
 
@@ -174,11 +216,25 @@ class ChunkEncoder {
     keep(first, end);
   }
 
+  bool run_token(std::string_view chunk) {
+    TokenId id = 0;
+    for (size_t i = kTokenBytes - 1; i > 0; --i) id = id << 7U | static_cast<TokenId>(chunk[i]);
+    short_ids_.push(id);
+    return true;
+  }
+
   bool run_rest(std::string_view text, IdList& ids) {
     bool lasts = true;
-    preparer_.run_stages(
-        recipe_.first_cached_stage, recipe_.stages.size(), text, false,
-        [&](std::string_view word) { lasts = recipe_.model->encode(word, work_, ids) && lasts; });
+    const auto on_text = [&](std::string_view piece) {
+      preparer_.run_stages(
+          recipe_.first_cached_stage, recipe_.stages.size(), piece, false,
+          [&](std::string_view word) { lasts = recipe_.model->encode(word, work_, ids) && lasts; });
+    };
+    if (tokens_ == nullptr) {
+      on_text(text);
+    } else {
+      tokens_->split(text, work_.kernels, on_text, [&](TokenId id) { ids.push(id); });
+    }
     return lasts;
   }
 
@@ -206,10 +262,13 @@ class ChunkEncoder {
   }
 
   const Recipe& recipe_;
+  const AddedTokenFinder* tokens_;
   Preparer& preparer_;
   Workspace& work_;
   const RunningScore* running_;
   bool plain_;
+  // Short pieces wait for a full window, unless a score or the count of unknowns goes by piece.
+  bool gathers_;
   WordCache<Id> cache_;
   IdList short_ids_{refuse_growth};
   std::array<Missing, 1 + WordCache<Id>::kBatch> missing_{};  // The first is always empty.
@@ -218,6 +277,7 @@ class ChunkEncoder {
   IdList long_ids_{[this] { drain_long_ids(); }};
   std::array<char, kPadding + kKernelWindow + kPadding> buffer_{};
   std::array<uint16_t, 1 + kKernelWindow + kPadding> bounds_{};  // The first is always zero.
+  size_t chunks_ = 0;
   TokenSink* sink_ = nullptr;
   const Id* scored_ = nullptr;  // The running score includes the ids before this.
   float furthest_score_ = 0;

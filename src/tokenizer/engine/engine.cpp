@@ -14,6 +14,16 @@ std::vector<AddedToken> tokens_to_find(const Recipe& recipe, bool normalized) {
   return Preparer(recipe, work).added_tokens(normalized);
 }
 
+std::optional<Program::LateTokens> late_tokens_of(const Recipe& recipe) {
+  if (!recipe.has_tokens_within_chunks) return {};
+  std::vector<AddedToken> layout;
+  std::vector<AddedToken> obstacles{{std::string(kSpaceMark)}};
+  for (const AddedToken& token : recipe.added()) {
+    (token.is_layout() ? layout : obstacles).push_back({token.text, token.id});
+  }
+  return Program::LateTokens{{std::move(layout), false}, {std::move(obstacles), false}};
+}
+
 template <class Id>
 class Engine final : public Encoder {
  public:
@@ -22,7 +32,8 @@ class Engine final : public Encoder {
         recipe_(program.recipe),
         work_(kernels_for(options.kernel.value_or(supported_kernels().back()))),
         preparer_(recipe_, work_),
-        chunks_(recipe_, preparer_, work_, options) {}
+        late_(program.late_tokens && !options.plain ? &*program.late_tokens : nullptr),
+        chunks_(recipe_, late_ != nullptr ? &late_->layout : nullptr, preparer_, work_, options) {}
 
   using Encoder::encode;
   uint64_t encode(std::string_view text, Edges edges, TokenSink& sink, uint64_t memory) override {
@@ -30,8 +41,10 @@ class Engine final : public Encoder {
     if (edges.strips_end) text.remove_suffix(trailing_run(text, program_.raw_tokens.white()));
     work_.allowance.limit = memory;
     chunks_.begin(sink);
+    uint64_t unknowns = 0;
     try {
-      encode_text(text, !edges.follows_token, sink);
+      encode_text(text, !edges.follows_token);
+      unknowns = chunks_.end();
     } catch (const MemoryShortage& shortage) {
       // What failed may have been the first of several buffers, and only begun.
       preparer_.release();
@@ -41,13 +54,15 @@ class Engine final : public Encoder {
       throw MemoryShortage("a text of " + format_size(text.size()), needed + needed / 8);
     }
     if (work_.allowance.used > 0) preparer_.release();
-    return chunks_.unknown_count();
+    return unknowns;
   }
 
  private:
-  void encode_text(std::string_view text, bool at_start, TokenSink& sink) {
+  void encode_text(std::string_view text, bool at_start) {
+    if (late_ != nullptr && !late_->obstacles.occurs_in(text, work_.kernels))
+      return chunks_.encode(text);
     const auto on_token = [&](TokenId id) {
-      sink.push(id);
+      chunks_.push(id);
       at_start = false;
     };
     const auto on_normalized = [&](std::string_view piece) {
@@ -65,6 +80,7 @@ class Engine final : public Encoder {
   const Recipe& recipe_;
   Workspace work_;
   Preparer preparer_;
+  const Program::LateTokens* late_;
   ChunkEncoder<Id> chunks_;
 };
 
@@ -73,7 +89,8 @@ class Engine final : public Encoder {
 Program::Program(const Recipe& finished, bool parse_special)
     : recipe(finished),
       raw_tokens(tokens_to_find(finished, false), parse_special),
-      normalized_tokens(tokens_to_find(finished, true), parse_special) {}
+      normalized_tokens(tokens_to_find(finished, true), parse_special),
+      late_tokens(late_tokens_of(finished)) {}
 
 std::unique_ptr<Encoder> make_engine(const Program& program, const EncoderOptions& options) {
   if (id_bytes_for(program.recipe.vocab_size()) == sizeof(uint16_t)) {

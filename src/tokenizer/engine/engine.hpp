@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "recipe.hpp"
 #include "tokenmill/tokenizer/tokenizer.hpp"
@@ -14,6 +15,13 @@ struct Program {
   const Recipe& recipe;
   AddedTokenFinder raw_tokens;
   AddedTokenFinder normalized_tokens;
+
+  /// If the recipe has tokens within its chunks: those, and what a text must not have besides.
+  struct LateTokens {
+    AddedTokenFinder layout;
+    AddedTokenFinder obstacles;
+  };
+  std::optional<LateTokens> late_tokens;
 };
 
 /// The one encoder for all families. The program must outlive it.

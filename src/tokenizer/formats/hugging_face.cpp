@@ -99,10 +99,29 @@ class HuggingFaceReader {
     if (!cuttable) recipe_.unknown = options.unknown;
     options.space_is_mark = cuttable && keep_spaces();
     add_steps(options.byte_level);
-    if (cuttable && !recipe_.cutter) recipe_.cutter = cutter_of_words(recipe_.vocabulary, options);
+    if (cuttable && !recipe_.cutter) cut_words(options);
     if (options.byte_level) recipe_.family = "byte-level BPE";
     recipe_.spelling.suffix = options.suffix;
     recipe_.model = make_bpe(recipe_.vocabulary, std::move(options));
+  }
+
+  void cut_words(const BpeOptions& options) {
+    PairCuts cuts = cuts_in_words(recipe_.vocabulary, options);
+    bool has_layout = false;
+    bool is_simple =
+        options.space_is_mark && recipe_.normalizers.size() == 1 && recipe_.stages.empty();
+    for (const AddedToken& token : recipe_.added()) {
+      // A token that is taken as text would hide those in it.
+      const bool hides = (token.special || token.single_word) &&
+                         token.text.find_first_of(AddedToken::kLayout) != std::string::npos;
+      is_simple = is_simple && !token.normalized && !hides;
+      if (!token.is_layout()) continue;
+      is_simple = is_simple && !token.strips_left && !token.strips_right;
+      has_layout = true;
+      cuts.add_piece(token.text);
+    }
+    recipe_.has_tokens_within_chunks = has_layout && is_simple;
+    recipe_.cutter = cuts.cutter();
   }
 
   void find_results(BpeOptions& options) const {

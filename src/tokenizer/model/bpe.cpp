@@ -6,7 +6,6 @@
 
 #include "byte_level.hpp"
 #include "model/character_folder.hpp"
-#include "split/pair_cuts.hpp"
 
 namespace tokenmill {
 namespace {
@@ -158,7 +157,7 @@ bool can_cut_words(const Vocabulary& vocabulary, const BpeOptions& options) {
   });
 }
 
-CutterPtr cutter_of_words(const Vocabulary& vocabulary, const BpeOptions& options) {
+PairCuts cuts_in_words(const Vocabulary& vocabulary, const BpeOptions& options) {
   std::vector<bool> is_merged(vocabulary.size());
   for (const MergeTable::Merge& merge : options.merges) is_merged[merge.result] = true;
   PairCuts cuts;
@@ -166,7 +165,7 @@ CutterPtr cutter_of_words(const Vocabulary& vocabulary, const BpeOptions& option
     const std::string_view text = vocabulary.text(id);
     if (is_merged[id]) cuts.add_piece(options.space_is_mark ? with_spaces(text) : text);
   }
-  return cuts.cutter();
+  return cuts;
 }
 
 }  // namespace tokenmill

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/word_model.hpp"
-#include "split/cutter.hpp"
+#include "split/pair_cuts.hpp"
 #include "vocabulary.hpp"
 
 namespace tokenmill {
@@ -37,6 +37,6 @@ bool has_all_bytes(const Vocabulary& vocabulary);
 
 /// Whether a word may be cut wherever no merge reaches across.
 bool can_cut_words(const Vocabulary& vocabulary, const BpeOptions& options);
-CutterPtr cutter_of_words(const Vocabulary& vocabulary, const BpeOptions& options);
+PairCuts cuts_in_words(const Vocabulary& vocabulary, const BpeOptions& options);
 
 }  // namespace tokenmill

@@ -1,6 +1,8 @@
 #include "model/character_folder.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
 #include <tuple>
 
 #include "byte_level.hpp"
@@ -119,7 +121,7 @@ size_t CharacterFolder::spell(std::string_view word, Symbol* out) const {
       const uint64_t before = at == begin ? 0 : folded.before >> (at[-1] % 64U);
       const uint64_t after = next == end ? 0 : folded.after >> (*next % 64U);
       if (((before | after) & 1U) == 0) {
-        std::copy(folded.symbols.begin(), folded.symbols.end(), out);
+        std::memcpy(out, folded.symbols.data(), sizeof(folded.symbols));
         out += folded.count;
         at = next;
         continue;

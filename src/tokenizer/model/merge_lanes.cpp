@@ -29,11 +29,21 @@ Floats least_of(const uint32_t* orders) {
 }  // namespace
 
 template <size_t Width>
-inline void MergeLanes<Width>::Lane::look_up(const MergeTable& table, size_t place, Symbol left,
-                                             Symbol right) {
-  const MergeTable::Found found = table.find(left, right);
-  order[place] = order_of(found.rank, place);
-  results[place] = found.result;
+inline typename MergeLanes<Width>::Pending MergeLanes<Width>::ask(const MergeTable& table,
+                                                                  Lane& lane, size_t place,
+                                                                  Symbol left, Symbol right) {
+  const MergeTable::Question question = table.ask(left, right);
+  __builtin_prefetch(question.slot);
+  return {question, &lane, place};
+}
+
+template <size_t Width>
+inline void MergeLanes<Width>::take_answers(std::span<const Pending> pending) {
+  for (const auto& [question, lane, place] : pending) {
+    const MergeTable::Found found = question.answer();
+    lane->order[place] = order_of(found.rank, place);
+    lane->results[place] = found.result;
+  }
 }
 
 template <size_t Width>
@@ -47,20 +57,6 @@ inline uint32_t MergeLanes<Width>::Lane::best() const {
 }
 
 template <size_t Width>
-inline void MergeLanes<Width>::Lane::join(const MergeTable& table, size_t left) {
-  const size_t right = next[left];
-  const size_t before = previous[left];
-  const size_t after = next[right];
-  const Symbol joined = results[left];
-  look_up(table, before, symbols[before], joined);
-  look_up(table, left, joined, symbols[after]);
-  symbols[left] = joined;
-  order[right] = kNoMerge;
-  next[left] = static_cast<uint8_t>(after);
-  previous[after] = static_cast<uint8_t>(left);
-}
-
-template <size_t Width>
 size_t MergeLanes<Width>::add(const MergeTable& table, std::span<const Symbol> symbols) {
   Lane& lane = lanes_[used_];
   lane.order.fill(kNoMerge);
@@ -71,9 +67,11 @@ size_t MergeLanes<Width>::add(const MergeTable& table, std::span<const Symbol> s
   lane.previous[0] = lane.next[symbols.size() - 1] = Width;
   lane.symbols[Width] = MergeTable::kEdge;
   lane.symbols[0] = symbols[0];
+  Pending* pending = &pending_[asked_];
+  asked_ += symbols.size() - 1;
   for (size_t i = 1; i < symbols.size(); ++i) {
     lane.symbols[i] = symbols[i];
-    lane.look_up(table, i - 1, symbols[i - 1], symbols[i]);
+    *pending++ = ask(table, lane, i - 1, symbols[i - 1], symbols[i]);
   }
   return used_++;
 }
@@ -81,8 +79,9 @@ size_t MergeLanes<Width>::add(const MergeTable& table, std::span<const Symbol> s
 template <size_t Width>
 void MergeLanes<Width>::merge(const MergeTable& table) {
   size_t active = 0;
-  for (; merged_ < used_; ++merged_) active_[active++] = &lanes_[merged_];
-  while (active > 0) {
+  for (Lane& lane : std::span(lanes_).first(used_)) active_[active++] = &lane;
+  for (Pending* pending = pending_.data() + asked_; active > 0;) {
+    take_answers({pending_.data(), pending});
     size_t going_on = 0;
     for (Lane* const lane : std::span(active_).first(active)) {
       const uint32_t best = lane->best();
@@ -91,7 +90,22 @@ void MergeLanes<Width>::merge(const MergeTable& table) {
       going_on += best < kNoMerge ? 1 : 0;
     }
     active = going_on;
-    for (size_t i = 0; i < active; ++i) active_[i]->join(table, places_[i]);
+
+    pending = pending_.data();
+    for (size_t i = 0; i < active; ++i) {
+      Lane& lane = *active_[i];
+      const size_t left = places_[i];
+      const size_t right = lane.next[left];
+      const size_t before = lane.previous[left];
+      const size_t after = lane.next[right];
+      const Symbol joined = lane.results[left];
+      *pending++ = ask(table, lane, before, lane.symbols[before], joined);
+      *pending++ = ask(table, lane, left, joined, lane.symbols[after]);
+      lane.symbols[left] = joined;
+      lane.order[right] = kNoMerge;
+      lane.next[left] = static_cast<uint8_t>(after);
+      lane.previous[after] = static_cast<uint8_t>(left);
+    }
   }
 }
 

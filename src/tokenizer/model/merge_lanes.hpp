@@ -22,7 +22,7 @@ class MergeLanes {
   /// Takes a word of one symbol or more, and returns its lane.
   size_t add(const MergeTable& table, std::span<const Symbol> symbols);
 
-  /// Merges all that were added since the last call.
+  /// Merges all that were added since `clear`.
   void merge(const MergeTable& table);
 
   template <class Write>
@@ -31,7 +31,7 @@ class MergeLanes {
     for (size_t at = 0; at != Width; at = lane.next[at]) write(lane.symbols[at]);
   }
 
-  void clear() { used_ = merged_ = 0; }
+  void clear() { used_ = asked_ = 0; }
 
  private:
   // Symbols stay where they are, in a linked list. Place `Width` is beyond both of its ends.
@@ -44,14 +44,23 @@ class MergeLanes {
     std::array<uint8_t, Width + 1> previous;
     std::array<uint8_t, Width + 1> next;
 
-    void look_up(const MergeTable& table, size_t place, Symbol left, Symbol right);
     [[nodiscard]] uint32_t best() const;
-    void join(const MergeTable& table, size_t left);
   };
+
+  /// A pair whose slot is on its way from memory.
+  struct Pending {
+    MergeTable::Question question;
+    Lane* lane;
+    size_t place;
+  };
+
+  static Pending ask(const MergeTable& table, Lane& lane, size_t place, Symbol left, Symbol right);
+  static void take_answers(std::span<const Pending> pending);
 
   std::vector<Lane> lanes_ = std::vector<Lane>(kLanes);
   size_t used_ = 0;
-  size_t merged_ = 0;
+  std::vector<Pending> pending_ = std::vector<Pending>(kLanes * Width);
+  size_t asked_ = 0;
   std::array<Lane*, kLanes> active_{};
   std::array<uint8_t, kLanes> places_{};
 };

@@ -37,25 +37,36 @@ class MergeTable {
     Symbol result;
   };
 
-  /// Of merges with the same pair, the last counts.
-  explicit MergeTable(std::span<const Merge> merges);
-
-  [[nodiscard]] Found find(Symbol left, Symbol right) const {
-    const uint64_t pair = pair_of(left, right);
-    const uint64_t hash = hash_of(pair);
-    const size_t place = place_of(hash, shifts_[hash >> bucket_shift_]);
-    const Slot& slot = slots_[place & (tags_[place] == tag_of(hash) ? SIZE_MAX : 0)];
-    const uint64_t difference = slot.pair_and_rank ^ (pair << kRankBits);
-    return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot.result};
-  }
-
- private:
-  static constexpr unsigned kRankBits = 22;
-
   struct Slot {
     uint64_t pair_and_rank;
     Symbol result;
   };
+
+  /// A look-up up to its last and slowest load.
+  struct Question {
+    const Slot* slot;
+    uint64_t pair;  // Placed as in a slot.
+
+    [[nodiscard]] Found answer() const {
+      const uint64_t difference = slot->pair_and_rank ^ pair;
+      return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot->result};
+    }
+  };
+
+  /// Of merges with the same pair, the last counts.
+  explicit MergeTable(std::span<const Merge> merges);
+
+  [[nodiscard]] Question ask(Symbol left, Symbol right) const {
+    const uint64_t pair = pair_of(left, right);
+    const uint64_t hash = hash_of(pair);
+    const size_t place = place_of(hash, shifts_[hash >> bucket_shift_]);
+    return {&slots_[place & (0 - size_t{tags_[place] == tag_of(hash)})], pair << kRankBits};
+  }
+
+  [[nodiscard]] Found find(Symbol left, Symbol right) const { return ask(left, right).answer(); }
+
+ private:
+  static constexpr unsigned kRankBits = 22;
 
   static uint64_t pair_of(Symbol left, Symbol right) {
     return uint64_t{left} << kSymbolBits | right;

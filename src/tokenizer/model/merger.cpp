@@ -11,6 +11,7 @@ namespace tokenmill {
 void Merger::begin_batch() {
   narrow_.clear();
   wide_.clear();
+  waiting_for_ = nullptr;
   is_batching_ = true;
 }
 

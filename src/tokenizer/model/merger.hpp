@@ -50,6 +50,8 @@ class Merger {
   /// Ends the use of all earlier tickets.
   void begin_batch();
   void settle();
+  /// Leaves a batch that an exception has broken off.
+  void abandon_batch() { is_batching_ = false; }
 
   template <class Write>
   void redeem(Symbol ticket, Write&& write) const {

@@ -17,6 +17,34 @@
 namespace tokenmill {
 namespace {
 
+constexpr size_t kLongestCached = 255;
+
+// How far the best path leads the second, in exact enough arithmetic.
+class Lead {
+ public:
+  // NOLINTNEXTLINE(*-member-init): only so many are used.
+  explicit Lead(size_t size) {
+    std::fill_n(best_.begin(), size + 1, Best{-HUGE_VAL, -HUGE_VAL});
+    best_[0].first = 0;
+  }
+
+  void offer(size_t from, size_t length, double score) {
+    Best& end = best_[from + length];
+    const double total = best_[from].first + score;
+    end.second = std::max({end.second, best_[from].second + score, std::min(end.first, total)});
+    end.first = std::max(end.first, total);
+  }
+
+  [[nodiscard]] double at(size_t end) const { return best_[end].first - best_[end].second; }
+
+ private:
+  struct Best {
+    double first;
+    double second;
+  };
+  std::array<Best, kLongestCached + 1> best_;
+};
+
 class RunningUnigram final : public WordModel {
  public:
   RunningUnigram(const SentencePieceModel& model, SpelledPieces pieces, UnigramScoring scoring)
@@ -33,15 +61,19 @@ class RunningUnigram final : public WordModel {
   [[nodiscard]] const RunningScore* running_score() const override { return &running_; }
 
   bool encode(std::string_view word, Workspace& work, IdList& ids) const override {
-    const bool in_range = std::abs(work.score) <= running_.limit;
+    const bool may_last = std::abs(work.score) <= running_.limit && word.size() <= kLongestCached;
+    Lead lead(may_last ? word.size() : 0);
+    double characters = 0;
     Lattice<float> lattice(word.size(), work.score, work.spare);
     for (size_t at = 0; at < word.size(); at += character_length(word[at])) {
       if (!is_old_ && std::abs(lattice.score(at)) > kRebasedAt) lattice.rebase(at);
+      ++characters;
       const float so_far = lattice.score(at);
       for_each_first_piece(trie_, pieces_.unknown, word.substr(at), [&](size_t length, TokenId id) {
         const double total = running_.of_id[id] + so_far;
         const bool is_rounded = !is_old_ || id == pieces_.unknown;
         lattice.offer(at, length, id, is_rounded ? static_cast<float>(total) : total);
+        if (may_last) lead.offer(at, length, running_.of_id[id]);
       });
     }
     work.score = lattice.score(word.size());
@@ -49,12 +81,11 @@ class RunningUnigram final : public WordModel {
       if (id != pieces_.unknown) return ids.push(id);
       pieces_.write_unknown(word.substr(at, length), ids);
     });
-    return in_range && word.size() <= kLongestCached && has_safe_lead(word);
+    return may_last && lead.at(word.size()) > (characters + 1) / 128;
   }
 
  private:
   static constexpr float kRebasedAt = 100'000;
-  static constexpr size_t kLongestCached = 255;
 
   void find_scores(const SentencePieceModel& model) {
     using enum SentencePieceModel::Type;
@@ -80,28 +111,6 @@ class RunningUnigram final : public WordModel {
     for (const double score : scores) largest = std::max(largest, std::abs(score));
     running_.limit =
         static_cast<float>(std::max(-1.0, kRebasedAt - (kLongestCached + 1) * largest));
-  }
-
-  // Searches again for the two best paths, in exact enough arithmetic.
-  [[nodiscard]] bool has_safe_lead(std::string_view word) const {
-    struct Best {
-      double first;
-      double second;
-    };
-    std::array<Best, kLongestCached + 1> best;  // NOLINT(*-member-init)
-    std::fill_n(best.begin(), word.size() + 1, Best{-HUGE_VAL, -HUGE_VAL});
-    best[0].first = 0;
-    double characters = 0;
-    for (size_t at = 0; at < word.size(); at += character_length(word[at]), ++characters) {
-      for_each_first_piece(trie_, pieces_.unknown, word.substr(at), [&](size_t length, TokenId id) {
-        Best& end = best[at + length];
-        const double total = best[at].first + running_.of_id[id];
-        end.second = std::max(
-            {end.second, best[at].second + running_.of_id[id], std::min(end.first, total)});
-        end.first = std::max(end.first, total);
-      });
-    }
-    return best[word.size()].first - best[word.size()].second > (characters + 1) / 128;
   }
 
   SpelledPieces pieces_;

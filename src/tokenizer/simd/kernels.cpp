@@ -64,8 +64,6 @@ size_t pattern_cuts_portable(const PatternTables& tables, const char* text, size
   return count;
 }
 
-}  // namespace
-
 size_t find_pair_portable(const PairTables& tables, const char* text, size_t size) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(text);
   for (size_t at = 0; at < size; ++at) {
@@ -74,6 +72,8 @@ size_t find_pair_portable(const PairTables& tables, const char* text, size_t siz
   }
   return size;
 }
+
+}  // namespace
 
 size_t CutTables::wide_bit(const char* boundary) {
   uint64_t bytes = 0;

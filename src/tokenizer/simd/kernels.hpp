@@ -77,7 +77,7 @@ inline constexpr size_t kKernelWindow = size_t{7} * 1024;
 /// The loops that look at every byte, for one instruction set.
 struct Kernels {
   /// Both write, in order, each offset from 1 to `size` - 1 before which valid UTF-8 may be cut,
-  /// and return their number. The three bytes before `text` must be readable, and zeros.
+  /// and return their number. The three bytes before `text` must be readable, and end a character.
   size_t (*pair_cuts)(const CutTables& tables, const char* text, size_t size, uint16_t* cuts);
   size_t (*pattern_cuts)(const PatternTables& tables, const char* text, size_t size,
                          uint16_t* cuts);
@@ -85,8 +85,6 @@ struct Kernels {
   /// Where the first pair starts, or `size`. The last byte is paired with a zero. Needs no padding.
   size_t (*find_pair)(const PairTables& tables, const char* text, size_t size);
 };
-
-size_t find_pair_portable(const PairTables& tables, const char* text, size_t size);
 
 Kernels avx2_kernels();
 Kernels avx512_kernels();

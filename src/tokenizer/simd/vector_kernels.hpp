@@ -215,25 +215,37 @@ uint64_t members(const uint8_t* set, typename Ops::Vector bytes) {
   return Ops::share_a_bit(entry, Ops::shuffle(kBits, Ops::high_nibbles(bytes)));
 }
 
+/// The first pair that starts among the `count` bytes at `text`, or `count`. Reads a vector and a
+/// byte.
 template <class Ops>
-size_t find_pair(const PairTables& tables, const char* text, size_t size) {
+size_t find_in_block(const PairTables& tables, const char* text, size_t count) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(text);
+  const auto block = Ops::load(text);
+  const auto next = Ops::load(text + 1);
+  const uint64_t other = Ops::share_a_bit(next, Ops::splat(-128));
+  const uint64_t firsts = (members<Ops>(tables.before_ascii.data(), block) & ~other) |
+                          (members<Ops>(tables.before_other.data(), block) & other);
+  uint64_t likely = members<Ops>(tables.singles.data(), block) |
+                    (firsts & members<Ops>(tables.seconds.data(), next));
+  for (; likely != 0; likely &= likely - 1) {
+    const size_t at = Ops::trailing_zeros(likely);
+    const uint64_t row = tables.pairs[size_t{4} * bytes[at] + bytes[at + 1] / 64];
+    if ((row >> (bytes[at + 1] % 64) & 1U) != 0) return at < count ? at : count;
+  }
+  return count;
+}
+
+template <class Ops>
+[[gnu::flatten]] size_t find_pair(const PairTables& tables, const char* text, size_t size) {
   size_t base = 0;
   for (; base + Ops::kBytes < size; base += Ops::kBytes) {
-    const auto block = Ops::load(text + base);
-    const auto next = Ops::load(text + base + 1);
-    const uint64_t other = Ops::share_a_bit(next, Ops::splat(-128));
-    const uint64_t firsts = (members<Ops>(tables.before_ascii.data(), block) & ~other) |
-                            (members<Ops>(tables.before_other.data(), block) & other);
-    uint64_t likely = members<Ops>(tables.singles.data(), block) |
-                      (firsts & members<Ops>(tables.seconds.data(), next));
-    for (; likely != 0; likely &= likely - 1) {
-      const size_t at = base + Ops::trailing_zeros(likely);
-      const uint64_t row = tables.pairs[size_t{4} * bytes[at] + bytes[at + 1] / 64];
-      if ((row >> (bytes[at + 1] % 64) & 1U) != 0) return at;
-    }
+    const size_t at = find_in_block<Ops>(tables, text + base, Ops::kBytes);
+    if (at < Ops::kBytes) return base + at;
   }
-  return base + find_pair_portable(tables, text + base, size - base);
+  if (base == size) return size;
+  char rest[Ops::kBytes + 1]{};
+  __builtin_memcpy(rest, text + base, size - base);
+  return base + find_in_block<Ops>(tables, rest, size - base);
 }
 
 template <class Ops>

@@ -80,7 +80,10 @@ class Scan {
   }
 
   [[nodiscard]] size_t run(size_t at, Kinds kinds, size_t most = SIZE_MAX) const {
-    for (size_t next = 0; most > 0 && (next = one(at, kinds)) > at; --most) at = next;
+    std::string_view rest(text_.data() + at, text_.size() - at);
+    for (; most > 0 && !rest.empty() && (kinds >> table_[take_character(rest)] & 1) != 0; --most) {
+      at = static_cast<size_t>(rest.data() - text_.data());
+    }
     return at;
   }
 
