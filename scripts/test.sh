@@ -14,7 +14,8 @@ cd "$root"
 scripts/build.sh --tests
 scripts/build.sh --sanitize
 
-install_packages strace time
+install_packages strace time man-db zsh fish bash-completion
+[[ " $* " != *" --packages "* ]] || install_packages dpkg-dev file git iproute2
 if [[ " $* " == *" --cluster "* ]]; then
   # Installing a server would also start it, for all to reach.
   without_starting_services install_packages iproute2 munge openssh-client openssh-server \

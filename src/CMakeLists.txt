@@ -39,9 +39,8 @@ add_room(tokenizer
           formats/formats.cpp formats/hugging_face.cpp formats/hugging_face_steps.cpp
           formats/json_parser.cpp formats/json_tree.cpp formats/settings.cpp formats/tiktoken.cpp
           formats/youtokentome.cpp
-          model/character_folder.cpp model/merge_lanes.cpp
-          model/bpe.cpp model/merge_table.cpp model/merger.cpp model/unigram.cpp
-          model/word_piece.cpp
+          model/bpe.cpp model/character_folder.cpp model/merge_lanes.cpp model/merge_table.cpp
+          model/merger.cpp model/unigram.cpp model/word_piece.cpp
           normalize/character_map.cpp normalize/edits.cpp normalize/grapheme_mapper.cpp
           normalize/normal_form.cpp
           sentencepiece/library_model.cpp sentencepiece/model.cpp sentencepiece/normalizer.cpp

@@ -21,6 +21,7 @@ from .peers import PEERS
 from .program import BUILD, last_cores, pinned
 from .race import race
 from .race_tables import show_race
+from .reader import race_reader
 from .resources import compare_limits, compare_ranks
 from .uncut import time_uncut_text
 
@@ -129,6 +130,8 @@ def main() -> None:
         folder = Path(name)
         if arguments.finetuning:
             race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), folder)
+        elif arguments.reader:
+            race_reader(arguments.runs, folder)
         elif arguments.balance:
             slow, fast = (whole_corpus(arguments, number, folder) for number in (0, 1))
             race_balance(slow, fast, arguments.models[0].path, arguments.runs, folder)

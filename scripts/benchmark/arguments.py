@@ -84,6 +84,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--formats", action="store_true", help="measure compression and Parquet")
     add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
+    add("--reader", action="store_true", help="measure the Python reader beside numpy.memmap")
     add(
         "--scale",
         nargs="?",
@@ -147,7 +148,13 @@ def choose_peers(parser: argparse.ArgumentParser, chosen: list[str] | None) -> l
 def parse_arguments() -> argparse.Namespace:
     parser = make_parser()
     arguments = parser.parse_args()
-    modes = (arguments.formats, arguments.balance, arguments.finetuning, arguments.scale)
+    modes = (
+        arguments.formats,
+        arguments.balance,
+        arguments.finetuning,
+        arguments.scale,
+        arguments.reader,
+    )
     if arguments.parts is None:
         is_narrowed = arguments.corpora or arguments.tokenizer or arguments.peers is not None
         arguments.parts = ["race"] if is_narrowed else RACE_PARTS
@@ -162,5 +169,6 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--finetuning needs TOKENMILL_TEST_DATA")
     if arguments.balance and len(arguments.corpora) != 2:
         parser.error("--balance takes two corpora: the slow one, then the fast one")
-    find_inputs(parser, arguments)
+    if not arguments.reader:
+        find_inputs(parser, arguments)
     return arguments

@@ -1,13 +1,10 @@
 """The Python reader: random windows beside a bare numpy.memmap, and opening 5,000 shards."""
 
-import argparse
-import os
 import random
 import resource
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,8 +13,8 @@ import numpy as np
 
 import tokenmill
 
-ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("TOKENMILL_PROGRAM", ROOT / "build/tokenmill"))
+from .program import PROGRAM, ROOT
+
 TOKENIZER = ROOT / "tests/datasets/v1/text/tokenizer"
 WINDOW = 2048
 READS = 50_000
@@ -104,18 +101,3 @@ def race_reader(runs: int, folder: Path) -> None:
             print(measure(name, dataset, runs, reads), flush=True)
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5, help="of each measurement (default: 5)")
-    parser.add_argument("--folder", type=Path, help="for its files (default: the temporary one)")
-    arguments = parser.parse_args()
-    if arguments.runs < 1:
-        parser.error("--runs must be at least 1")
-    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-        race_reader(arguments.runs, Path(folder))
-
-
-if __name__ == "__main__":
-    main()

@@ -17,11 +17,8 @@ void Hdf5File::begin_compressed(const std::string& name, size_t element_bytes) {
   check(H5Pset_chunk(creation, 1, &chunk));
   if (element_bytes > 2) check(H5Pset_shuffle(creation));
   check(H5Pset_deflate(creation, kLevel));
-  // The cache holds just the chunk that is being filled, so each is compressed once.
-  const Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
-  check(H5Pset_chunk_cache(access, 1, kChunk * element_bytes, 1));
   growing_ = own(H5Dcreate2(file_, name.c_str(), unsigned_type(element_bytes), space, H5P_DEFAULT,
-                            creation, access));
+                            creation, H5P_DEFAULT));
 }
 
 void Hdf5File::append_compressed(std::string_view bytes) {

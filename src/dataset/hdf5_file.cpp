@@ -51,6 +51,8 @@ Hdf5File::Handle Hdf5File::access_properties() const {
   check(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI));
   // Locks fail on some NFS and Lustre mounts, and a committed file is never written again.
   check(H5Pset_file_locking(access, false, true));
+  // The cache of an open array holds one chunk. Versions differ in the default.
+  check(H5Pset_cache(access, 0, 1, kChunk * sizeof(uint32_t), 1));
   if (mode_ == Mode::in_memory) check(H5Pset_fapl_core(access, 64 * kKiB, false));
   if (mode_ != Mode::read) {
     // The oldest format whose own structure, attributes included, has checksums.
@@ -76,7 +78,10 @@ Hdf5File::Handle Hdf5File::untimed_properties(hid_t kind) const {
   return properties;
 }
 
-void Hdf5File::close() { check(H5Fclose(file_.release())); }
+void Hdf5File::close() {
+  last_array_ = Handle();
+  check(H5Fclose(file_.release()));
+}
 
 void Hdf5File::throw_library_error() const {
   const std::string text = take_library_error();
@@ -176,8 +181,14 @@ void Hdf5File::set_integer(const char* name, int64_t value) {
   set_attribute(file_, name, H5T_STD_I64LE, &value);
 }
 
+// Opening is most of what a small array costs, and a reader asks about the same one many times.
 Hdf5File::Handle Hdf5File::open_array(const std::string& name) const {
-  return own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+  if (last_array_ < 0 || name != last_name_) {
+    last_array_ = own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+    last_name_ = name;
+  }
+  check(H5Iinc_ref(last_array_));
+  return Handle(hid_t{last_array_});
 }
 
 bool Hdf5File::has(const std::string& name) const {

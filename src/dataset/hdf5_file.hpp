@@ -131,6 +131,8 @@ class Hdf5File {
   fs::path path_;
   Mode mode_;
   Handle file_;
+  mutable Handle last_array_;
+  mutable std::string last_name_;
   Handle growing_;  // The compressed array being written.
 };
 
