@@ -37,7 +37,7 @@ case ${1:-} in
       packages+=(clang libclang-rt-dev)
       settings+=(-DTOKENMILL_SANITIZE=ON -DTOKENMILL_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++
         -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1)
-      targets=(unit_tests fuzzers)
+      targets=({core,dataset,input,tokenizer}_test fuzzers)
     fi
     ;;
   *)

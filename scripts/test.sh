@@ -12,7 +12,6 @@ source "$(dirname "$0")/lib/packages.sh"
 cd "$root"
 
 scripts/build.sh --tests
-scripts/build.sh --sanitize
 
 install_packages strace time man-db zsh fish bash-completion
 [[ " $* " != *" --packages "* ]] || install_packages dpkg-dev file git iproute2
@@ -23,11 +22,21 @@ if [[ " $* " == *" --cluster "* ]]; then
 fi
 [[ " $* " != *" --llama-factory "* ]] || install_llama_factory
 [[ " $* " != *" --trainers "* ]] || install_trainers
-install_references
+install_references &
+installing=$!
+
+# The rooms that work on raw buffers; with --long, all.
+scripts/build.sh --sanitize
+sanitized='^(core|dataset|input|tokenizer)$'
+if [[ " $* " == *" --long "* ]]; then
+  cmake --build build/sanitize --parallel "$(nproc)" --target unit_tests
+  sanitized=.
+fi
+wait $installing
 
 ctest --test-dir build --output-on-failure --no-tests=error &
 plain=$!
-ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)"
+ctest --test-dir build/sanitize --output-on-failure --no-tests=error --parallel "$(nproc)" -R "$sanitized"
 wait $plain
 
 # Many tests wait for a timer or a server, so there are more workers than cores.

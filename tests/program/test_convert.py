@@ -4,7 +4,7 @@ import subprocess
 
 import h5py
 import pytest
-from harness import MPI_SETTINGS, ROOT, make_texts, write_jsonl
+from harness import MPI_SETTINGS, ROOT, faults, write_jsonl
 from reader import expected_ids, ids_in, read_dataset, reference
 
 
@@ -160,11 +160,10 @@ def test_ranks_and_options_from_a_config_file(tool, corpus, texts):
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
-def test_a_terminal_shows_a_bar(tool, ranks):
-    corpus = write_jsonl(tool.folder / "a.jsonl", make_texts(2, 2000) * 12)
+def test_a_terminal_shows_a_bar(tool, large, ranks):
     screen, terminal = os.openpty()
     with subprocess.Popen(
-        tool.command(*tool.convert_arguments(corpus, "--encoder", "library"), ranks=ranks),
+        tool.command(*tool.convert_arguments(large.path), ranks=ranks, wrapper=faults(read_ms=100)),
         env=os.environ | MPI_SETTINGS | {"TERM": "xterm"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

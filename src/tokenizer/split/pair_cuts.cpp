@@ -46,15 +46,21 @@ struct Group {
   Bytes joined;
   // The loss from uniting this with each group before it.
   std::vector<uint64_t> losses;
+  uint64_t members_weight = 0;
+  uint64_t joined_weight = 0;
 };
 
 // The weight of the pairs that can be cut while two groups are apart, but not once they are one.
 uint64_t loss(const Scales& scales, const Group& a, const Group& b) {
-  return scales.weigh(a.members) * scales.weigh(b.joined & ~a.joined) +
-         scales.weigh(b.members) * scales.weigh(a.joined & ~b.joined);
+  const Bytes both = a.joined & b.joined;
+  const uint64_t shared = both.any() ? scales.weigh(both) : 0;
+  return a.members_weight * (b.joined_weight - shared) +
+         b.members_weight * (a.joined_weight - shared);
 }
 
 void add_group(const Scales& scales, Group group, std::vector<Group>& groups) {
+  group.members_weight = scales.weigh(group.members);
+  group.joined_weight = scales.weigh(group.joined);
   for (const Group& other : groups) group.losses.push_back(loss(scales, group, other));
   groups.push_back(std::move(group));
 }
@@ -118,7 +124,12 @@ CutTables PairCuts::tables() const {
   const Scales scales;
   std::vector<Group> groups;
   for (size_t byte = 0; byte < kFirstLeadByte; ++byte) {
-    add_group(scales, {Bytes().set(byte), joined_[byte], {}}, groups);
+    // Bytes that are joined alike are one group from the start.
+    Bytes alike;
+    for (size_t other = 0; other < kFirstLeadByte; ++other)
+      alike[other] = joined_[other] == joined_[byte];
+    if ((alike << (alike.size() - byte)).none())
+      add_group(scales, {alike, joined_[byte], {}}, groups);
   }
   while (groups.size() > kGroups) unite_cheapest(scales, groups);
 
