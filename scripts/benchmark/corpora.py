@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-# The most of each that is raced. Those that are slow to encode are thinned, to keep a race short.
+# The most of each that is raced. A larger one is thinned evenly.
 RACED_BYTES = {
     "en": 200_000_000,
-    "ru": 33_000_000,
-    "zh": 16_000_000,
-    "multi": 16_000_000,
+    "ru": 70_000_000,
+    "zh": 70_000_000,
+    "multi": 70_000_000,
     "code": 50_000_000,
 }
 DOCUMENT_CHARACTERS = 4000

@@ -20,6 +20,7 @@ class NoEncoder final : public Encoder {
 
 }  // namespace
 
+// NOLINTBEGIN(misc-use-internal-linkage): the linker calls it.
 std::unique_ptr<Encoder> make_no_encoder(
     const Tokenizer* tokenizer, const EncoderOptions& options) asm("__wrap_" TOKENMILL_REPLACED);
 
@@ -27,5 +28,6 @@ std::unique_ptr<Encoder> make_no_encoder(const Tokenizer* /*tokenizer*/,
                                          const EncoderOptions& /*options*/) {
   return std::make_unique<NoEncoder>();
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace tokenmill

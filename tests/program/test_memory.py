@@ -65,15 +65,17 @@ def test_two_gigabytes_of_text(llama, real_data):
     assert llama.report()["input_bytes"] > 2**31
 
 
-def test_twenty_million_documents_of_one_character(llama):
-    corpus = write_copies(llama.folder / "a.txt", b"a\n" * 1_000_000, 40_000_000)
+@pytest.mark.parametrize("millions", [8, pytest.param(20, marks=pytest.mark.long)])
+def test_millions_of_documents_of_one_character(llama, millions):
+    corpus = write_copies(llama.folder / "a.txt", b"a\n" * 1_000_000, 2_000_000 * millions)
     convert_within(llama, 128, corpus, ranks=2)
-    assert llama.report()["documents"] == 20_000_000
+    assert llama.report()["documents"] == 1_000_000 * millions
 
 
-def test_500_megabytes_with_no_line_end(llama):
+@pytest.mark.parametrize("millions", [30, pytest.param(60, marks=pytest.mark.long)])
+def test_hundreds_of_megabytes_with_no_line_end(llama, millions):
     with (llama.folder / "a.txt").open("wb") as file:
-        for block in (random_words(MIB * 20), b"a" * MIB * 20, b"the cat " * 60_000_000):
+        for block in (random_words(MIB * 20), b"a" * MIB * 20, b"the cat " * 1_000_000 * millions):
             file.write(block)
     convert_within(llama, 128, "a.txt", ranks=2)
     assert llama.report()["cuts"] == llama.report()["input_bytes"] // (8 * MIB)

@@ -37,6 +37,7 @@ class Forecast {
       times.push_back(fmt::format(R"("{}":{:.3f})", ranks, seconds_on(ranks)));
     }
     std::vector<std::string> problems;
+    problems.reserve(sample_.problems.size());
     for (const std::string& problem : sample_.problems) problems.push_back(json_string(problem));
     return fmt::format(
         R"({{"documents":{},"tokens":{},"output_bytes":{},"input_files":{},"input_bytes":{},)"
