@@ -55,7 +55,8 @@ class FrontTable {
   /// Passes over a word that does not fit. `ids` must be readable for a whole entry.
   void put(const char* word, size_t length, const Id* ids, size_t count) {
     const Key key = key_of(word, length);
-    Entry& entry = *((length <= kLongestWord) & (count <= kMostIds) ? &entry_for(key) : &spare_);
+    const bool fits = (length <= kLongestWord) & (count <= kMostIds);
+    Entry& entry = *(fits ? &entry_for(key) : &spare_);
     entry.key = key;
     std::memcpy(entry.ids.data(), ids, sizeof(entry.ids));
     entry.ids.back() = static_cast<Id>(count);
