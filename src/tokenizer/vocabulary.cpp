@@ -36,6 +36,7 @@ void Vocabulary::add(std::string_view text, uint64_t id) {
   const uint32_t hash = token_hash(text);
   Slot& slot = slots_[slot_for(text, hash)];
   if (slot.hash == 0) ++distinct_;
+  sieve_[sieve_bit(hash)] = true;
   slot = {hash, static_cast<TokenId>(id), place};
   longest_ = std::max(longest_, text.size());
   texts_ += text;
@@ -45,7 +46,9 @@ void Vocabulary::add(std::string_view text, uint64_t id) {
 }
 
 std::optional<TokenId> Vocabulary::find(std::string_view text) const {
-  const Slot& slot = slots_[slot_for(text, token_hash(text))];
+  const uint32_t hash = token_hash(text);
+  if (!sieve_[sieve_bit(hash)]) return {};
+  const Slot& slot = slots_[slot_for(text, hash)];
   return slot.hash == 0 ? std::nullopt : std::optional(slot.id);
 }
 

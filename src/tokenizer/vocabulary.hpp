@@ -55,10 +55,14 @@ class Vocabulary {
     return {texts_.data() + place.offset, place.length};
   }
   [[nodiscard]] size_t slot_for(std::string_view text, uint32_t hash) const;
+  static constexpr size_t kSieveBits = size_t{1} << 21U;
+  static size_t sieve_bit(uint32_t hash) { return hash / 1024 % kSieveBits; }
 
   std::string texts_;
   std::vector<Place> by_id_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
+  // Most words that miss the word cache are no token, and this spares them a wait for a slot.
+  std::vector<bool> sieve_ = std::vector<bool>(kSieveBits);
   size_t distinct_ = 0;
   size_t longest_ = 0;
   bool has_shared_ids_ = false;
