@@ -26,9 +26,9 @@ void write_tally(const Tally& tally, Hdf5File& shard) {
 // Uncompressed ids go through `pending`, and everything else through HDF5, into the same file.
 struct ShardWriter::Files {
   Files(const fs::path& path, Hdf5File::Mode mode)
-      : pending(path), shard(pending.file().path(), mode) {}
+      : pending(std::make_unique<PendingFile>(path)), shard(pending->file().path(), mode) {}
 
-  PendingFile pending;
+  std::unique_ptr<PendingFile> pending;
   Hdf5File shard;
   std::optional<RejectedList> rejected;
   std::optional<SampleArrays> samples;
@@ -121,7 +121,7 @@ void ShardWriter::write_through(uint64_t to) {
   if (is_compressed_) {
     files_->shard.append_compressed(bytes);
   } else {
-    files_->pending.file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
+    files_->pending->file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
   }
   discard(to);
 }
@@ -158,7 +158,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   }
   shard.write_array(Array::of<uint64_t>("offsets", offsets_));
   if (files_->samples)
-    files_->samples->write(shard, is_compressed_ ? nullptr : &files_->pending.file());
+    files_->samples->write(shard, is_compressed_ ? nullptr : &files_->pending->file());
   write_origins();
   write_tally(tally, shard);
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));
@@ -167,13 +167,20 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   write_common_attributes(shard, digest_);
   shard.close();
 
+  wait_for_disk();
   // The list goes first: a list with no shard is cleared away, but a shard is trusted.
   if (files_->rejected) files_->rejected->commit();
-  entry.file_bytes = files_->pending.file().stamp().size;
-  files_->pending.commit();
+  entry.file_bytes = files_->pending->file().stamp().size;
+  // A sync takes a fifth as long as making the shard. With no thread to be had, it is deferred.
+  last_commit_ = std::async(std::launch::async | std::launch::deferred,
+                            [pending = std::move(files_->pending)] { pending->commit(); });
   files_.reset();
   histogram.add_documents(offsets_);
   return entry;
+}
+
+void ShardWriter::wait_for_disk() {
+  if (last_commit_.valid()) last_commit_.get();
 }
 
 }  // namespace tokenmill

@@ -26,12 +26,13 @@ class Miller final : public Worker {
     }
     range_ = range;
     started_ = setup_.seconds();
-    for (ByteRange rest = range; rest.size() > 0; rest = {piece_.end, range_.end}) {
-      piece_ = work_.first_piece(rest);
-      const Part part = work_.part(piece_);
-      piece_byte_ = setup_.inputs.byte_of(part.begin);
-      mill_->convert(part);
+    try {
+      convert_range();
+    } catch (...) {
+      mill_->wait_for_disk();
+      throw;
     }
+    mill_->wait_for_disk();
     effort_ = {effort_.bytes + range_.size(), setup_.seconds()};
     range_ = piece_ = {};
   }
@@ -54,6 +55,15 @@ class Miller final : public Worker {
   [[nodiscard]] Effort effort() const { return effort_; }
 
  private:
+  void convert_range() {
+    for (ByteRange rest = range_; rest.size() > 0; rest = {piece_.end, range_.end}) {
+      piece_ = work_.first_piece(rest);
+      const Part part = work_.part(piece_);
+      piece_byte_ = setup_.inputs.byte_of(part.begin);
+      mill_->convert(part);
+    }
+  }
+
   void beat() {
     output_.check_lock();
     pulse_.beat();

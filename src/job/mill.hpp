@@ -24,6 +24,8 @@ class Mill {
        Committed& committed);
 
   void convert(const Part& part);
+  /// Must follow the last `convert`, also one that throws.
+  void wait_for_disk() { writer_.wait_for_disk(); }
 
   /// During `convert`: all records before this are done.
   [[nodiscard]] Position reached() const { return reached_; }

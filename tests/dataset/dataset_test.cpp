@@ -31,6 +31,7 @@ class Shards : public testing::TestWithParam<size_t> {
                           fmt::format("file {}", documents.size() / 2));
     }
     index.add_shard(writer.commit({begin.input, 1}, {}, {}, index.histogram));
+    writer.wait_for_disk();
   }
 
   Scratch scratch;
@@ -80,6 +81,7 @@ TEST_P(Shards, KeepMoreArraysAndTheTally) {
   writer.begin({0, 0});
   writer.commit({2, 9}, tally, std::array{Array::of_rows<Position>("more/rows", rows)},
                 index.histogram);
+  writer.wait_for_disk();
   const ShardReader shard(layout.shard({0, 0}));
   EXPECT_EQ(shard.rows<Position>("more/rows"), rows);
   EXPECT_EQ(shard.tally(), tally);

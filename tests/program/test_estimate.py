@@ -32,7 +32,7 @@ def test_a_small_corpus_is_counted_and_nothing_is_written(tool, corpus, texts, f
     wrapper = faults(path="/", log=tool.folder / "calls")
     foreseen = estimate(tool, corpus, "--output", tool.output, *flags, wrapper=wrapper)
     calls = (tool.folder / "calls").read_text() if (tool.folder / "calls").exists() else ""
-    assert {line.split()[0] for line in calls.splitlines()} <= {"close"}
+    assert {line.split()[1] for line in calls.splitlines()} <= {"close"}
     assert not tool.output.exists()
 
     tool.convert(corpus, *flags)

@@ -94,7 +94,9 @@ class Traced:
         log = self.tool.folder / "calls"
         log.unlink(missing_ok=True)
         self.tool.convert(*self.arguments, *more, wrapper=faults(path=self.tool.output, log=log))
-        return [tuple(line.split(" ", 1)) for line in log.read_text().splitlines()]
+        lines = [line.split(" ", 2) for line in log.read_text().splitlines()]
+        self.threads = [thread for thread, _, _ in lines]
+        return [(call, path) for _, call, path in lines]
 
     def moments(self, call):
         """Of a long run of writes to one file, the first two and the last two."""
@@ -122,7 +124,9 @@ def test_each_file_is_synced_then_renamed_then_its_folder_synced(traced):
         target = calls[i][1]
         own = [call for call, path in calls[:i] if path == target + ".partial"]
         assert own[-2:] == ["sync", "close"]
-        assert calls[i + 1] == ("sync", target.rpartition("/")[0])
+        following = traced.threads.index(traced.threads[i], i + 1)
+        assert calls[following] == ("sync", target.rpartition("/")[0])
+        assert not any(i < other < following for other in renames)
     assert all(path.endswith(".partial") for call, path in calls if call == "write")
     names = [calls[i][1].removeprefix(output).split("/")[1] for i in renames]
     committed = ["shards", "rejected", "shards", "report.json", "report.html", "index.h5"]

@@ -1,6 +1,6 @@
 // Preloaded into the program, so that tests see its file calls and make them fail, with no hook in
 // the product. It acts on paths that start with $FAULT_PATH:
-//   FAULT_LOG=FILE     appends a line "CALL PATH" for each call that changes or syncs one
+//   FAULT_LOG=FILE     appends a line "THREAD CALL PATH" for each call that changes or syncs one
 //   FAULT="CALL N"     fails the Nth such call of each process with EIO; with "kill" after it,
 //                      kills the process there
 //   FAULT_NO_FLOCK=1   makes flock fail as it does on filesystems without it
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -40,12 +41,12 @@ bool fails(const std::string& call, const std::string& path) {
     return false;
 
   if (const std::string log = setting("FAULT_LOG"); !log.empty()) {
-    const std::string line = call + ' ' + path + '\n';
+    const std::string line = std::to_string(::gettid()) + ' ' + call + ' ' + path + '\n';
     const int file = ::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
     if (::write(file, line.data(), line.size()) < 0) std::abort();
     ::syscall(SYS_close, file);
   }
-  static int count = 0;
+  static std::atomic<int> count = 0;
   const std::string fault = setting("FAULT");
   if (!fault.starts_with(call + ' ') || ++count != std::stoi(fault.substr(call.size()))) {
     return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
@@ -52,10 +53,13 @@ class ShardWriter final : public TokenSink {
   /// Lists a bad record. The list is committed with the shard.
   void reject(std::string_view path, uint64_t offset, Drop reason, std::string_view problem);
 
-  /// Stores `more` beside the shard's own arrays, makes the shard durable under its name, and
-  /// adds its documents to `histogram`.
+  /// Stores `more` beside the shard's own arrays, and adds its documents to `histogram`. The shard
+  /// becomes durable under its name while the next is written, and shards do so in order.
   ShardEntry commit(Position end, const Tally& tally, std::span<const Array> more,
                     Histogram& histogram);
+
+  /// Until this returns, the last commit may still fail, and its entry must not be relied on.
+  void wait_for_disk();
 
  private:
   struct Files;
@@ -81,6 +85,7 @@ class ShardWriter final : public TokenSink {
   Digest digest_;
   Hasher data_hasher_;
   Hasher document_hasher_;  // Only for a document that outgrows the buffer.
+  std::future<void> last_commit_;
 };
 
 }  // namespace tokenmill
