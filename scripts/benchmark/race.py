@@ -45,7 +45,7 @@ class Series:
             return median(run.call_seconds or run.seconds for run in runs) if runs else 0
 
         net = work(self.runs) - work(self.start_ups)
-        return self.input_bytes / net if net > 0 else math.nan
+        return self.input_bytes / net if net > work(self.start_ups) / 5 else math.nan
 
 
 @dataclass
