@@ -207,12 +207,15 @@ class JsonField::Parser {
   error_code read_text(ondemand::value value, std::string_view token) {
     ondemand::raw_json_string raw;
     if (const auto error = value.get_raw_json_string().get(raw)) return error;
+    // A text is often copied to a byte past the start of a page. From the start of another, such a
+    // copy is several times slower on AMD's processors.
+    constexpr size_t kSkew = 256;
     const auto unescape = [&] {
-      auto* out = reinterpret_cast<uint8_t*>(unescaped_.data());
+      auto* out = reinterpret_cast<uint8_t*>(unescaped_.data() + kSkew);
       return parser_.unescape(raw, out).get(text_);
     };
-    if (unescaped_.size() < token.size() + Window::kPadding) {
-      unescaped_.resize(token.size() + Window::kPadding);
+    if (const size_t room = kSkew + token.size() + Window::kPadding; unescaped_.size() < room) {
+      unescaped_.resize(room);
     }
     if (unescape() == simdjson::SUCCESS) return simdjson::SUCCESS;
     mended_ = mend_surrogates({const_cast<char*>(token.data()), token.size()});

@@ -33,18 +33,30 @@ typename Ops::Vector look_up(const uint8_t* rows, typename Ops::Vector bytes) {
   return result;
 }
 
-/// Bit i says whether the text may be cut before byte i of the 64 at `text`.
+/// Of the 65 bytes at `text`.
 template <class Ops>
+bool is_ascii(const char* text) {
+  uint64_t others = static_cast<unsigned char>(text[64]) & 0x80U;
+  for (size_t at = 0; at < 64; at += Ops::kBytes) {
+    others |= Ops::share_a_bit(Ops::load(text + at), Ops::splat(-128));
+  }
+  return others == 0;
+}
+
+/// Bit i says whether the text may be cut before byte i of the 64 at `text`.
+template <class Ops, bool IsAscii>
 uint64_t cut_mask(const uint8_t* group_rows, const uint8_t* cuttable_rows, const char* text) {
   uint64_t mask = 0;
   for (size_t at = 0; at < 64; at += Ops::kBytes) {
     // A character ends in ASCII or a continuation byte, and starts with ASCII or a lead byte.
     const auto before = Ops::load(text + at - 1);
     const auto after = Ops::load(text + at);
-    const auto group = Ops::exclusive_or(look_up<Ops, 0, 8>(group_rows, before),
-                                         look_up<Ops, 8, 12>(group_rows, before));
-    const auto cuttable = Ops::exclusive_or(look_up<Ops, 0, 8>(cuttable_rows, after),
-                                            look_up<Ops, 12, 16>(cuttable_rows, after));
+    auto group = look_up<Ops, 0, 8>(group_rows, before);
+    auto cuttable = look_up<Ops, 0, 8>(cuttable_rows, after);
+    if constexpr (!IsAscii) {
+      group = Ops::exclusive_or(group, look_up<Ops, 8, 12>(group_rows, before));
+      cuttable = Ops::exclusive_or(cuttable, look_up<Ops, 12, 16>(cuttable_rows, after));
+    }
     mask |= Ops::share_a_bit(group, cuttable) << at;
   }
   return mask;
@@ -126,7 +138,10 @@ template <class Ops>
 size_t pair_cuts(const CutTables& tables, const char* text, size_t size, uint16_t* cuts) {
   return write_cuts<Ops>(size, cuts, [&](size_t base) {
     const char* const block = text + base;
-    uint64_t mask = cut_mask<Ops>(tables.group_rows.data(), tables.cuttable_rows.data(), block);
+    const uint8_t* const group = tables.group_rows.data();
+    const uint8_t* const cuttable = tables.cuttable_rows.data();
+    if (is_ascii<Ops>(block - 1)) return cut_mask<Ops, true>(group, cuttable, block);
+    uint64_t mask = cut_mask<Ops, false>(group, cuttable, block);
     if (tables.joined_wide == nullptr) return mask;
     uint64_t wide = high_bits<Ops, 3>(block) & high_bits<Ops, 3>(block - 3) & ~mask;
     if (size - base < 64) wide &= (uint64_t{1} << (size - base)) - 1;
