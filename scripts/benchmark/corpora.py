@@ -93,6 +93,13 @@ def warm(corpus: Path) -> None:
             pass
 
 
+def evict(path: Path) -> None:
+    """Drops a synced file, or all those in a folder, from the page cache."""
+    for each in path.rglob("*.*") if path.is_dir() else [path]:
+        with each.open("rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def write_one_document(folder: Path) -> Path:
     """A job on this is all start-up."""
     path = folder / "one.jsonl"

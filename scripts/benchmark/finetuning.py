@@ -11,6 +11,7 @@ from typing import Any
 
 from PIL import Image
 
+from .corpora import evict
 from .program import BUILD, ROOT, convert_command, read_report, timed
 
 PEER_SAMPLE = 200
@@ -60,18 +61,11 @@ def write_records(path: Path, count: int, make: Callable[[int], Record]) -> Path
     return path
 
 
-def evict(folder: Path) -> None:
-    """So that the images come from the disk, as they do in a first run."""
-    for path in folder.iterdir():
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
 def convert(name: str, records: Path, model: Path, recipe: str) -> float:
     """Prints a row, and returns the records a second of each rank."""
     output = records.with_name("dataset")
     if "pairs" not in name:
-        evict(records.with_name("images"))
+        evict(records.with_name("images"))  # As in a first run.
     flags = ("--config", ROOT / f"configs/recipes/{recipe}.ini", "-j", "2", "--memory-limit=256M")
     seconds, _ = timed(*convert_command(model, records, output), *flags)
     report = read_report(output)

@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 
 from . import peer, targets
-from .corpora import sync_file, warm
+from .corpora import evict, sync_file, warm
 from .large_text import write_large_text
 from .models import Model
 from .output import RawFigures, figure, mib, show, show_table, verdict
@@ -23,11 +23,6 @@ RANKS = 2
 LIMIT = f"--memory-limit={targets.TIGHT_LIMIT}"
 MOST_PROBE_BYTES = 4 << 30
 READ_LAST = "import sys, tokenmill; print(tokenmill.open(sys.argv[1])[-1].tolist())"
-
-
-def evict(path: Path) -> None:
-    with path.open("rb") as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def disk_rates(size: int, probe: Path) -> tuple[float, float]:

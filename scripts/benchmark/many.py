@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from . import targets
+from .corpora import evict
 from .large_text import write_large_text
 from .models import Model
 from .output import RawFigures, figure, mib, show_table
@@ -56,7 +57,6 @@ def run_many_ranks(
 
 
 def plan_many_files(model: Model, count: int, folder: Path, raw: RawFigures) -> None:
-    """The files were just written, so this is the program's cost and not a cold disk's."""
     files, dataset = folder / "files", folder / "dataset"
     for first in range(0, count, FILES_IN_FOLDER):
         group = files / str(first // FILES_IN_FOLDER)
@@ -66,6 +66,7 @@ def plan_many_files(model: Model, count: int, folder: Path, raw: RawFigures) -> 
     os.sync()
     rows = []
     for ranks in (1, 2):
+        evict(files)
         run = watch(convert_command(model.path, files, dataset), ranks)
         report = read_report(dataset)
         shutil.rmtree(dataset)
@@ -84,7 +85,7 @@ def plan_many_files(model: Model, count: int, folder: Path, raw: RawFigures) -> 
             }
         )
     show_table(
-        f"{count:,} files of {LINE_BYTES} bytes, in the page cache. The plan includes start-up, "
+        f"{count:,} files of {LINE_BYTES} bytes, read from the disk. The plan includes start-up, "
         "listing the files and looking into each.",
         rows,
     )
@@ -108,6 +109,7 @@ def finish_many_shards(
     make_shards(model, text, dataset, tmpfs)
     made = read_report(dataset)
     (dataset / "index.h5").unlink()
+    evict(dataset)
     run = watch(convert_command(model.path, text, dataset, LIMIT), 2)
     report = read_report(dataset)
     if (report["parts_reused"], report["digest"]) != (made["shards"], made["digest"]):
@@ -125,7 +127,7 @@ def finish_many_shards(
     }
     show_table(
         f"A finished job again without its index.h5, on two ranks with `{LIMIT}`. The shards are "
-        "in the page cache.",
+        "read from the disk.",
         [row],
         labels=0,
     )
