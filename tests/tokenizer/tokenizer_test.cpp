@@ -34,6 +34,7 @@ TEST(Tokenizer, ModelsThatCannotBeProvedGoThroughTheLibraryAndSayWhy) {
       {with_piece({"ab", std::nanf("")}), "not a number"},
       {with_piece({"a\xC3"}), "not UTF-8"},
       {with_piece({"§", 0, HandMadeModel::kControl}), "control piece of one character"},
+      {with_piece({std::string(3, '\0'), 0, HandMadeModel::kUserDefined}), "a piece with a NUL"},
   };
   const std::string text = "aab ab abba cab";
   for (const auto& [bytes, reason] : models) {
@@ -45,6 +46,14 @@ TEST(Tokenizer, ModelsThatCannotBeProvedGoThroughTheLibraryAndSayWhy) {
     ASSERT_TRUE(library.LoadFromSerializedProto(bytes).ok());
     EXPECT_EQ(ids_of(tokenizer, text), library.EncodeAsIds(text)) << reason;
   }
+}
+
+// The library throws on this, where it returns a status for other faults.
+TEST(Tokenizer, APieceThatTheLibrarysTrieCannotHoldIsDamage) {
+  HandMadeModel model;
+  model.unigram = true;
+  model.pieces.insert(model.pieces.end(), {{"a"}, {std::string(3, '\0')}});
+  EXPECT_TRUE(fails_with("zeroed is damaged", [&] { Tokenizer(model.bytes(), "zeroed"); }));
 }
 
 TEST(Tokenizer, AFileCutShortAnywhereIsRefused) {

@@ -1,6 +1,8 @@
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
+#include <exception>
+#include <new>
 
 #include "formats/formats.hpp"
 #include "sentencepiece/models.hpp"
@@ -13,9 +15,7 @@ class LibraryModel final : public WordModel {
  public:
   LibraryModel(std::string_view file_bytes, const SentencePieceModel& model)
       : normalizer_(normalize_as(model)) {
-    if (!library_.LoadFromSerializedProto({file_bytes.data(), file_bytes.size()}).ok()) {
-      throw Damage("libsentencepiece refuses it");
-    }
+    if (!load(file_bytes)) throw Damage("libsentencepiece refuses it");
   }
 
   bool encode(std::string_view text, Workspace& work, IdList& ids) const override {
@@ -37,6 +37,17 @@ class LibraryModel final : public WordModel {
   }
 
  private:
+  // The library returns a status for most faults, but throws on a piece that its tries cannot hold.
+  bool load(std::string_view file_bytes) {
+    try {
+      return library_.LoadFromSerializedProto({file_bytes.data(), file_bytes.size()}).ok();
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
   NormalizerPtr normalizer_;
   sentencepiece::SentencePieceProcessor library_;
 };
