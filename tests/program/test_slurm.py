@@ -136,10 +136,9 @@ def test_tasks_that_mpi_does_not_join_are_refused(slurm, tool, corpus):
 def test_an_ordinary_user_builds_from_conda_forge_and_converts_parquet(slurm, model, texts):
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
-        for name in ("configs", "include", "src", "scripts"):
-            shutil.copytree(ROOT / name, home / name)
-        for path in (ROOT / "CMakeLists.txt", model):
-            shutil.copy(path, home)
+        not_source = shutil.ignore_patterns(".*", "build")
+        shutil.copytree(ROOT, home, ignore=not_source, dirs_exist_ok=True)
+        shutil.copy(model, home)
         pyarrow.parquet.write_table(pyarrow.table({"text": texts}), home / "a.parquet")
         user = [*AS_USER, "env", f"HOME={home}", "PATH=/usr/local/bin:/usr/bin:/bin"]
         subprocess.run(["chown", "-R", "nobody", home], check=True)
