@@ -183,16 +183,18 @@ bool OutputLock::renew(bool only_if_own) {
     if (errno == ENOENT) is_lost_ = true;
     return false;
   }
-  LineBuffer buffer{};
-  const std::string_view found = read_line(descriptor, buffer);
-  if (only_if_own && !found.empty() && !found.starts_with({line_.data(), count_at_})) {
-    is_lost_ = true;
-  }
+  if (only_if_own && is_taken(descriptor)) is_lost_ = true;
   for (uint64_t rest = ++renewals_, digit = kCountDigits; digit-- > 0; rest /= 10) {
     line_[count_at_ + digit] = static_cast<char>('0' + rest % 10);
   }
   const bool written = !is_lost_ && ::pwrite(descriptor, line_.data(), line_.size(), 0) > 0;
   return ::close(descriptor) == 0 && written;
+}
+
+bool OutputLock::is_taken(int descriptor) const {
+  LineBuffer buffer{};
+  const std::string_view found = read_line(descriptor, buffer);
+  return !found.empty() && !found.starts_with({line_.data(), count_at_});
 }
 
 OutputLock::~OutputLock() {
@@ -206,7 +208,18 @@ OutputLock::~OutputLock() {
 }
 
 void OutputLock::check() const {
-  if (!is_lost_) return;
+  if (is_lost_) throw_lost();
+}
+
+void OutputLock::check_afresh() const {
+  if (!renewer_.joinable()) return;
+  const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_lost = descriptor < 0 ? errno == ENOENT : is_taken(descriptor);
+  if (descriptor >= 0) ::close(descriptor);
+  if (is_lost) throw_lost();
+}
+
+void OutputLock::throw_lost() const {
   throw Error(
       "{} was removed, or taken by another job while this one stood still; when no other is "
       "running, run the same command again",

@@ -35,7 +35,7 @@ std::optional<SharedError> failure_of(const std::function<void()>& step) {
 World::World() : launched_(is_under_launcher()) {
   if (!launched_) return;
   die_with_parent();
-  int granted = 0;  // The only other thread renews the output's lock, and never calls MPI.
+  int granted = 0;  // The other threads renew the lock and sync shards, and never call MPI.
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
   attach(MPI_Comm_c2f(MPI_COMM_WORLD));
   if (!is_leader()) stop_quietly();

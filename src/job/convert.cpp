@@ -87,8 +87,13 @@ void convert(const World& world, const ConvertOptions& options) {
     const Work work(setup.inputs, std::move(remaining.gaps), options.part_size, world.size());
     world.on_leader([&] { announce(setup, work.plan()); });
     warn_of_full_disk(setup, output, work.plan().bytes());
-    const Effort effort = convert_parts(setup, output, work, committed);
-    finish(setup, output, remaining.parts_reused, effort, committed);
+    try {
+      const Effort effort = convert_parts(setup, output, work, committed);
+      finish(setup, output, remaining.parts_reused, effort, committed);
+    } catch (const SharedError&) {
+      world.together([&] { output.check_lock_afresh(); });
+      throw;
+    }
   }
 
   if (world.is_leader() && output.folders() > 1) {

@@ -169,9 +169,14 @@ void merge(const MergeOptions& options) {
       claim_output(layout, JobIdentity(index.job, no_inputs), tokenizer, options.overwrite);
   mark_unfinished(layout);
   const std::vector<Position> kept = keep_matching(layout, index, found);
-  for (const Source& source : sources) bring_over(source, layout, kept);
-  if (fs::exists(layout.rejected())) sync_folder(layout.rejected());
-  sync_folder(layout.shards());
+  try {
+    for (const Source& source : sources) bring_over(source, layout, kept);
+    if (fs::exists(layout.rejected())) sync_folder(layout.rejected());
+    sync_folder(layout.shards());
+  } catch (const Error&) {
+    lock.check_afresh();
+    throw;
+  }
 
   lock.check();
   report.parts_reused = index.shard_names.size();

@@ -21,6 +21,7 @@ class Output {
   [[nodiscard]] const Group& ranks() const { return ranks_; }
 
   void check_lock() const { lock_->check(); }
+  void check_lock_afresh() const { lock_->check_afresh(); }
 
  private:
   uint64_t folder_;

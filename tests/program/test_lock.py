@@ -3,9 +3,11 @@
 import os
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import faults, only_complaint, wait_until
+from harness import faults, only_complaint, wait_until, write_jsonl
 from reader import digest_in
 
 LOCKING = {"flock": {}, "lease": {"no_flock": 1}}
@@ -65,3 +67,33 @@ def test_a_job_that_wakes_after_its_lease_was_taken_fails(tool, large):
         first.send_signal(signal.SIGCONT)
         assert "taken by another job" in only_complaint(first.communicate()[1])
     assert digest_in(tool.output) == large.digest
+
+
+@pytest.mark.parametrize("call", ["write", "sync", "rename"])
+def test_a_lost_lease_is_named_and_not_the_file_error_that_it_causes(tool, large, call):
+    wrapper = faults(path=tool.output / "shards/0", fault=f"{call} 1 stop", no_flock=1)
+    with tool.converting(large.path, wrapper=wrapper) as first:
+        os.waitpid(first.pid, os.WUNTRACED)
+        os.utime(tool.output / ".lock", (0, 0))
+        tool.convert(large.path, wrapper=faults(no_flock=1))
+        first.send_signal(signal.SIGCONT)
+        assert "taken by another job" in only_complaint(first.communicate()[1])
+    assert digest_in(tool.output) == large.digest
+
+
+@pytest.mark.parametrize("job", [["merge", "a", "b"], ["export", "a", "--to", "cerebras"]])
+def test_merges_and_exports_name_a_lost_lock_too(tool, texts, job):
+    for name, part in {"a": texts[:100], "b": texts[100:]}.items():
+        tool.convert(write_jsonl(tool.folder / f"{name}.jsonl", part), "--output", name)
+    # On another filesystem, so that a merge copies.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as output:
+        written = "shards/0" if job[0] == "merge" else "tokens-0"
+        wrapper = faults(path=f"{output}/{written}", fault="sync 1 stop")
+        command = tool.command(*job, "--output", output, wrapper=wrapper)
+        with subprocess.Popen(command, cwd=tool.folder, stderr=subprocess.PIPE, text=True) as first:
+            os.waitpid(first.pid, os.WUNTRACED)
+            try:
+                Path(output, ".lock").unlink()
+            finally:
+                first.send_signal(signal.SIGCONT)
+            assert ".lock was removed" in only_complaint(first.communicate()[1])

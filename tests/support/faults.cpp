@@ -2,7 +2,7 @@
 // the product. It acts on paths that start with $FAULT_PATH:
 //   FAULT_LOG=FILE     appends a line "THREAD CALL PATH" for each call that changes or syncs one
 //   FAULT="CALL N"     fails the Nth such call of each process with EIO; with "kill" after it,
-//                      kills the process there
+//                      kills the process there, and with "stop", first suspends it
 //   FAULT_NO_FLOCK=1   makes flock fail as it does on filesystems without it
 //   FAULT_READ_MS=N    delays each read of 64 KiB or more, whatever its path
 
@@ -52,6 +52,7 @@ bool fails(const std::string& call, const std::string& path) {
     return false;
   }
   if (fault.ends_with("kill")) ::kill(::getpid(), SIGKILL);
+  if (fault.ends_with("stop")) ::raise(SIGSTOP);
   errno = EIO;
   return true;
 }

@@ -30,9 +30,15 @@ class OutputLock {
   /// Throws if the lease has gone to another job, as after a long suspension.
   void check() const;
 
+  /// The same, by a look at the file. It is for after a failure: the job that took over has removed
+  /// this one's partial files, and that can show before the next renewal does.
+  void check_afresh() const;
+
  private:
   void acquire();
   bool renew(bool only_if_own);
+  [[nodiscard]] bool is_taken(int descriptor) const;
+  [[noreturn]] void throw_lost() const;
 
   fs::path path_;
   std::string line_;  // The boot id, a token, a count of renewals and the holder's name.

@@ -98,14 +98,19 @@ void export_cerebras(const ExportJob& job) {
   });
 
   uint64_t tokens = 0;
-  world.together([&] {
-    job.check_shared(unfinished_mark(job));
-    TokenStream stream(job.layout, job.index, job.selection.value(), job.memory);
-    const uint64_t files = count_flat_files(job);
-    for (uint64_t number = world.rank(); number < files; number += world.size()) {
-      tokens += write_flat_file(job, stream, number, files);
-    }
-  });
+  try {
+    world.together([&] {
+      job.check_shared(unfinished_mark(job));
+      TokenStream stream(job.layout, job.index, job.selection.value(), job.memory);
+      const uint64_t files = count_flat_files(job);
+      for (uint64_t number = world.rank(); number < files; number += world.size()) {
+        tokens += write_flat_file(job, stream, number, files);
+      }
+    });
+  } catch (const SharedError&) {
+    world.on_leader([&] { lock.value().check_afresh(); });
+    throw;
+  }
   tokens = world.sum(tokens);
   world.on_leader([&] {
     lock.value().check();
