@@ -57,15 +57,20 @@ def test_the_lease_of_a_killed_job_on_another_host_runs_out(tool, large):
     assert digest_in(tool.output) == large.digest
 
 
+def complaint_after_takeover(tool, large, stopped):
+    """Let a second job take a stopped job's lease and finish, then wake the first."""
+    os.waitpid(stopped.pid, os.WUNTRACED)
+    os.utime(tool.output / ".lock", (0, 0))
+    tool.convert(large.path, wrapper=faults(no_flock=1))
+    stopped.send_signal(signal.SIGCONT)
+    return only_complaint(stopped.communicate()[1])
+
+
 def test_a_job_that_wakes_after_its_lease_was_taken_fails(tool, large):
     with tool.converting(large.path, wrapper=faults(read_ms=500, no_flock=1)) as first:
         wait_until(is_writing(tool))
         first.send_signal(signal.SIGSTOP)
-        os.waitpid(first.pid, os.WUNTRACED)
-        os.utime(tool.output / ".lock", (0, 0))
-        tool.convert(large.path, wrapper=faults(no_flock=1))
-        first.send_signal(signal.SIGCONT)
-        assert "taken by another job" in only_complaint(first.communicate()[1])
+        assert "taken by another job" in complaint_after_takeover(tool, large, first)
     assert digest_in(tool.output) == large.digest
 
 
@@ -73,11 +78,7 @@ def test_a_job_that_wakes_after_its_lease_was_taken_fails(tool, large):
 def test_a_lost_lease_is_named_and_not_the_file_error_that_it_causes(tool, large, call):
     wrapper = faults(path=tool.output / "shards/0", fault=f"{call} 1 stop", no_flock=1)
     with tool.converting(large.path, wrapper=wrapper) as first:
-        os.waitpid(first.pid, os.WUNTRACED)
-        os.utime(tool.output / ".lock", (0, 0))
-        tool.convert(large.path, wrapper=faults(no_flock=1))
-        first.send_signal(signal.SIGCONT)
-        assert "taken by another job" in only_complaint(first.communicate()[1])
+        assert "taken by another job" in complaint_after_takeover(tool, large, first)
     assert digest_in(tool.output) == large.digest
 
 
