@@ -1,26 +1,44 @@
-"""Trains a tiny model on conversations with the Trainer: finetune_chat.py DATASET OUTPUT
+"""Fine-tunes with the Hugging Face Trainer: finetune_chat.py DATASET OUTPUT [MODEL]
 
-For a real one, take AutoModelForCausalLM.from_pretrained of the folder given as --tokenizer.
+MODEL is the model folder that was given to convert as --tokenizer. Without MODEL, a tiny model with
+random weights is trained, which checks a dataset in seconds. The weights are saved in OUTPUT.
 """
 
 import sys
 
-from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
+from transformers import (
+    AutoModelForCausalLM,
+    GPT2Config,
+    GPT2LMHeadModel,
+    Trainer,
+    TrainingArguments,
+    set_seed,
+)
 
 import tokenmill
 
-if __name__ == "__main__":  # Workers that are spawned import this file.
+if __name__ == "__main__":  # Spawned DataLoader workers import this file.
+    set_seed(0)
     dataset = tokenmill.open(sys.argv[1])
     train, validation = dataset.documents().split(validation_share=0.05, seed=0)
-    longest = int(dataset.lengths().max())
-    config = GPT2Config(vocab_size=dataset.vocab_size, n_positions=longest, n_embd=48, n_layer=2)
+    if len(sys.argv) > 3:
+        model = AutoModelForCausalLM.from_pretrained(sys.argv[3], dtype="float32")
+        if dataset.vocab_size > model.config.vocab_size:  # The template added tokens.
+            model.resize_token_embeddings(dataset.vocab_size)
+        settings = {"max_steps": 10, "learning_rate": 1e-4, "per_device_train_batch_size": 2}
+    else:
+        longest = int(dataset.lengths().max())
+        sizes = {"n_positions": longest, "n_embd": 48, "n_layer": 2}
+        model = GPT2LMHeadModel(GPT2Config(vocab_size=dataset.vocab_size, **sizes))
+        settings = {"max_steps": 40, "learning_rate": 3e-3}
     trainer = Trainer(
-        GPT2LMHeadModel(config),
-        TrainingArguments(sys.argv[2], max_steps=40, learning_rate=3e-3, dataloader_num_workers=2),
+        model,
+        TrainingArguments(sys.argv[2], save_strategy="no", dataloader_num_workers=2, **settings),
         data_collator=tokenmill.Collator(dataset),
         train_dataset=train,
         eval_dataset=validation,
     )
     before = trainer.evaluate()["eval_loss"]
     trainer.train()
+    trainer.save_model()
     print(f"validation loss {before:.3f} before, {trainer.evaluate()['eval_loss']:.3f} after")

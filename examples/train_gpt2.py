@@ -9,11 +9,13 @@ from transformers import GPT2Config, GPT2LMHeadModel
 
 import tokenmill
 
-if __name__ == "__main__":  # Workers that are spawned import this file.
+if __name__ == "__main__":  # Spawned DataLoader workers import this file.
+    torch.manual_seed(0)
     dataset = tokenmill.open(sys.argv[1])
-    windows = dataset.windows(128).shuffled(seed=0)
-    loader = DataLoader(windows, 8, num_workers=2, collate_fn=tokenmill.Collator(dataset))
-    model = GPT2LMHeadModel(GPT2Config(vocab_size=dataset.vocab_size, n_embd=48, n_layer=2))
+    windows = dataset.windows(64).shuffled(seed=0)
+    loader = DataLoader(windows, 4, num_workers=2, collate_fn=tokenmill.Collator(dataset))
+    ids = {"bos_token_id": dataset.bos_id, "eos_token_id": dataset.eos_id}
+    model = GPT2LMHeadModel(GPT2Config(vocab_size=dataset.vocab_size, n_embd=48, n_layer=2, **ids))
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3)
     for step, batch in enumerate(islice(loader, 40)):
         (loss := model(**batch).loss).backward()
