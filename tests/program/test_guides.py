@@ -1,0 +1,106 @@
+"""Runs the commands of the guides in docs/, and compares their output with what the guides show.
+
+Commands are the lines that start with `$` in a `console` block. The `sh` blocks install software,
+so they are not run: the test environment takes their place.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import HANG_SECONDS, PROGRAM, ROOT
+from python_package import TRAINERS
+
+BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r".*<<END\n(?:.*\n)*?END\n|.*\n")
+# What the guides say will differ between machines.
+VARIABLE = re.compile(
+    r"[\d.]+ (?:[KMG]iB(?:/s)?|s|shards?)\b|\w+ kernel|(?<=loss )[\d.]+|[\d.]+(?= after)"
+    r"|(?<=train_loss =) [\d.]+"
+)
+
+
+def steps_of(page):
+    """Each command of the page, with the output shown below it."""
+    for block in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            command = COMMAND.match(step)[0]
+            yield command, step[len(command) :]
+
+
+def comparable_lines(text):
+    return [VARIABLE.sub("#", " ".join(line.split())) for line in text.splitlines()]
+
+
+def first_missing_line(shown, printed):
+    """The shown lines must be printed in that order. In a line, `...` stands for any text."""
+    remaining = iter(comparable_lines(printed))
+    for line in comparable_lines(shown):
+        if line in ("", "..."):
+            continue
+        pattern = ".*".join(map(re.escape, line.split("...")))
+        if not any(re.fullmatch(pattern, candidate) for candidate in remaining):
+            return line
+    return None
+
+
+def follow(steps, folder, python):
+    """Runs the steps as a reader would after the set-up. Returns all that they print."""
+    (folder / "examples").symlink_to(ROOT / "examples")
+    path = [PROGRAM.parent.absolute(), Path(python).parent, os.environ["PATH"]]
+    settings = {
+        "PATH": os.pathsep.join(map(str, path)),
+        "PYTHONPATH": str(ROOT / "src/python"),
+        "OMP_NUM_THREADS": "1",
+    }
+    printed = ""
+    for command, shown in steps:
+        done = subprocess.run(
+            ["bash", "-c", command],
+            cwd=folder,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=HANG_SECONDS,
+        )
+        transcript = f"$ {command}{done.stdout[-3000:]}"
+        assert done.returncode == 0, transcript
+        assert first_missing_line(shown, done.stdout) is None, transcript
+        printed += done.stdout
+    return printed
+
+
+def test_output_that_differs_from_a_guide_is_noticed():
+    shown = "data: 1.2 MiB in 2 shards, digest 0f93\n...\nTokens 7 ...\n"
+    printed = "data: 900 KiB in 1 shard, digest 0f93\nDocuments 2\nTokens 7 in all\n"
+    assert first_missing_line(shown, printed) is None
+    assert first_missing_line(shown, printed.replace("0f93", "0f94"))
+    assert first_missing_line(shown, printed.replace("Tokens 7", "Tokens 8"))
+    assert first_missing_line(shown, "\n".join(reversed(printed.splitlines())))
+
+
+def test_the_pretraining_guide_without_its_training_run(tool):
+    steps = [step for step in steps_of("pretraining.md") if "train_gpt2.py" not in step[0]]
+    follow(steps, tool.folder, sys.executable)
+    assert (tool.folder / "data/valid.idx").is_file()
+
+
+@pytest.mark.trainers
+def test_the_pretraining_guide(tool):
+    printed = follow(steps_of("pretraining.md"), tool.folder, TRAINERS)
+    losses = [float(loss) for loss in re.findall(r"^step \d+ loss (\S+)", printed, re.MULTILINE)]
+    assert losses[-1] < 0.7 * losses[0]
+
+
+@pytest.mark.trainers
+def test_the_fine_tuning_guide(tool):
+    """Downloads the guide's model from the Hugging Face Hub."""
+    printed = follow(steps_of("finetuning.md"), tool.folder, TRAINERS)
+    before, after = map(float, re.search(r"loss (\S+) before, (\S+) after", printed).groups())
+    assert after < 0.5 * before
+    assert (tool.folder / "tuned-by-llama-factory/model.safetensors").is_file()
