@@ -4,14 +4,10 @@ include(GNUInstallDirs)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
-install(TARGETS tokenmill_core tokenmill_dataset tokenmill_tokenizer EXPORT tokenmill-targets
-  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tokenmill_core tokenmill_storage tokenmill_dataset tokenmill_tokenizer
+  EXPORT tokenmill-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tokenmill-targets NAMESPACE tokenmill:: DESTINATION ${config_folder})
-# Only the API's headers, which include no others of ours.
-install(FILES include/tokenmill/dataset/dataset.hpp
-  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tokenmill/dataset)
-install(FILES include/tokenmill/tokenizer/codec.hpp
-  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tokenmill/tokenizer)
+install(DIRECTORY include/tokenmill DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 configure_package_config_file(cmake/tokenmill-config.cmake.in package/tokenmill-config.cmake
   INSTALL_DESTINATION ${config_folder} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(package/tokenmill-config-version.cmake
@@ -26,7 +22,7 @@ if(TOKENMILL_LIBRARIES_ONLY)
   return()
 endif()
 
-# The program looks for its modules in ../lib/tokenmill, so these two folders are fixed, and the
+# The program looks for its plugins in ../lib/tokenmill, so these two folders are fixed, and the
 # prefix can be moved.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 foreach(target tokenmill tokenmill_host_name tokenmill_parquet tokenmill_video)
@@ -37,7 +33,7 @@ foreach(target tokenmill tokenmill_host_name tokenmill_parquet tokenmill_video)
 endforeach()
 
 set(docs ${CMAKE_INSTALL_DATAROOTDIR}/doc/tokenmill)
-if(TOKENMILL_PYARROW)  # A wheel's Arrow goes along, with its notices.
+if(TOKENMILL_PARQUET AND TOKENMILL_PYARROW)  # A wheel's Arrow goes along, with its notices.
   set_target_properties(tokenmill_parquet
     PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH OFF)
   install(FILES ${arrow_libraries} DESTINATION lib/tokenmill)

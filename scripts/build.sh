@@ -3,7 +3,7 @@
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer and its ceiling
 #   --deb       also makes the Debian packages, in build/packages
-#   --sanitize  builds four rooms' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
+#   --sanitize  builds four modules' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
 # time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
@@ -36,7 +36,7 @@ case ${1:-} in
       folder=$root/build/sanitize
       packages+=(clang libclang-rt-dev)
       settings+=(-DTOKENMILL_SANITIZE=ON -DTOKENMILL_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++
-        -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1)
+        -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1" -DTOKENMILL_PARQUET=OFF)
       targets=({core,dataset,input,tokenizer}_test fuzzers)
     fi
     ;;

@@ -27,7 +27,7 @@ build/venv/bin/ruff format --check
 echo "mypy"
 build/venv/bin/mypy
 
-# Much of clang-tidy's time goes into parsing headers, so it reads each room as one file. Its
+# Much of clang-tidy's time goes into parsing headers, so it reads each module as one file. Its
 # analyzer follows the included sources only if that file's path has this word in it.
 unified=build/UnifiedSource
 cmake -S . -B $unified -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DTOKENMILL_TESTS=ON -DTOKENMILL_FUZZ=ON \
@@ -38,7 +38,7 @@ if [[ $(uname -m) == x86_64 ]]; then
   install_packages g++-aarch64-linux-gnu
   find $unified/src/CMakeFiles/tokenmill_tokenizer.dir -name 'unity_*.cxx' -print0 |
     xargs -0 -n 1 -P "$(nproc)" aarch64-linux-gnu-g++ -std=c++20 -Wall -Wextra -Werror \
-      -fsyntax-only -Iinclude -Isrc/tokenizer -idirafter /usr/include -DTOKENMILL_SENTENCEPIECE='""'
+      -fsyntax-only -Iinclude -Isrc -idirafter /usr/include -DTOKENMILL_SENTENCEPIECE='""'
 fi
 
 # The analyzer runs in its shallow mode, and not on the tests: it would spend minutes inside the

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 namespace {

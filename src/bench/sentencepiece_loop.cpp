@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/token_sink.hpp"
-#include "tokenmill/dataset/digest.hpp"
+#include "core/error.hpp"
+#include "core/hash.hpp"
+#include "core/token_sink.hpp"
+#include "dataset/digest.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,12 +1,12 @@
-#include "tokenmill/checkpoint/committed.hpp"
+#include "checkpoint/committed.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <tuple>
 
-#include "tokenmill/checkpoint/shard_source.hpp"
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/input/work.hpp"
+#include "checkpoint/shard_source.hpp"
+#include "core/error.hpp"
+#include "input/work.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,12 +1,12 @@
-#include "tokenmill/checkpoint/job_identity.hpp"
+#include "checkpoint/job_identity.hpp"
 
 #include <cerrno>
 #include <fstream>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/hash.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

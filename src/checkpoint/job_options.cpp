@@ -1,10 +1,10 @@
-#include "tokenmill/checkpoint/job_options.hpp"
+#include "checkpoint/job_options.hpp"
 
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "tokenmill/core/hash.hpp"
+#include "core/hash.hpp"
 
 namespace tokenmill {
 namespace {
@@ -70,7 +70,7 @@ std::string options_json(const Tokenizing& tokenizing, const ReadOptions& readin
       {"document", kUnitNames[static_cast<size_t>(reading.unit)]},
       {"cut-text-at", reading.cut_text_at},
       {"max-record-size", reading.max_record_size},
-      {"max-length", id_or_none(limit.most)},
+      {"max-length", id_or_none(limit.max)},
       {"overlong", kOverlongNames[static_cast<size_t>(limit.overlong)]},
       {"bos", id_or_none(bos)},
       {"eos", id_or_none(eos)},

@@ -1,11 +1,11 @@
-#include "tokenmill/checkpoint/output_folder.hpp"
+#include "checkpoint/output_folder.hpp"
 
 #include <algorithm>
 #include <array>
 #include <functional>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/hash.hpp"
+#include "core/error.hpp"
+#include "core/hash.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "tokenmill/checkpoint/output_lock.hpp"
+#include "checkpoint/output_lock.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -12,9 +12,9 @@
 #include <mutex>
 #include <optional>
 
-#include "tokenmill/core/machine.hpp"
-#include "tokenmill/core/stop.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/machine.hpp"
+#include "core/stop.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -41,9 +41,9 @@ std::string_view read_line(int descriptor, LineBuffer& buffer) {
 enum class Flock : uint8_t { held, busy, lacking };
 
 // One look at the lock file, during which its flock is held if it can be had.
-class Look {
+class LockProbe {
  public:
-  explicit Look(const fs::path& path)
+  explicit LockProbe(const fs::path& path)
       : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
     created = descriptor_ >= 0;
     if (!created && errno == EEXIST) {
@@ -68,9 +68,9 @@ class Look {
     line = read_line(descriptor_, buffer);
     is_old = std::chrono::seconds(::time(nullptr) - opened.st_mtime) > kClocksAgreeWithin;
   }
-  Look(const Look&) = delete;
-  Look& operator=(const Look&) = delete;
-  ~Look() {
+  LockProbe(const LockProbe&) = delete;
+  LockProbe& operator=(const LockProbe&) = delete;
+  ~LockProbe() {
     if (descriptor_ >= 0) ::close(descriptor_);
   }
 
@@ -118,7 +118,7 @@ void OutputLock::acquire() {
   bool may_have_rival = false;
   for (int changes = 0; descriptor_ < 0;) {
     throw_if_stop_requested();
-    Look look(path_);
+    LockProbe look(path_);
     created = (created || look.created) && look.line.empty();
     if (seen != look.line) {
       // One change may be the last renewal of a job that was just killed.

@@ -1,4 +1,4 @@
-#include "tokenmill/checkpoint/shard_source.hpp"
+#include "checkpoint/shard_source.hpp"
 
 #include <utility>
 
@@ -17,7 +17,7 @@ uint64_t hash_of_path(const fs::path& absolute) {
 
 }  // namespace
 
-ShardSource::Sighting ShardSource::Sighting::of(const InputList& inputs, uint64_t input) {
+ShardSource::InputStamp ShardSource::InputStamp::of(const InputList& inputs, uint64_t input) {
   return {inputs.stamp(input), hash_of_path(fs::absolute(inputs.path(input)))};
 }
 
@@ -31,7 +31,7 @@ ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
   // The reader may have gone on past a part that was cut short.
   std::erase_if(extents_, [&](const Extent& extent) { return extent.input > part.end.input; });
   for (uint64_t input = first_input_; input <= part.end.input; ++input) {
-    sightings_.push_back(Sighting::of(inputs, input));
+    stamps_.push_back(InputStamp::of(inputs, input));
   }
 }
 
@@ -40,13 +40,13 @@ ShardSource::ShardSource(const ShardReader& shard)
       working_folder_(shard.text(kFolder)),
       media_folder_(shard.has(kMediaFolder) ? shard.text(kMediaFolder) : ""),
       first_input_(shard.entry().part.begin.input),
-      sightings_(shard.rows<Sighting>(kStamps)),
+      stamps_(shard.rows<InputStamp>(kStamps)),
       extents_(shard.rows<Extent>(kExtents)) {}
 
 std::vector<Array> ShardSource::arrays() const {
   std::vector<Array> arrays{{kOptions, options_json_, 1},
                             {kFolder, working_folder_, 1},
-                            Array::of_rows<Sighting>(kStamps, sightings_),
+                            Array::of_rows<InputStamp>(kStamps, stamps_),
                             Array::of_rows<Extent>(kExtents, extents_)};
   if (!media_folder_.empty()) arrays.push_back({kMediaFolder, media_folder_, 1});
   return arrays;
@@ -54,12 +54,12 @@ std::vector<Array> ShardSource::arrays() const {
 
 std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
                                                    ExtentChecker& checker) const {
-  for (size_t i = 0; i < sightings_.size(); ++i) {
-    if (sightings_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
+  for (size_t i = 0; i < stamps_.size(); ++i) {
+    if (stamps_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
   for (const Extent& extent : extents_) {
     const bool touched =
-        sightings_.at(extent.input - first_input_) != Sighting::of(inputs, extent.input);
+        stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input);
     if (touched && !checker.is_unchanged(extent)) return extent.input;
   }
   return {};
@@ -67,8 +67,8 @@ std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
 
 std::optional<uint64_t> ShardSource::input_named(std::string_view path, uint64_t first) const {
   const uint64_t hash = hash_of_path(working_folder() / path);
-  for (uint64_t input = first; input - first_input_ < sightings_.size(); ++input) {
-    if (sightings_[input - first_input_].path_hash == hash) return input;
+  for (uint64_t input = first; input - first_input_ < stamps_.size(); ++input) {
+    if (stamps_[input - first_input_].path_hash == hash) return input;
   }
   return {};
 }

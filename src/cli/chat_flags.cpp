@@ -1,11 +1,11 @@
-#include "chat_flags.hpp"
+#include "cli/chat_flags.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -39,10 +39,10 @@ MediaLimits media_limits(const Settings& settings) {
   const auto read = [&](std::string_view flag, uint64_t& value) {
     value = settings.count(flag, 1, UINT32_MAX).value_or(value);
   };
-  read("image-min-pixels", limits.image.least);
-  read("image-max-pixels", limits.image.most);
-  read("video-min-pixels", limits.video.least);
-  read("video-max-pixels", limits.video.most);
+  read("image-min-pixels", limits.image.min);
+  read("image-max-pixels", limits.image.max);
+  read("video-min-pixels", limits.video.min);
+  read("video-max-pixels", limits.video.max);
   read("video-max-frames", limits.video_frames);
   if (const auto fps = settings.text("video-fps")) {
     char* end = nullptr;

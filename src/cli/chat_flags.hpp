@@ -1,7 +1,7 @@
 #pragma once
 
-#include "settings.hpp"
-#include "tokenmill/job/convert.hpp"
+#include "cli/settings.hpp"
+#include "commands/convert.hpp"
 
 namespace tokenmill {
 

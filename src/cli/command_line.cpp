@@ -1,14 +1,14 @@
-#include "tokenmill/cli/command_line.hpp"
+#include "cli/command_line.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdlib>
 
-#include "chat_flags.hpp"
-#include "settings.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/tokenizer/trainer.hpp"
+#include "cli/chat_flags.hpp"
+#include "cli/settings.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/trainer.hpp"
 
 namespace tokenmill {
 namespace {
@@ -76,9 +76,9 @@ std::string encoding(const Settings& settings) {
 LengthLimit length_limit(const Settings& settings) {
   LengthLimit limit;
   if (const auto most = settings.count("max-length", 2, INT32_MAX))
-    limit.most = narrow<uint32_t>(*most);
+    limit.max = narrow<uint32_t>(*most);
   if (const auto overlong = settings.choice("overlong", kOverlongNames)) {
-    if (!limit.most) throw UsageError("--overlong needs a length; give --max-length too");
+    if (!limit.max) throw UsageError("--overlong needs a length; give --max-length too");
     limit.overlong = static_cast<Overlong>(*overlong);
   }
   return limit;

@@ -1,12 +1,12 @@
-#include "ini_file.hpp"
+#include "cli/ini_file.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <string_view>
 
-#include "tokenmill/core/file.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill {
 namespace {

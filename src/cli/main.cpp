@@ -2,10 +2,10 @@
 #include <string>
 #include <vector>
 
-#include "tokenmill/cli/command_line.hpp"
-#include "tokenmill/cluster/launcher.hpp"
-#include "tokenmill/cluster/signals.hpp"
-#include "tokenmill/job/console.hpp"
+#include "cli/command_line.hpp"
+#include "cluster/launcher.hpp"
+#include "cluster/signals.hpp"
+#include "commands/console.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "settings.hpp"
+#include "cli/settings.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,9 +9,9 @@
 #include <boost/program_options/value_semantic.hpp>
 #include <set>
 
-#include "ini_file.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "cli/ini_file.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

@@ -1,12 +1,12 @@
-#include "tokenmill/cluster/group.hpp"
+#include "cluster/group.hpp"
 
 #include <mpi.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "requests.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "cluster/requests.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 

@@ -1,4 +1,4 @@
-#include "tokenmill/cluster/launcher.hpp"
+#include "cluster/launcher.hpp"
 
 #include <unistd.h>
 
@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <vector>
 
-#include "supervisor.hpp"
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "cluster/supervisor.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "tokenmill/cluster/signals.hpp"
+#include "cluster/signals.hpp"
 
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -10,8 +10,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "tokenmill/cluster/group.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "cluster/group.hpp"
+#include "core/stop.hpp"
 
 namespace tokenmill {
 namespace {

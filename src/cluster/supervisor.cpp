@@ -1,4 +1,4 @@
-#include "supervisor.hpp"
+#include "cluster/supervisor.hpp"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,8 +10,8 @@
 #include <cstring>
 #include <optional>
 
-#include "tokenmill/cluster/group.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "cluster/group.hpp"
+#include "core/stop.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,15 +1,15 @@
-#include "tokenmill/cluster/world.hpp"
+#include "cluster/world.hpp"
 
 #include <mpi.h>
 
 #include <new>
 #include <optional>
 
-#include "requests.hpp"
-#include "tokenmill/cluster/launcher.hpp"
-#include "tokenmill/cluster/signals.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "cluster/launcher.hpp"
+#include "cluster/requests.hpp"
+#include "cluster/signals.hpp"
+#include "core/numbers.hpp"
+#include "core/stop.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "tokenmill/core/machine.hpp"
+#include "core/machine.hpp"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "tokenmill/core/pages.hpp"
+#include "core/pages.hpp"
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -6,7 +6,7 @@
 
 #include <new>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 

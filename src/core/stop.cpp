@@ -1,4 +1,4 @@
-#include "tokenmill/core/stop.hpp"
+#include "core/stop.hpp"
 
 #include <atomic>
 

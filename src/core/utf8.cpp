@@ -1,4 +1,4 @@
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 #include <fmt/format.h>
 #include <simdjson.h>

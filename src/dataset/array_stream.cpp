@@ -1,11 +1,11 @@
-#include "array_stream.hpp"
+#include "dataset/array_stream.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "core/numbers.hpp"
+#include "core/stop.hpp"
 
 namespace tokenmill {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "hdf5_file.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 

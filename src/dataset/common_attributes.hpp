@@ -1,9 +1,9 @@
 #pragma once
 
-#include "hdf5_file.hpp"
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/dataset/digest.hpp"
-#include "tokenmill/dataset/layout.hpp"
+#include "core/error.hpp"
+#include "dataset/digest.hpp"
+#include "dataset/hdf5_file.hpp"
+#include "dataset/layout.hpp"
 
 namespace tokenmill {
 

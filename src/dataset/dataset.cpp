@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tokenmill/dataset/index.hpp"
+#include "dataset/index.hpp"
 
 namespace tokenmill {
 namespace {
@@ -34,8 +34,8 @@ Dataset::Document api_document(Document stored) {
 class Dataset::Shards {
  public:
   // The path is made absolute, since shards are opened later, perhaps from another folder.
-  Shards(const fs::path& folder, size_t most_open)
-      : layout_(fs::absolute(folder)), most_open_(most_open) {
+  Shards(const fs::path& folder, size_t max_open)
+      : layout_(fs::absolute(folder)), max_open_(max_open) {
     const auto turn = take_turn_with_hdf5();
     index_ = read_index(layout_);
   }
@@ -68,7 +68,7 @@ class Dataset::Shards {
     if (found != open_.end()) {
       open_.splice(open_.begin(), open_, found);
     } else {
-      if (open_.size() == most_open_) open_.pop_back();
+      if (open_.size() == max_open_) open_.pop_back();
       open_.push_front({number, open_checked(number)});
     }
     return *open_.front().reader;
@@ -84,7 +84,7 @@ class Dataset::Shards {
   }
 
   Layout layout_;
-  size_t most_open_;
+  size_t max_open_;
   Index index_;
   std::list<Open> open_;  // The one read last comes first.
 };

@@ -1,6 +1,6 @@
-#include "tokenmill/dataset/flat_file.hpp"
+#include "dataset/flat_file.hpp"
 
-#include "hdf5_file.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 

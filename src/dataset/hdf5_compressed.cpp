@@ -1,7 +1,7 @@
 // The parts of Hdf5File that write compressed arrays.
 
-#include "hdf5_file.hpp"
-#include "tokenmill/dataset/compression.hpp"
+#include "dataset/compression.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 

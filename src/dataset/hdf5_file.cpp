@@ -1,11 +1,11 @@
-#include "hdf5_file.hpp"
+#include "dataset/hdf5_file.hpp"
 
 #include <algorithm>
 #include <array>
 #include <memory>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -60,7 +60,7 @@ Hdf5File::Handle Hdf5File::access_properties() const {
   }
   if (mode_ == Mode::create) {
     // The file's own structure stays below kAdoptedOffset, so the first large array lands there.
-    check(H5Pset_alignment(access, kLeastAdopted, kAdoptedOffset));
+    check(H5Pset_alignment(access, kMinAdopted, kAdoptedOffset));
   }
   return access;
 }
@@ -70,10 +70,10 @@ Hdf5File::Handle Hdf5File::untimed_properties(hid_t kind) const {
   Handle properties = own(H5Pcreate(kind));
   check(H5Pset_obj_track_times(properties, false));
   // Attributes and links stay in their object's header, whose checksum every reader checks.
-  constexpr unsigned kMostInHeader = 64;
-  check(H5Pset_attr_phase_change(properties, kMostInHeader, kMostInHeader));
+  constexpr unsigned kMaxInHeader = 64;
+  check(H5Pset_attr_phase_change(properties, kMaxInHeader, kMaxInHeader));
   if (kind != H5P_DATASET_CREATE) {
-    check(H5Pset_link_phase_change(properties, kMostInHeader, kMostInHeader));
+    check(H5Pset_link_phase_change(properties, kMaxInHeader, kMaxInHeader));
   }
   return properties;
 }
@@ -199,13 +199,13 @@ bool Hdf5File::has(const std::string& name) const {
 
 // No array is longer than its file holds, so a damaged header cannot ask for all memory.
 uint64_t Hdf5File::length(const std::string& name) const {
-  constexpr uint64_t kMostDeflation = 1032;
+  constexpr uint64_t kMaxDeflation = 1032;
   const Handle array = open_array(name);
   const auto count =
       narrow<uint64_t>(check(H5Sget_simple_extent_npoints(own(H5Dget_space(array)))));
   hsize_t file_size = 0;
   check(H5Fget_filesize(file_, &file_size));
-  if (H5Dget_offset(array) == HADDR_UNDEF) file_size *= kMostDeflation;
+  if (H5Dget_offset(array) == HADDR_UNDEF) file_size *= kMaxDeflation;
   if (count > file_size / std::max<size_t>(1, H5Tget_size(own(H5Dget_type(array))))) {
     throw_damaged(fmt::format("/{} is longer than the file", name));
   }

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "tokenmill/core/file.hpp"
-#include "tokenmill/dataset/array.hpp"
+#include "dataset/array.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill {
 
@@ -24,7 +24,7 @@ class Hdf5File {
   /// Where `adopt_array` expects its bytes.
   static constexpr uint64_t kAdoptedOffset = 4096;
   /// The least that `adopt_array` takes.
-  static constexpr uint64_t kLeastAdopted = uint64_t{64} * 1024;
+  static constexpr uint64_t kMinAdopted = uint64_t{64} * 1024;
 
   /// The elements in a chunk of a compressed array. Reading any of them unpacks all.
   static constexpr uint64_t kChunk = uint64_t{64} * 1024;

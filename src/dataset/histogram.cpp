@@ -1,11 +1,11 @@
-#include "tokenmill/dataset/histogram.hpp"
+#include "dataset/histogram.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

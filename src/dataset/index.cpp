@@ -1,10 +1,10 @@
-#include "tokenmill/dataset/index.hpp"
+#include "dataset/index.hpp"
 
 #include <algorithm>
 
-#include "common_attributes.hpp"
-#include "hdf5_file.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "dataset/common_attributes.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,6 +1,6 @@
-#include "tokenmill/dataset/layout.hpp"
+#include "dataset/layout.hpp"
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,7 +1,7 @@
-#include "rejected_list.hpp"
+#include "dataset/rejected_list.hpp"
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "tokenmill/core/file.hpp"
-#include "tokenmill/core/tally.hpp"
+#include "core/tally.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill {
 

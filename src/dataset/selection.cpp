@@ -1,11 +1,11 @@
-#include "tokenmill/dataset/selection.hpp"
+#include "dataset/selection.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <utility>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -22,7 +22,8 @@ constexpr uint64_t mix(uint64_t x) {
 
 Permutation::Permutation(uint64_t size, uint64_t seed)
     : size_(size),
-      half_bits_(std::max(4U, static_cast<unsigned>(std::bit_width(minus(size, 1)) + 1) / 2)),
+      half_bits_(
+          std::max(4U, static_cast<unsigned>(std::bit_width(saturating_sub(size, 1)) + 1) / 2)),
       half_mask_((uint64_t{1} << half_bits_) - 1) {
   uint64_t state = mix(mix(seed + kGoldenStep));
   for (uint64_t& key : keys_) key = mix(state += kGoldenStep);
@@ -54,7 +55,7 @@ uint64_t Permutation::place_of(uint64_t number) const {
   }
 }
 
-Selection::Selection(uint64_t documents, const Choice& choice)
+Selection::Selection(uint64_t documents, const SplitOptions& choice)
     : order_(documents, choice.seed),
       all_(documents),
       is_shuffled_(choice.is_shuffled),

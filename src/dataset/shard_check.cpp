@@ -4,8 +4,8 @@
 #include <cstring>
 #include <optional>
 
-#include "array_stream.hpp"
-#include "tokenmill/dataset/shard_reader.hpp"
+#include "dataset/array_stream.hpp"
+#include "dataset/shard_reader.hpp"
 
 namespace tokenmill {
 namespace {

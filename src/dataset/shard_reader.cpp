@@ -1,12 +1,12 @@
-#include "tokenmill/dataset/shard_reader.hpp"
+#include "dataset/shard_reader.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "array_stream.hpp"
-#include "common_attributes.hpp"
-#include "hdf5_file.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "dataset/array_stream.hpp"
+#include "dataset/common_attributes.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 
@@ -17,7 +17,7 @@ ShardReader::ShardReader(const fs::path& path)
   if (part.size() != 1) file_->throw_damaged("/source/part has the wrong shape");
   entry_.part = part.front();
   entry_.file_bytes = File::open(path).stamp().size;
-  entry_.documents = minus(file_->length("offsets"), 1);
+  entry_.documents = saturating_sub(file_->length("offsets"), 1);
   entry_.tokens = file_->length("data");
 }
 
@@ -37,9 +37,9 @@ Tally ShardReader::tally() const {
   const std::vector<std::string> reasons = file_->read_strings("drops/reasons");
   const std::vector<uint64_t> counts = file_->read_counts("drops/counts");
   for (size_t i = 0; i < std::min(reasons.size(), counts.size()); ++i) {
-    const auto* known = std::find(kDropNames.begin(), kDropNames.end(), reasons[i]);
-    if (known != kDropNames.end()) {
-      tally.dropped[static_cast<size_t>(known - kDropNames.begin())] = counts[i];
+    const auto* known = std::ranges::find(kDropReasons, reasons[i], &DropReason::name);
+    if (known != kDropReasons.end()) {
+      tally.dropped[static_cast<size_t>(known - kDropReasons.begin())] = counts[i];
     }
   }
   if (has("uncut/cutoffs")) {

@@ -1,19 +1,21 @@
-#include "tokenmill/dataset/shard_writer.hpp"
+#include "dataset/shard_writer.hpp"
 
 #include <optional>
 #include <utility>
 
-#include "common_attributes.hpp"
-#include "hdf5_file.hpp"
-#include "rejected_list.hpp"
-#include "sample_arrays.hpp"
+#include "dataset/common_attributes.hpp"
+#include "dataset/hdf5_file.hpp"
+#include "dataset/masked_arrays.hpp"
+#include "dataset/rejected_list.hpp"
 
 namespace tokenmill {
 namespace {
 
 void write_tally(const Tally& tally, Hdf5File& shard) {
   for (const auto& [name, count] : Tally::counts()) shard.set_count(name, tally.*count);
-  const std::vector<std::string> reasons(kDropNames.begin(), kDropNames.end());
+  std::vector<std::string> reasons;
+  reasons.reserve(kDropReasons.size());
+  for (const DropReason& reason : kDropReasons) reasons.emplace_back(reason.name);
   shard.write_strings("drops/reasons", reasons);
   shard.write_array(Array::of<uint64_t>("drops/counts", tally.dropped));
   if (tally.cutoffs.front().samples_cut > 0) {
@@ -31,20 +33,20 @@ struct ShardWriter::Files {
   std::unique_ptr<PendingFile> pending;
   Hdf5File shard;
   std::optional<RejectedList> rejected;
-  std::optional<SampleArrays> samples;
+  std::optional<MaskedArrays> samples;
 };
 
 ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
-                         uint64_t most_documents, Content content, Compression compression)
+                         uint64_t max_documents, Content content, Compression compression)
     : TokenSink(id_bytes),
       layout_(std::move(layout)),
       fingerprint_(fingerprint),
-      most_documents_(most_documents),
+      max_documents_(max_documents),
       content_(content),
       is_compressed_(compression == Compression::gzip) {
   // Growing would hold two copies at once. Reserved pages cost nothing until they are used.
-  offsets_.reserve(2 * most_documents + 1);
-  positions_.reserve(2 * most_documents);
+  offsets_.reserve(2 * max_documents + 1);
+  positions_.reserve(2 * max_documents);
 }
 
 ShardWriter::~ShardWriter() = default;
@@ -69,14 +71,14 @@ void ShardWriter::begin(Position begin) {
 
 // A record of a hundred bytes can stand for thousands of image tokens, so its part is no bound.
 bool ShardWriter::full() const {
-  constexpr uint64_t kMostMaskedTokens = 128 * kMiB;
-  const std::optional<SampleArrays>& samples = files_->samples;
-  if (!samples) return positions_.size() >= most_documents_;
-  return positions_.size() + samples->memory() / kMemoryPerDocument >= most_documents_ ||
-         offsets_.back() >= kMostMaskedTokens;
+  constexpr uint64_t kMaxMaskedTokens = 128 * kMiB;
+  const std::optional<MaskedArrays>& samples = files_->samples;
+  if (!samples) return positions_.size() >= max_documents_;
+  return positions_.size() + samples->memory() / kMemoryPerDocument >= max_documents_ ||
+         offsets_.back() >= kMaxMaskedTokens;
 }
 
-void ShardWriter::add_sample(const Sample& sample, Position origin, std::string_view path) {
+void ShardWriter::add_masked(const MaskedDocument& sample, Position origin, std::string_view path) {
   append(sample.ids);
   files_->samples.value().add(sample);
   digest_.add_document(sample.hash(document_hasher_));
@@ -84,7 +86,7 @@ void ShardWriter::add_sample(const Sample& sample, Position origin, std::string_
 }
 
 void ShardWriter::end_document(Position origin, std::string_view path) {
-  if (positions_.size() == 2 * most_documents_) throw TooManyPieces();
+  if (positions_.size() == 2 * max_documents_) throw TooManyPieces();
   const uint64_t start = shard_start_ + offsets_.back();
   if (start >= drained()) {
     digest_.add_document(hash_bytes(held(start, count())));
@@ -108,7 +110,7 @@ void ShardWriter::note_document(Position origin, std::string_view path) {
 // The document being written stays in the buffer if it is short, to be hashed in one call.
 void ShardWriter::drain() {
   const uint64_t start = shard_start_ + offsets_.back();
-  if (start >= drained() && count() - start <= kMostReserved) return write_through(start);
+  if (start >= drained() && count() - start <= kMaxReserved) return write_through(start);
   if (start >= drained()) document_hasher_.reset();
   document_hasher_.add(held(std::max(start, drained()), count()));
   write_through(count());
@@ -144,7 +146,7 @@ void ShardWriter::write_origins() {
 
 ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const Array> more,
                                Histogram& histogram) {
-  static_assert(kMostReserved * sizeof(uint16_t) >= Hdf5File::kLeastAdopted);
+  static_assert(kMaxReserved * sizeof(uint16_t) >= Hdf5File::kMinAdopted);
   ShardEntry entry{{begin_, end}, 0, positions_.size(), offsets_.back(), digest_};
   Hdf5File& shard = files_->shard;
   if (is_compressed_) {

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "hdf5_file.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "core/stop.hpp"
+#include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
 

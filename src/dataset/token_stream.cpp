@@ -1,11 +1,11 @@
-#include "tokenmill/dataset/token_stream.hpp"
+#include "dataset/token_stream.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "slice_reader.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/stop.hpp"
+#include "core/numbers.hpp"
+#include "core/stop.hpp"
+#include "dataset/slice_reader.hpp"
 
 namespace tokenmill {
 
@@ -32,10 +32,10 @@ TokenStream::TokenStream(const Layout& layout, const Index& index, const Selecti
       index_(index),
       selection_(selection),
       id_bytes_(id_bytes_for(index.vocab_size)),
-      most_pieces_(memory / 4 / sizeof(Piece)),
+      max_pieces_(memory / 4 / sizeof(Run)),
       buffer_(memory / 2) {
-  batch_.reserve(most_pieces_);
-  waiting_.reserve(most_pieces_);
+  batch_.reserve(max_pieces_);
+  waiting_.reserve(max_pieces_);
 }
 
 TokenStream::~TokenStream() = default;
@@ -54,7 +54,7 @@ TokenStream::Shard& TokenStream::shard_holding(uint64_t number, std::span<const 
 // Turns each document of the batch into its tokens, numbered over the whole dataset.
 void TokenStream::locate_batch() {
   std::sort(batch_.begin(), batch_.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
-  for (Piece& piece : batch_) {
+  for (Run& piece : batch_) {
     Shard& shard = shard_holding(piece.begin, index_.document_starts);
     std::array<uint64_t, 2> span{};
     shard.offsets.read(piece.begin - index_.document_starts[shard.number],
@@ -68,7 +68,7 @@ void TokenStream::locate_batch() {
   std::sort(batch_.begin(), batch_.end(), [](auto& a, auto& b) { return a.place < b.place; });
 }
 
-void TokenStream::copy(Piece tokens, const std::function<void(std::string_view)>& on_ids) {
+void TokenStream::copy(Run tokens, const std::function<void(std::string_view)>& on_ids) {
   const uint64_t room = buffer_.size() / id_bytes_;
   while (tokens.count > 0) {
     const uint64_t taken = std::min(tokens.count, room - waiting_tokens_);
@@ -80,13 +80,13 @@ void TokenStream::copy(Piece tokens, const std::function<void(std::string_view)>
     waiting_tokens_ += taken;
     tokens.begin += taken;
     tokens.count -= taken;
-    if (waiting_tokens_ == room || waiting_.size() == most_pieces_) flush(on_ids);
+    if (waiting_tokens_ == room || waiting_.size() == max_pieces_) flush(on_ids);
   }
 }
 
 void TokenStream::flush(const std::function<void(std::string_view)>& on_ids) {
   std::sort(waiting_.begin(), waiting_.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
-  for (Piece piece : waiting_) {
+  for (Run piece : waiting_) {
     while (piece.count > 0) {
       Shard& shard = shard_holding(piece.begin, index_.token_starts);
       const uint64_t count =
@@ -106,12 +106,12 @@ void TokenStream::flush(const std::function<void(std::string_view)>& on_ids) {
 void TokenStream::read(SlotRange slots, const std::function<void(uint64_t)>& on_length,
                        const std::function<void(std::string_view)>& on_ids) {
   for (uint64_t slot = slots.first; slot < slots.last;) {
-    for (batch_.clear(); slot < slots.last && batch_.size() < most_pieces_; ++slot) {
+    for (batch_.clear(); slot < slots.last && batch_.size() < max_pieces_; ++slot) {
       throw_if_stop_requested();
       if (const auto number = selection_.at(slot)) batch_.push_back({*number, 1, batch_.size()});
     }
     locate_batch();
-    for (const Piece& tokens : batch_) {
+    for (const Run& tokens : batch_) {
       on_length(tokens.count);
       if (on_ids) copy(tokens, on_ids);
     }

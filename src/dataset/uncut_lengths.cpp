@@ -1,9 +1,9 @@
-#include "tokenmill/dataset/uncut_lengths.hpp"
+#include "dataset/uncut_lengths.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "tokenmill/dataset/shard_reader.hpp"
+#include "dataset/shard_reader.hpp"
 
 namespace tokenmill {
 namespace {
@@ -27,8 +27,7 @@ void UncutLengths::add(const UncutLengths& other) {
 
 void UncutLengths::add(const ShardReader& shard) {
   if (!shard.has(kUncutBins)) return;
-  for (const Bin& bin : shard.rows<Bin>(kUncutBins))
-    histogram_.add(bin.least_length, bin.documents);
+  for (const Bin& bin : shard.rows<Bin>(kUncutBins)) histogram_.add(bin.min_length, bin.documents);
   add_longest(shard.rows<Longest>(kUncutLongest));
 }
 
@@ -40,7 +39,7 @@ void UncutLengths::add_longest(std::span<const Longest> candidates) {
     const auto place = std::lower_bound(longest_.begin(), longest_.end(), candidate, comes_first);
     if (place != longest_.end() && place->origin == candidate.origin) continue;
     longest_.insert(place, candidate);
-    if (longest_.size() > kMostLongest) longest_.pop_back();
+    if (longest_.size() > kMaxLongest) longest_.pop_back();
   }
 }
 

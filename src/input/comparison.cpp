@@ -1,8 +1,8 @@
-#include "tokenmill/input/comparison.hpp"
+#include "input/comparison.hpp"
 
 #include <algorithm>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 
@@ -35,10 +35,10 @@ std::optional<std::string> difference_between(const InputList& own, const InputL
 std::vector<Extent> spot_checks(const InputList& inputs) {
   constexpr uint64_t kSpots = 64;
   constexpr uint64_t kSpotBytes = 256 * kKiB;
-  constexpr uint64_t kMostFiles = 1024;
+  constexpr uint64_t kMaxFiles = 1024;
 
   const uint64_t stride = std::max(kSpotBytes, divide_up(inputs.file_bytes(), kSpots));
-  const uint64_t one_file_in = divide_up(inputs.size(), kMostFiles);
+  const uint64_t one_file_in = divide_up(inputs.size(), kMaxFiles);
   std::vector<Extent> spots;
   std::string block;
   uint64_t start = 0;
@@ -46,7 +46,7 @@ std::vector<Extent> spot_checks(const InputList& inputs) {
     const uint64_t end = start + inputs.stamp(input).size;
     for (uint64_t spot = start / stride * stride; spot < end; spot += stride) {
       const uint64_t from = std::max(spot, start);
-      const uint64_t length = minus(std::min(spot + kSpotBytes, end), from);
+      const uint64_t length = saturating_sub(std::min(spot + kSpotBytes, end), from);
       if (length == 0 || (from != spot && input % one_file_in != 0)) continue;
       block.resize(length);
       block.resize(File::open(inputs.path(input)).read_at(from - start, block));

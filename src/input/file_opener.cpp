@@ -1,15 +1,15 @@
-#include "file_opener.hpp"
+#include "input/file_opener.hpp"
 
-#include "format.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
+#include "input/format.hpp"
 
 namespace tokenmill {
 namespace {
 
-constexpr uint64_t kGlimpse = 4 * kKiB;
+constexpr uint64_t kHeadBytes = 4 * kKiB;
 
 // The window's pages cost nothing until they are used, but a cluster may limit address space too.
-uint64_t most_kept(const InputList& inputs, uint64_t memory) {
+uint64_t max_kept(const InputList& inputs, uint64_t memory) {
   uint64_t largest = 0;
   for (const auto& entry : inputs.entries()) {
     largest = std::max(largest, entry.shape.is_sequential ? memory : entry.stamp.size);
@@ -21,7 +21,7 @@ uint64_t most_kept(const InputList& inputs, uint64_t memory) {
 
 FileOpener::FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory)
     : inputs_(inputs),
-      context_(inputs, options, memory, most_kept(inputs, memory)),
+      context_(inputs, options, memory, max_kept(inputs, memory)),
       lookback_(inputs, context_.log, 0),
       text_(context_, lookback_) {}
 
@@ -31,7 +31,7 @@ void FileOpener::unpack(const std::string& path, std::string_view compression) {
   const auto claim = [&memory = context_.memory, &window, path, compression,
                       before = context_.memory.for_file()](uint64_t bytes) {
     if (before + bytes <= memory.for_file()) return;
-    const uint64_t held = 2 * minus(window.held(), Window::kOrdinaryRecord);
+    const uint64_t held = 2 * saturating_sub(window.held(), Window::kOrdinaryRecord);
     memory.take_for_file(
         before + bytes,
         fmt::format("{}: its {} window of {}", path, compression, format_size(bytes)), held);
@@ -62,27 +62,27 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   Opened opened;
   InputShape& shape = opened.shape;
   shape.weight = window.size();
-  const std::string_view compression = compression_of(window.head(kGlimpse));
+  const std::string_view compression = compression_of(window.head(kHeadBytes));
   unpack(path, compression);
-  const Glimpse glimpse(path, window.head(kGlimpse), compression);
-  shape.is_ignored = inputs_.entries()[input].is_from_folder && !is_data(glimpse, options);
+  const FileHead file(path, window.head(kHeadBytes), compression);
+  shape.is_ignored = inputs_.entries()[input].is_from_folder && !is_data(file, options);
   if (shape.is_ignored) return opened;
-  if (const auto cause = failed_download(glimpse, options)) {
+  if (const auto cause = failed_download(file, options)) {
     window.mark_damaged(*cause);
     shape.is_sequential = shape.weight > 0;
     return opened;
   }
 
-  shape.format = detect_format(glimpse, options);
+  shape.format = detect_format(file, options);
   shape.is_sequential =
       window.is_filtered() || (shape.format != Format::text && shape.format != Format::jsonl);
   if (shape.format == Format::text) {
-    if (!options.keys.empty() && !glimpse.head.empty()) {
+    if (!options.keys.empty() && !file.head.empty()) {
       throw Error("{} is plain text, and --template reads records; leave out one or the other",
                   path);
     }
     opened.reader = &text_;
-    if (wants_warning) opened.warning = doubt_about_text(glimpse, options);
+    if (wants_warning) opened.warning = doubt_about_text(file, options);
   } else if (shape.format == Format::jsonl) {
     opened.reader = &jsonl_;
   } else if (shape.format == Format::json) {

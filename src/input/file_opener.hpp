@@ -3,11 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "json/json_reader.hpp"
-#include "json/jsonl_reader.hpp"
-#include "parquet/parquet_reader.hpp"
-#include "table/table_reader.hpp"
-#include "text_reader.hpp"
+#include "input/json/json_reader.hpp"
+#include "input/json/jsonl_reader.hpp"
+#include "input/parquet/parquet_reader.hpp"
+#include "input/table/table_reader.hpp"
+#include "input/text_reader.hpp"
 
 namespace tokenmill {
 

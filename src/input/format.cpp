@@ -1,13 +1,13 @@
-#include "format.hpp"
+#include "input/format.hpp"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-#include "bytes/byte_source.hpp"
-#include "json/json_scanner.hpp"
-#include "tokenmill/core/file.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
+#include "input/bytes/byte_source.hpp"
+#include "input/json/json_scanner.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill {
 namespace {
@@ -55,7 +55,7 @@ std::string_view solid_start(std::string_view head) {
   return trimmed(head);
 }
 
-void refuse_containers(const Glimpse& file) {
+void refuse_containers(const FileHead& file) {
   const auto refuse = [&](std::string_view kind, std::string_view advice) {
     throw Error("{} is {}; {}", file.path, kind, advice);
   };
@@ -107,7 +107,8 @@ bool looks_wrapped(std::string_view head) {
 
 }  // namespace
 
-Glimpse::Glimpse(std::string_view file_path, std::string_view content, std::string_view packed_with)
+FileHead::FileHead(std::string_view file_path, std::string_view content,
+                   std::string_view packed_with)
     : path(file_path), is_packed(!packed_with.empty()), head(content) {
   const fs::path name = lowercase_ascii(path.substr(path.rfind('/') + 1));
   is_named_packed =
@@ -124,7 +125,7 @@ std::string_view encoding_by_mark(std::string_view head) {
   return {};
 }
 
-bool is_data(const Glimpse& file, const ReadOptions& options) {
+bool is_data(const FileHead& file, const ReadOptions& options) {
   const std::string name = lowercase_ascii(fs::path(file.path).stem().native());
   const std::optional<Format> named = format_by_name(file.extension);
   if (options.format == Format::text) return named == Format::text || !looks_binary(file.head);
@@ -138,7 +139,7 @@ bool is_data(const Glimpse& file, const ReadOptions& options) {
          (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
 }
 
-std::optional<std::string> failed_download(const Glimpse& file, const ReadOptions& options) {
+std::optional<std::string> failed_download(const FileHead& file, const ReadOptions& options) {
   if (file.head.empty()) return {};
   const std::string_view text = solid_start(file.head);
   if (text.starts_with("version https://git-lfs.github.com/spec/")) {
@@ -161,7 +162,7 @@ std::optional<std::string> failed_download(const Glimpse& file, const ReadOption
   return {};
 }
 
-Format detect_format(const Glimpse& file, const ReadOptions& options) {
+Format detect_format(const FileHead& file, const ReadOptions& options) {
   refuse_containers(file);
   if (is_parquet(file.head)) return Format::parquet;
   if (file.head.empty()) return Format::text;
@@ -184,7 +185,7 @@ Format detect_format(const Glimpse& file, const ReadOptions& options) {
   return wants_fields && !named ? Format::jsonl : Format::text;
 }
 
-std::optional<std::string> doubt_about_text(const Glimpse& file, const ReadOptions& options) {
+std::optional<std::string> doubt_about_text(const FileHead& file, const ReadOptions& options) {
   if (file.head.empty() && !file.is_packed &&
       (file.is_named_packed || format_by_name(file.extension) == Format::parquet)) {
     return fmt::format("warning: {} has no bytes at all; its download may have failed", file.path);
@@ -192,7 +193,7 @@ std::optional<std::string> doubt_about_text(const Glimpse& file, const ReadOptio
   const bool by_line = options.unit == DocumentUnit::line;
   if ((by_line || options.unit == DocumentUnit::paragraph) &&
       file.head.find('\n') == std::string_view::npos &&
-      file.head.find('\r') < minus(file.head.size(), 1)) {
+      file.head.find('\r') < saturating_sub(file.head.size(), 1)) {
     return fmt::format(
         "warning: {} ends lines with CR alone, and only LF ends a line; "
         R"(use --separator '\r' to part it there)",

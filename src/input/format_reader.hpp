@@ -2,18 +2,18 @@
 
 #include <cstdint>
 
-#include "text_maker.hpp"
+#include "input/text_maker.hpp"
 
 namespace tokenmill {
 
 /// What the readers of all formats share.
 struct ReadContext {
-  ReadContext(const InputList& inputs, ReadOptions given, uint64_t share, uint64_t most_kept)
-      : options(std::move(given)), memory(share), window(inputs, log, most_kept) {}
+  ReadContext(const InputList& inputs, ReadOptions given, uint64_t share, uint64_t max_kept)
+      : options(std::move(given)), memory(share), window(inputs, log, max_kept) {}
 
   ReadOptions options;
   ReadMemory memory;
-  ConsumedLog log;
+  ReadHashLog log;
   Window window;
   TextMaker maker{window, options, memory};
 };

@@ -1,11 +1,11 @@
-#include "tokenmill/input/input_list.hpp"
+#include "input/input_list.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "tokenmill/input/listing.hpp"
+#include "input/listing.hpp"
 
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -10,10 +10,10 @@
 #include <optional>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/stop.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
+#include "core/stop.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

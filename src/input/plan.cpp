@@ -1,9 +1,9 @@
-#include "tokenmill/input/plan.hpp"
+#include "input/plan.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 

@@ -1,9 +1,9 @@
-#include "tokenmill/input/record_reader.hpp"
+#include "input/record_reader.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "file_opener.hpp"
+#include "input/file_opener.hpp"
 
 namespace tokenmill {
 
@@ -14,7 +14,7 @@ class RecordReader::Files {
   Files(const InputList& inputs, const ReadOptions& options, uint64_t memory)
       : inputs_(inputs), opener_(inputs, options, memory), context_(opener_.context()) {}
 
-  void watch(std::function<void()> watcher) { context_.log.watch(std::move(watcher)); }
+  void set_poll(std::function<void()> poll) { context_.log.watch(std::move(poll)); }
 
   void open(const Part& part) {
     rest_ = part;
@@ -32,10 +32,10 @@ class RecordReader::Files {
       if (rest_.begin >= rest_.end) return nullptr;
       enter_file();
     }
-    if (record_.drop == Drop::damaged && !context_.options.salvage) {
+    if (record_.drop == Drop("damaged") && !context_.options.salvage) {
       opener_.throw_damaged(record_.problem);
     }
-    if (!record_.drop && record_.text.empty()) record_.drop = Drop::empty;
+    if (!record_.drop && record_.text.empty()) record_.drop = Drop("empty");
     resumes_at_ = {record_.position.input, record_.position.offset + 1};
     record_.memory += context_.memory.for_file();
     return &record_;
@@ -114,7 +114,7 @@ class RecordReader::Files {
       record_.position = {window.input(),
                           std::max(begin_, file_.reader != nullptr ? window.end() : 0)};
     }
-    record_.reject(Drop::damaged, *window.damage());
+    record_.reject(Drop("damaged"), *window.damage());
     return true;
   }
 
@@ -143,7 +143,7 @@ RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, 
 
 RecordReader::~RecordReader() = default;
 
-void RecordReader::watch(std::function<void()> watcher) { files_->watch(std::move(watcher)); }
+void RecordReader::set_poll(std::function<void()> poll) { files_->set_poll(std::move(poll)); }
 
 void RecordReader::open(const Part& part) { files_->open(part); }
 

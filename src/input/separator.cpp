@@ -1,6 +1,6 @@
-#include "separator.hpp"
+#include "input/separator.hpp"
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "tokenmill/input/read_options.hpp"
+#include "input/read_options.hpp"
 
 namespace tokenmill {
 

@@ -1,9 +1,9 @@
-#include "text_maker.hpp"
+#include "input/text_maker.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -66,7 +66,7 @@ std::optional<std::string_view> TextMaker::decode(std::string_view bytes, Record
             ? fmt::format("invalid UTF-8 ({}) {} into the record",
                           printable(bytes.substr(valid, 1)), format_count(valid, "byte"))
             : "the record is not valid " + options_.encoding;
-    record.reject(Drop::invalid_utf8,
+    record.reject(Drop("invalid_utf8"),
                   what +
                       "; name the file's encoding, as in --encoding CP1251 or GB18030, or give "
                       "--invalid-utf8 replace");
@@ -111,7 +111,7 @@ void TextMaker::charge(Record& record, uint64_t bytes, uint64_t text_bytes) cons
 }
 
 void TextMaker::reject_too_large(Record& record) const {
-  record.reject(Drop::too_large,
+  record.reject(Drop("too_large"),
                 fmt::format("the record is larger than {}; raise --max-record-size",
                             format_size(options_.max_record_size)));
 }

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "read_memory.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/input/read_options.hpp"
-#include "tokenmill/input/record.hpp"
-#include "window.hpp"
+#include "core/utf8.hpp"
+#include "input/read_memory.hpp"
+#include "input/read_options.hpp"
+#include "input/record.hpp"
+#include "input/window.hpp"
 
 namespace tokenmill {
 
@@ -75,7 +75,7 @@ void TextMaker::join(Record& record, ValueOf value_of) {
     }
   }
   if (all_null) {
-    record.drop = Drop::null;
+    record.drop = Drop("null");
   } else if (!pattern.is_one_field()) {
     // The pattern's own text is no document.
     size_t own = 0;

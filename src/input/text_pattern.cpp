@@ -1,4 +1,4 @@
-#include "tokenmill/input/read_options.hpp"
+#include "input/read_options.hpp"
 
 namespace tokenmill {
 

@@ -1,12 +1,12 @@
-#include "text_reader.hpp"
+#include "input/text_reader.hpp"
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 
 bool TextReader::next(Record& record) {
   const Window& window = context_.window;
-  const std::optional<Piece> piece = splitter_.next();
+  const std::optional<TextSpan> piece = splitter_.next();
   if (!piece || (window.damage() && piece->end == window.size())) return false;
 
   record.position = {window.input(), piece->begin};
@@ -24,7 +24,7 @@ void TextReader::shrink() {
   std::string().swap(cleaned_);
 }
 
-std::string_view TextReader::bytes_of(const Piece& piece) {
+std::string_view TextReader::bytes_of(const TextSpan& piece) {
   const Window& window = context_.window;
   const DocumentUnit unit = context_.options.unit;
   std::string_view text = window.view(piece.begin, piece.end);

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "format_reader.hpp"
-#include "text_splitter.hpp"
+#include "input/format_reader.hpp"
+#include "input/text_splitter.hpp"
 
 namespace tokenmill {
 
@@ -18,7 +18,7 @@ class TextReader final : public FormatReader {
   void shrink() override;
 
  private:
-  std::string_view bytes_of(const Piece& piece);
+  std::string_view bytes_of(const TextSpan& piece);
 
   ReadContext& context_;
   TextSplitter splitter_;

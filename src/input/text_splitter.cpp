@@ -1,9 +1,9 @@
-#include "text_splitter.hpp"
+#include "input/text_splitter.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -25,11 +25,12 @@ TextSplitter::TextSplitter(Window& window, Window& lookback, const ReadOptions& 
 // after `begin`, and no separator that straddles the start can end after that multiple. Content
 // that must be unpacked from its start anyway is split from there.
 void TextSplitter::open(uint64_t begin, uint64_t end) {
-  const uint64_t first_multiple_from = minus(begin, cut_reach_ + kLongestCharacter);
-  const uint64_t from = window_.is_filtered() ? 0 : minus(first_multiple_from, separator_.reach());
+  const uint64_t first_multiple_from = saturating_sub(begin, cut_reach_ + kLongestCharacter);
+  const uint64_t from =
+      window_.is_filtered() ? 0 : saturating_sub(first_multiple_from, separator_.reach());
   begin_ = begin;
   end_ = end;
-  window_.seek(minus(from, 1));
+  window_.seek(saturating_sub(from, 1));
   start_document(from);
   if (from > 0) {
     start_unseen_ = true;
@@ -48,18 +49,18 @@ void TextSplitter::start_document(uint64_t at) {
 }
 
 uint64_t TextSplitter::keep() const {
-  if (between_documents_) return minus(scanned_, 1);
-  const uint64_t most_held = std::max(Window::kOrdinaryRecord, memory_.for_record() / kCopies);
-  const bool held = start_ >= begin_ && scanned_ <= start_ + most_held + 2;
-  return minus(std::min(held ? start_ : scanned_, multiple_), 2);
+  if (between_documents_) return saturating_sub(scanned_, 1);
+  const uint64_t max_held = std::max(Window::kOrdinaryRecord, memory_.for_record() / kCopies);
+  const bool held = start_ >= begin_ && scanned_ <= start_ + max_held + 2;
+  return saturating_sub(std::min(held ? start_ : scanned_, multiple_), 2);
 }
 
-std::optional<Piece> TextSplitter::next() {
+std::optional<TextSpan> TextSplitter::next() {
   for (;;) {
     if (between_documents_) pass_separator();
     if (start_ >= end_ || (start_ >= window_.end() && !window_.reach(keep(), start_ + 1)))
       return {};
-    const std::optional<Piece> piece = next_from_start();
+    const std::optional<TextSpan> piece = next_from_start();
     if (!piece || piece->begin >= begin_) return piece;
   }
 }
@@ -76,10 +77,10 @@ void TextSplitter::pass_separator() {
   start_document(match_end_);
 }
 
-std::optional<Piece> TextSplitter::next_from_start() {
+std::optional<TextSpan> TextSplitter::next_from_start() {
   // Of a piece that is not ours, all that matters is whether it ends inside the part.
   const uint64_t stop = start_ < begin_ ? end_ : UINT64_MAX;
-  Piece piece{start_, 0, follows_cut_};
+  TextSpan piece{start_, 0, follows_cut_};
   uint64_t cut = UINT64_MAX;
 
   while (cut == UINT64_MAX && !find_separator(std::min(multiple_, stop)) &&
@@ -138,7 +139,7 @@ uint64_t TextSplitter::cut_near(uint64_t multiple) {
 // In ordinary text this stops at the first line or paragraph that it meets.
 bool TextSplitter::separator_ends_in(uint64_t after, uint64_t up_to) {
   if (separator_.empty()) return false;
-  uint64_t at = minus(after, separator_.reach());
+  uint64_t at = saturating_sub(after, separator_.reach());
   lookback_.open(window_.input());
   lookback_.seek(at);
   while (at < up_to) {

@@ -3,14 +3,15 @@
 #include <cstdint>
 #include <optional>
 
-#include "separator.hpp"
-#include "tokenmill/input/read_options.hpp"
-#include "window.hpp"
+#include "input/read_memory.hpp"
+#include "input/read_options.hpp"
+#include "input/separator.hpp"
+#include "input/window.hpp"
 
 namespace tokenmill {
 
 /// Bytes `begin` to `end` of a plain text file: a document, or what lies between two cuts in one.
-struct Piece {
+struct TextSpan {
   uint64_t begin = 0;
   uint64_t end = 0;
   bool follows_cut = false;
@@ -34,13 +35,13 @@ class TextSplitter {
 
   /// Turns to the pieces that start at or after offset `begin` and before `end`.
   void open(uint64_t begin, uint64_t end);
-  std::optional<Piece> next();
+  std::optional<TextSpan> next();
 
   /// The first byte that is still needed.
   [[nodiscard]] uint64_t keep() const;
 
  private:
-  std::optional<Piece> next_from_start();
+  std::optional<TextSpan> next_from_start();
   void pass_separator();
   void start_document(uint64_t at);
   bool find_separator(uint64_t limit);

@@ -1,4 +1,4 @@
-#include "window.hpp"
+#include "input/window.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -12,8 +12,8 @@ constexpr uint64_t kFirstBlock = 4 * kKiB;
 
 }  // namespace
 
-Window::Window(const InputList& inputs, ConsumedLog& log, uint64_t most_kept)
-    : inputs_(inputs), log_(log), pages_(most_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
+Window::Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept)
+    : inputs_(inputs), log_(log), pages_(max_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
 
 void Window::open(uint64_t input) {
   source_ = nullptr;

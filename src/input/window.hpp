@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "bytes/byte_source.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/pages.hpp"
-#include "tokenmill/input/consumed.hpp"
-#include "tokenmill/input/input_list.hpp"
+#include "core/numbers.hpp"
+#include "core/pages.hpp"
+#include "input/bytes/byte_source.hpp"
+#include "input/input_list.hpp"
+#include "input/read_hash_log.hpp"
 
 namespace tokenmill {
 
@@ -26,8 +26,8 @@ class Window {
   /// As `keep`, to let go of everything.
   static constexpr uint64_t kKeepNothing = UINT64_MAX;
 
-  /// `most_kept` is the most that callers will keep before the bytes they ask for.
-  Window(const InputList& inputs, ConsumedLog& log, uint64_t most_kept);
+  /// `max_kept` is the most that callers will keep before the bytes they ask for.
+  Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept);
 
   /// Starts at the beginning of a file, whose content is its own bytes.
   void open(uint64_t input);
@@ -89,7 +89,7 @@ class Window {
   size_t read_file_from(uint64_t offset, std::span<char> buffer);
 
   const InputList& inputs_;
-  ConsumedLog& log_;
+  ReadHashLog& log_;
   Pages pages_;
   std::optional<File> file_;
   std::vector<std::unique_ptr<Lookahead>> filters_;  // What each reads from.

@@ -1,4 +1,4 @@
-#include "tokenmill/input/work.hpp"
+#include "input/work.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,11 +1,11 @@
-#include "charts.hpp"
+#include "report/charts.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <vector>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -52,16 +52,15 @@ std::string short_power_of_two(uint64_t exponent) {
 }
 
 Html column_chart(std::string_view title, std::span<const ChartColumn> columns,
-                  std::span<const ChartTick> ticks, double least_step,
-                  std::string (*label)(double)) {
-  constexpr double kBase = 180;         // In pixels, from the top.
-  constexpr double kLeastHeight = 1.5;  // So that one outlier among millions shows.
-  double most = least_step;
+                  std::span<const ChartTick> ticks, double min_step, std::string (*label)(double)) {
+  constexpr double kBase = 180;       // In pixels, from the top.
+  constexpr double kMinHeight = 1.5;  // So that one outlier among millions shows.
+  double most = min_step;
   for (const ChartColumn& column : columns) most = std::max(most, column.value);
-  const double step = std::max(least_step, grid_step(most));
+  const double step = std::max(min_step, grid_step(most));
   const int lines = static_cast<int>(std::ceil(most / step));
   const auto height = [&](double value) {
-    return value > 0 ? std::max(kLeastHeight, kBase * value / (lines * step)) : 0;
+    return value > 0 ? std::max(kMinHeight, kBase * value / (lines * step)) : 0;
   };
 
   Html shapes;
@@ -96,15 +95,15 @@ Html column_chart(std::string_view title, std::span<const ChartColumn> columns,
 
 // A column ends at its longest length, so all that a cutoff keeps whole is left of its tick.
 Html length_chart(const Histogram& histogram) {
-  constexpr int kMostColumns = 64;
-  constexpr int kMostTicks = 8;
+  constexpr int kMaxColumns = 64;
+  constexpr int kMaxTicks = 8;
   const auto doublings_to = [](uint64_t length) {
-    return static_cast<int>(std::bit_width(minus(length, 1)));
+    return static_cast<int>(std::bit_width(saturating_sub(length, 1)));
   };
   const std::span<const uint64_t> counts = histogram.counts();
   const int low = doublings_to(histogram.percentile(0)) - 1;
   const int high = doublings_to(histogram.percentile(100));
-  const int steps = std::clamp(kMostColumns / (high - low), 1, 8);
+  const int steps = std::clamp(kMaxColumns / (high - low), 1, 8);
   const auto place = [&](uint64_t length) {
     return (std::log2(std::max(static_cast<double>(length), 0.5)) - low) / (high - low);
   };
@@ -127,7 +126,7 @@ Html length_chart(const Histogram& histogram) {
     before = longest;
   }
   std::vector<ChartTick> ticks;
-  for (int power = std::max(low, 0); power <= high; power += (high - low) / kMostTicks + 1) {
+  for (int power = std::max(low, 0); power <= high; power += (high - low) / kMaxTicks + 1) {
     const auto exponent = static_cast<uint64_t>(power);
     ticks.push_back({place(uint64_t{1} << exponent), short_power_of_two(exponent)});
   }
@@ -135,10 +134,10 @@ Html length_chart(const Histogram& histogram) {
 }
 
 Html rank_chart(std::span<const double> seconds) {
-  constexpr size_t kMostColumns = 64;
-  constexpr size_t kMostTicks = 6;
+  constexpr size_t kMaxColumns = 64;
+  constexpr size_t kMaxTicks = 6;
   const size_t ranks = seconds.size();
-  const size_t together = divide_up(ranks, kMostColumns);
+  const size_t together = divide_up(ranks, kMaxColumns);
   std::vector<ChartColumn> columns;
   for (size_t first = 0; first < ranks; first += together) {
     const size_t end = std::min(first + together, ranks);
@@ -150,7 +149,7 @@ Html rank_chart(std::span<const double> seconds) {
                                          format_duration(least), format_duration(most))});
   }
   std::vector<ChartTick> ticks;
-  for (size_t rank = 0; rank < ranks; rank += std::bit_ceil(divide_up(ranks, kMostTicks))) {
+  for (size_t rank = 0; rank < ranks; rank += std::bit_ceil(divide_up(ranks, kMaxTicks))) {
     ticks.push_back({share_of(2 * rank + 1, 2 * ranks), format_count(rank)});
   }
   return column_chart("Seconds by rank", columns, ticks, 0.01, short_seconds);

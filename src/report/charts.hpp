@@ -5,8 +5,8 @@
 
 #include <span>
 
-#include "html.hpp"
-#include "tokenmill/dataset/histogram.hpp"
+#include "dataset/histogram.hpp"
+#include "report/html.hpp"
 
 namespace tokenmill {
 

@@ -1,8 +1,8 @@
-#include "html.hpp"
+#include "report/html.hpp"
 
 #include <algorithm>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

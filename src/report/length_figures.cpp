@@ -1,11 +1,11 @@
-#include "length_figures.hpp"
+#include "report/length_figures.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
-#include "html.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "report/html.hpp"
 
 namespace tokenmill {
 

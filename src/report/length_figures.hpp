@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tokenmill/dataset/histogram.hpp"
+#include "dataset/histogram.hpp"
 
 namespace tokenmill {
 

@@ -4,14 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "charts.hpp"
-#include "html.hpp"
-#include "length_figures.hpp"
-#include "page_style.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/report/report.hpp"
+#include "core/hash.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
+#include "report/charts.hpp"
+#include "report/html.hpp"
+#include "report/length_figures.hpp"
+#include "report/page_style.hpp"
+#include "report/report.hpp"
 
 namespace tokenmill {
 namespace {
@@ -135,13 +135,13 @@ Html sources_card(const Index& index, const Report& report) {
 
 Html drops_card(const Tally& tally) {
   std::vector<size_t> reasons;
-  for (size_t i = 0; i < kDropNames.size(); ++i) {
+  for (size_t i = 0; i < kDropReasons.size(); ++i) {
     if (tally.dropped[i] > 0) reasons.push_back(i);
   }
   std::ranges::stable_sort(reasons, std::greater(), [&](size_t i) { return tally.dropped[i]; });
   Html rows;
   for (const size_t i : reasons) {
-    rows += table_row(kDropNames[i], format_count(tally.dropped[i]),
+    rows += table_row(kDropReasons[i].name, format_count(tally.dropped[i]),
                       format_share(share_of(tally.dropped[i], tally.records_read)),
                       share_meter(share_of(tally.dropped[i], tally.records_dropped())));
   }
@@ -158,14 +158,14 @@ Html drops_card(const Tally& tally) {
 }
 
 Html ranks_card(const Report& report) {
-  constexpr size_t kMostListed = 8;
+  constexpr size_t kMaxListed = 8;
   const std::vector<double>& seconds = report.rank_seconds;
   if (seconds.empty() || seconds.size() != report.rank_bytes.size()) return {};
   std::vector<size_t> ranks(seconds.size());
   std::iota(ranks.begin(), ranks.end(), size_t{0});
   std::string note = "When each rank ended its work, from the start of the run.";
   Html body;
-  if (ranks.size() > kMostListed) {
+  if (ranks.size() > kMaxListed) {
     body = rank_chart(seconds);
     note +=
         " Ranks that share a column end within its pale part. Listed are the first, the median and "

@@ -1,9 +1,9 @@
-#include "tokenmill/report/progress_line.hpp"
+#include "report/progress_line.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,12 +1,12 @@
-#include "tokenmill/report/report.hpp"
+#include "report/report.hpp"
 
 #include <array>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/hash.hpp"
+#include "core/error.hpp"
+#include "core/hash.hpp"
 
 namespace tokenmill {
 namespace {
@@ -112,9 +112,9 @@ std::string report_json(const Index& index, const std::optional<Report>& report)
     if (!is_text) add_cut_lengths(*report, json);
     for_each_member(*report, [&](const char* key, const auto& member) { json[key] = member; });
     Json& dropped = json["records_dropped"] = Json::object();
-    for (size_t i = 0; i < kDropNames.size(); ++i) {
+    for (size_t i = 0; i < kDropReasons.size(); ++i) {
       const uint64_t count = report->tally.dropped[i];
-      if (count > 0) dropped[std::string(kDropNames[i])] = count;
+      if (count > 0) dropped[std::string(kDropReasons[i].name)] = count;
     }
     json["sources"] = sources_json(report->sources);
   }
@@ -132,9 +132,9 @@ std::optional<Report> read_report(const Layout& layout) {
     const Json json = Json::parse(read_file(layout.report()));
     Report report;
     for_each_member(report, [&](const char* key, auto& member) { json.at(key).get_to(member); });
-    for (size_t i = 0; i < kDropNames.size(); ++i) {
+    for (size_t i = 0; i < kDropReasons.size(); ++i) {
       report.tally.dropped[i] =
-          json.at("records_dropped").value(std::string(kDropNames[i]), uint64_t{0});
+          json.at("records_dropped").value(std::string(kDropReasons[i].name), uint64_t{0});
     }
     read_cut_lengths(json, report);
     read_sources(json, report);

@@ -1,10 +1,10 @@
-#include "tokenmill/report/sources.hpp"
+#include "report/sources.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <map>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 
@@ -24,7 +24,7 @@ std::vector<SourceTotal> rank_sources(std::span<const SourceTotal> totals) {
     ranked.push_back({std::string(name), total.files, total.documents, total.tokens});
   }
   std::ranges::stable_sort(ranked, std::greater(), &SourceTotal::tokens);
-  for (; ranked.size() > kMostSources; ranked.pop_back()) others += ranked.back();
+  for (; ranked.size() > kMaxSources; ranked.pop_back()) others += ranked.back();
   if (others.files > 0 || others.documents > 0) ranked.push_back(others);
   return ranked;
 }

@@ -1,14 +1,14 @@
-#include "tokenmill/report/summary.hpp"
+#include "report/summary.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 #include <vector>
 
-#include "length_figures.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/hash.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
+#include "report/length_figures.hpp"
 
 namespace tokenmill {
 namespace {
@@ -32,9 +32,9 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
       row("Records",
           fmt::format("{} read, {} written, {} dropped", format_count(tally.records_read),
                       format_count(tally.records_written), format_count(tally.records_dropped())));
-  for (size_t i = 0; i < kDropNames.size(); ++i) {
+  for (size_t i = 0; i < kDropReasons.size(); ++i) {
     if (tally.dropped[i] == 0) continue;
-    text += row("", fmt::format("{}: {}", kDropNames[i], format_count(tally.dropped[i])));
+    text += row("", fmt::format("{}: {}", kDropReasons[i].name, format_count(tally.dropped[i])));
   }
   if (tally.bad_records() + tally.damaged() > 0) {
     text += row("", "bad and damaged ones are listed in " + printable(layout.rejected().string()));

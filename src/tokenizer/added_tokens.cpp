@@ -1,8 +1,8 @@
-#include "added_tokens.hpp"
+#include "tokenizer/added_tokens.hpp"
 
 #include <utility>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

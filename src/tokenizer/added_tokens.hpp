@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "pair_set.hpp"
-#include "tokenmill/core/token_sink.hpp"
-#include "trie.hpp"
+#include "core/token_sink.hpp"
+#include "tokenizer/pair_set.hpp"
+#include "tokenizer/trie.hpp"
 
 namespace tokenmill {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "core/error.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 namespace {

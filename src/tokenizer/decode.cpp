@@ -1,9 +1,9 @@
-#include "decode.hpp"
+#include "tokenizer/decode.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "byte_level.hpp"
+#include "tokenizer/byte_level.hpp"
 
 namespace tokenmill {
 namespace {
@@ -39,29 +39,29 @@ std::string repaired(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_ids(const Recipe& recipe, std::span<const TokenId> ids, bool with_special) {
+std::string decode_ids(const TokenizerSpec& spec, std::span<const TokenId> ids, bool with_special) {
   std::unordered_map<TokenId, std::string> fixed;
-  for (const AddedToken& token : recipe.added()) {
+  for (const AddedToken& token : spec.added()) {
     // One that the model has too is spelled as its other tokens are.
-    if (token.special || token.id >= recipe.vocabulary.size()) {
+    if (token.special || token.id >= spec.vocabulary.size()) {
       fixed[token.id] = token.special && !with_special ? "" : token.text;
     }
   }
-  if (recipe.unknown && recipe.unknown != recipe.eos) fixed[*recipe.unknown] = " ⁇ ";
-  for (size_t byte = 0; byte < 256 && recipe.spelling.byte_fallback; ++byte) {
+  if (spec.unknown && spec.unknown != spec.eos) fixed[*spec.unknown] = " ⁇ ";
+  for (size_t byte = 0; byte < 256 && spec.spelling.byte_fallback; ++byte) {
     const auto value = static_cast<char>(byte);
-    if (const auto id = recipe.vocabulary.find_byte(value)) fixed[*id] = value;
+    if (const auto id = spec.vocabulary.find_byte(value)) fixed[*id] = value;
   }
 
   std::string text;
   for (const TokenId id : ids) {
     if (const auto found = fixed.find(id); found != fixed.end()) {
       text += found->second;
-    } else if (id < recipe.vocabulary.size()) {
-      append_token(repaired(recipe.vocabulary.text(id)), recipe.spelling, text);
+    } else if (id < spec.vocabulary.size()) {
+      append_token(repaired(spec.vocabulary.text(id)), spec.spelling, text);
     }
   }
-  return repaired(text).substr(recipe.spelling.leading_space && text.starts_with(' ') ? 1 : 0);
+  return repaired(text).substr(spec.spelling.leading_space && text.starts_with(' ') ? 1 : 0);
 }
 
 }  // namespace tokenmill

@@ -1,6 +1,6 @@
-#include "pair_set.hpp"
+#include "tokenizer/pair_set.hpp"
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string_view>
 
-#include "simd/kernels.hpp"
-#include "unicode/tables.hpp"
+#include "tokenizer/simd/kernels.hpp"
+#include "tokenizer/unicode/tables.hpp"
 
 namespace tokenmill {
 

@@ -1,10 +1,10 @@
-#include "tokenmill/tokenizer/source.hpp"
+#include "tokenizer/source.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "formats/formats.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,15 +1,15 @@
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 #include <utility>
 
-#include "decode.hpp"
-#include "engine/engine.hpp"
-#include "engine/preparer.hpp"
-#include "formats/formats.hpp"
-#include "formats/settings.hpp"
-#include "sentencepiece/models.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/hash.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/decode.hpp"
+#include "tokenizer/engine/engine.hpp"
+#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/formats/settings.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
 
 namespace tokenmill {
 namespace {
@@ -47,25 +47,25 @@ void check_options(ModelFormat format, const TokenizerOptions& options) {
            "SentencePiece models");
 }
 
-void add_markers(const TokenizerOptions& options, Recipe& recipe) {
+void add_markers(const TokenizerOptions& options, TokenizerSpec& spec) {
   const auto make_special = [&](const std::string& text) {
-    const AddedToken* known = recipe.find_added(text);
+    const AddedToken* known = spec.find_added(text);
     AddedToken token = known != nullptr ? *known : AddedToken{text};
     token.special = true;
-    recipe.add_token(std::move(token));
+    spec.add_token(std::move(token));
   };
-  const TokenId before = recipe.vocab_size();
+  const TokenId before = spec.vocab_size();
   for (const std::string& text : options.needed_markers) make_special(text);
-  if (recipe.vocab_size() > before) {
-    recipe.notes.push_back(fmt::format(
+  if (spec.vocab_size() > before) {
+    spec.notes.push_back(fmt::format(
         "the template adds {} to the vocabulary, from id {}; the model's embeddings must grow",
-        format_count(recipe.vocab_size() - before, "token"), before));
+        format_count(spec.vocab_size() - before, "token"), before));
   }
   for (const std::string& text : options.markers) {
-    if (recipe.find(text)) {
+    if (spec.find(text)) {
       make_special(text);
     } else {
-      recipe.notes.push_back(fmt::format(
+      spec.notes.push_back(fmt::format(
           "warning: the template's {} is no token of this tokenizer; check --template", text));
     }
   }
@@ -84,21 +84,21 @@ struct Tokenizer::Loaded {
       check_options(format, options);
       std::string_view text = bytes;
       if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-      if (format == ModelFormat::sentencepiece) read_sentencepiece(bytes, options, recipe);
-      if (format == ModelFormat::tiktoken) read_tiktoken(text, options, recipe);
-      if (format == ModelFormat::youtokentome) read_youtokentome(text, options, recipe);
-      if (format == ModelFormat::hugging_face) read_hugging_face(std::move(bytes), recipe);
+      if (format == ModelFormat::sentencepiece) read_sentencepiece(bytes, options, spec);
+      if (format == ModelFormat::tiktoken) read_tiktoken(text, options, spec);
+      if (format == ModelFormat::youtokentome) read_youtokentome(text, options, spec);
+      if (format == ModelFormat::hugging_face) read_hugging_face(std::move(bytes), spec);
       for (const std::string& token : options.added_tokens) {
-        if (recipe.find_added(token) == nullptr) recipe.add_token({token});
+        if (spec.find_added(token) == nullptr) spec.add_token({token});
       }
-      add_markers(options, recipe);
-      settings.apply(format == ModelFormat::hugging_face, recipe);
-      program.emplace(recipe, options.parse_special);
+      add_markers(options, spec);
+      settings.apply(format == ModelFormat::hugging_face, spec);
+      program.emplace(spec, options.parse_special);
     });
   }
 
   std::vector<TokenizerFile> files;
-  Recipe recipe;
+  TokenizerSpec spec;
   std::optional<Program> program;
 };
 
@@ -125,34 +125,34 @@ Tokenizer::~Tokenizer() = default;
 
 std::span<const TokenizerFile> Tokenizer::files() const { return loaded_->files; }
 
-std::span<const std::string> Tokenizer::notes() const { return loaded_->recipe.notes; }
+std::span<const std::string> Tokenizer::notes() const { return loaded_->spec.notes; }
 
-uint64_t Tokenizer::vocab_size() const { return loaded_->recipe.vocab_size(); }
+uint64_t Tokenizer::vocab_size() const { return loaded_->spec.vocab_size(); }
 
 std::optional<TokenId> Tokenizer::find(std::string_view token) const {
-  return loaded_->recipe.find(token);
+  return loaded_->spec.find(token);
 }
 
 std::string Tokenizer::token(TokenId id) const {
-  const Recipe& recipe = loaded_->recipe;
-  for (const AddedToken& token : recipe.added()) {
+  const TokenizerSpec& spec = loaded_->spec;
+  for (const AddedToken& token : spec.added()) {
     if (token.id == id) return token.text;
   }
-  if (id >= recipe.vocabulary.size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
-  return std::string(recipe.vocabulary.text(id));
+  if (id >= spec.vocabulary.size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
+  return std::string(spec.vocabulary.text(id));
 }
 
-std::span<const TokenId> Tokenizer::bos() const { return loaded_->recipe.bos; }
+std::span<const TokenId> Tokenizer::bos() const { return loaded_->spec.bos; }
 
-std::optional<TokenId> Tokenizer::eos() const { return loaded_->recipe.eos; }
+std::optional<TokenId> Tokenizer::eos() const { return loaded_->spec.eos; }
 
-std::optional<TokenId> Tokenizer::end_of_text() const { return find_end_of_text(loaded_->recipe); }
+std::optional<TokenId> Tokenizer::end_of_text() const { return find_end_of_text(loaded_->spec); }
 
-std::optional<TokenId> Tokenizer::begin_of_text() const { return loaded_->recipe.begin_of_text; }
+std::optional<TokenId> Tokenizer::begin_of_text() const { return loaded_->spec.begin_of_text; }
 
 std::optional<Marker> Tokenizer::marker_at(std::string_view text) const {
   std::optional<Marker> longest;
-  for (const AddedToken& token : loaded_->recipe.added()) {
+  for (const AddedToken& token : loaded_->spec.added()) {
     if (!token.special || !text.starts_with(token.text)) continue;
     if (longest && longest->length > token.text.size()) continue;
     longest = {token.id, token.text.size(), token.strips_left, token.strips_right};
@@ -164,7 +164,7 @@ std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) c
   for (const TokenId id : ids) {
     if (id >= vocab_size()) throw Error("id {} is not in the tokenizer's vocabulary", id);
   }
-  return decode_ids(loaded_->recipe, ids, with_special);
+  return decode_ids(loaded_->spec, ids, with_special);
 }
 
 std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) const {
@@ -172,21 +172,21 @@ std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) 
 }
 
 std::string Tokenizer::describe_encoder(const EncoderOptions& options) const {
-  const Recipe& recipe = loaded_->recipe;
-  if (recipe.library) return *recipe.library;
-  if (options.plain) return fmt::format("plain {}, as asked", recipe.family);
-  if (!recipe.cutter) {
+  const TokenizerSpec& spec = loaded_->spec;
+  if (spec.library) return *spec.library;
+  if (options.plain) return fmt::format("plain {}, as asked", spec.family);
+  if (!spec.cutter) {
     return fmt::format("{} word by word, which is slower, because its splitting has no kernel",
-                       recipe.family);
+                       spec.family);
   }
-  return fmt::format("tuned {}, {} kernel", recipe.family,
+  return fmt::format("tuned {}, {} kernel", spec.family,
                      name_of(options.kernel.value_or(supported_kernels().back())));
 }
 
 uint64_t Tokenizer::memory_to_encode(uint64_t bytes) const {
-  const Recipe& recipe = loaded_->recipe;
-  return recipe.library ? kLibraryMemoryPerByte * (bytes + 1)
-                        : Preparer::copies(recipe) * (bytes + bytes / 8);
+  const TokenizerSpec& spec = loaded_->spec;
+  return spec.library ? kLibraryMemoryPerByte * (bytes + 1)
+                      : Preparer::copies(spec) * (bytes + bytes / 8);
 }
 
 }  // namespace tokenmill

@@ -1,8 +1,8 @@
-#include "trie.hpp"
+#include "tokenizer/trie.hpp"
 
 #include <algorithm>
 
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
 
 namespace tokenmill {
 

@@ -1,10 +1,10 @@
-#include "vocabulary.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/hash.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
@@ -24,8 +24,8 @@ size_t Vocabulary::slot_for(std::string_view text, uint32_t hash) const {
 }
 
 void Vocabulary::add(std::string_view text, uint64_t id) {
-  if (id >= kMostTokens) {
-    throw Error("it has the id {}, and ids must be under {}", id, format_count(kMostTokens));
+  if (id >= kMaxTokens) {
+    throw Error("it has the id {}, and ids must be under {}", id, format_count(kMaxTokens));
   }
   if (distinct_ >= slots_.size() / 4 * 3) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tokenmill/core/token_sink.hpp"
-#include "trie.hpp"
+#include "core/token_sink.hpp"
+#include "tokenizer/trie.hpp"
 
 namespace tokenmill {
 
@@ -18,7 +18,7 @@ inline constexpr std::string_view kSpaceMark = "\xE2\x96\x81";
 /// A model's tokens as its file spells them, by id and by text. Ids may have gaps.
 class Vocabulary {
  public:
-  static constexpr uint64_t kMostTokens = 2'000'000;
+  static constexpr uint64_t kMaxTokens = 2'000'000;
 
   /// A text given again keeps its old id too, but is found under the new one.
   void add(std::string_view text, uint64_t id);

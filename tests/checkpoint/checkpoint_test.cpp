@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "checkpoint/committed.hpp"
+#include "checkpoint/output_folder.hpp"
+#include "core/hash.hpp"
+#include "input/listing.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/checkpoint/committed.hpp"
-#include "tokenmill/checkpoint/output_folder.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/input/listing.hpp"
 
 namespace tokenmill::test {
 namespace {

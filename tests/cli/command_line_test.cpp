@@ -1,4 +1,4 @@
-#include "tokenmill/cli/command_line.hpp"
+#include "cli/command_line.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,11 +2,11 @@
 
 #include <cstdlib>
 
+#include "core/hash.hpp"
+#include "core/memory_budget.hpp"
+#include "core/pages.hpp"
+#include "core/utf8.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/memory_budget.hpp"
-#include "tokenmill/core/pages.hpp"
-#include "tokenmill/core/utf8.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "dataset/index.hpp"
+#include "dataset/shard_writer.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/dataset/index.hpp"
-#include "tokenmill/dataset/shard_writer.hpp"
 
 namespace tokenmill::test {
 namespace {
@@ -76,8 +76,8 @@ TEST_P(Shards, GiveBackWhatWasWritten) {
 TEST_P(Shards, KeepMoreArraysAndTheTally) {
   const std::vector<Position> rows{{1, 2}, {3, uint64_t{1} << 40U}};
   Tally tally{3, 1, 5, 7};
-  tally.drop(Drop::null);
-  tally.drop(Drop::too_deep);
+  tally.drop(Drop("null"));
+  tally.drop(Drop("too_deep"));
   writer.begin({0, 0});
   writer.commit({2, 9}, tally, std::array{Array::of_rows<Position>("more/rows", rows)},
                 index.histogram);
@@ -93,7 +93,7 @@ TEST_P(Shards, OneThatIsNotCommittedLeavesNothing) {
   {
     ShardWriter other(layout, 42, GetParam(), 10);
     other.begin({0, 0});
-    other.reject("file", 0, Drop::invalid_json, "why");
+    other.reject("file", 0, Drop("invalid_json"), "why");
   }
   EXPECT_TRUE(fs::is_empty(layout.shards()));
   EXPECT_TRUE(fs::is_empty(layout.rejected()));

@@ -1,11 +1,11 @@
 // Any file gives an error, or a tokenizer whose tuned and plain paths agree.
 
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 #include <cstdlib>
 
+#include "core/error.hpp"
 #include "support/collector.hpp"
-#include "tokenmill/core/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tokenmill;

@@ -199,7 +199,7 @@ TEST(Boundaries, InJsonLinesLongerThanABlock) {
   std::vector<Seen> expected;
   std::vector<uint64_t> boundaries;
   for (const uint64_t kib : {1, 128, 256, 257, 0, 700, 701, 300, 2000, 1}) {
-    const std::string text(minus(kib * kKiB, 11) + (kib == 0 ? 1 : 0), 'x');
+    const std::string text(saturating_sub(kib * kKiB, 11) + (kib == 0 ? 1 : 0), 'x');
     expected.push_back({{0, file.size()}, kib > 700 ? "<too_large>" : text});
     boundaries.push_back(file.size() + random() % text.size());
     file += R"({"text":")" + text + "\"}\n";

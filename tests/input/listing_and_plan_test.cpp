@@ -3,10 +3,10 @@
 
 #include <random>
 
+#include "core/numbers.hpp"
+#include "input/listing.hpp"
+#include "input/work.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/input/listing.hpp"
-#include "tokenmill/input/work.hpp"
 
 namespace tokenmill::test {
 namespace {

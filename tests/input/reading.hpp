@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/input/listing.hpp"
-#include "tokenmill/input/record_reader.hpp"
-#include "tokenmill/input/survey.hpp"
+#include "core/utf8.hpp"
+#include "input/listing.hpp"
+#include "input/probe.hpp"
+#include "input/record_reader.hpp"
 
 namespace tokenmill::test {
 
@@ -30,7 +30,7 @@ struct Seen {
 inline InputList surveyed(const std::vector<std::string>& paths, const ReadOptions& options = {},
                           uint64_t memory = 64 * kMiB) {
   InputList inputs = list_inputs(paths, {}, kGiB);
-  survey_inputs(inputs, 0, inputs.size(), options, memory);
+  probe_inputs(inputs, 0, inputs.size(), options, memory);
   inputs.lay_out();
   return inputs;
 }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "format.hpp"
+#include "input/format.hpp"
 #include "input/reading.hpp"
 #include "support/scratch.hpp"
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/report/progress_line.hpp"
-#include "tokenmill/report/summary.hpp"
+#include "core/numbers.hpp"
+#include "report/progress_line.hpp"
+#include "report/summary.hpp"
 
 namespace tokenmill {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "tokenmill/core/token_sink.hpp"
+#include "core/token_sink.hpp"
 
 namespace tokenmill::test {
 

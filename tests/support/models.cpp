@@ -6,8 +6,8 @@
 #include <protozero/pbf_writer.hpp>
 #include <string_view>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill::test {
 namespace {

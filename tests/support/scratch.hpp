@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/file.hpp"
+#include "core/error.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill::test {
 

@@ -7,8 +7,8 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-#include "simd/avx512.hpp"
-#include "simd/vector_kernels.hpp"
+#include "tokenizer/simd/avx512.hpp"
+#include "tokenizer/simd/vector_kernels.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simd/kernels.hpp"
+#include "tokenizer/simd/kernels.hpp"
 
 namespace tokenmill::test {
 

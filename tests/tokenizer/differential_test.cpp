@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <set>
 
+#include "core/utf8.hpp"
 #include "support/collector.hpp"
 #include "support/effort.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -1,14 +1,14 @@
 // Tokenizer files, whole and damaged. The program's tests compare ids with the references.
 
-#include "formats/formats.hpp"
+#include "tokenizer/formats/formats.hpp"
 
 #include <gtest/gtest.h>
 
-#include "formats/json_tree.hpp"
 #include "support/collector.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/formats/json_tree.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill::test {
 namespace {

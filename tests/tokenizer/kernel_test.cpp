@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "all_kernels.hpp"
-#include "pair_set.hpp"
-#include "split/pair_cuts.hpp"
 #include "support/models.hpp"
+#include "tokenizer/pair_set.hpp"
+#include "tokenizer/split/pair_cuts.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -3,11 +3,11 @@
 #include <gtest/gtest.h>
 
 #include "all_kernels.hpp"
-#include "engine/preparer.hpp"
-#include "split/known_patterns.hpp"
 #include "support/effort.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
+#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/split/known_patterns.hpp"
 
 namespace tokenmill::test {
 namespace {
@@ -49,18 +49,18 @@ class Chain {
     for (const std::string_view pattern : patterns) {
       const bool is_rust = pattern == patterns::kR50k || pattern == patterns::kCl100k;
       const bool drops_gaps = pattern == patterns::kClip;
-      recipe.stages.push_back(Stage::splitting(
+      spec.stages.push_back(Stage::splitting(
           pattern == "numeric" ? match_character(CharacterSet::named(pattern))
                                : compile(pattern, is_rust ? Dialect::rust : Dialect::oniguruma),
           drops_gaps ? Delimiter::removed : Delimiter::isolated, drops_gaps));
     }
-    recipe.place_cache();
-    preparer_.emplace(recipe, work_);
+    spec.place_cache();
+    preparer_.emplace(spec, work_);
   }
 
   /// Where the words of `text` begin and end, added to `edges`.
   std::vector<const char*> edges(std::string_view text, std::vector<const char*> edges = {}) {
-    preparer_->run_stages(0, recipe.stages.size(), text, false, [&](std::string_view word) {
+    preparer_->run_stages(0, spec.stages.size(), text, false, [&](std::string_view word) {
       edges.insert(edges.end(), {word.data(), word.data() + word.size()});
     });
     return edges;
@@ -68,11 +68,11 @@ class Chain {
 
   [[nodiscard]] std::vector<uint16_t> cuts(const Kernels& kernels, const std::string& text) const {
     return cuts_by(text, [&](const char* padded, size_t size, uint16_t* cuts) {
-      return recipe.cutter->cut(kernels, padded, size, cuts);
+      return spec.cutter->cut(kernels, padded, size, cuts);
     });
   }
 
-  Recipe recipe;
+  TokenizerSpec spec;
 
  private:
   Workspace work_{kernels_for(Kernel::portable)};
@@ -91,7 +91,7 @@ TEST_P(KnownPattern, SplitsAsTheRegexEngineDoes) {
 
 TEST_P(KnownPattern, ChunksSplitAloneAsTheyDoTogether) {
   Chain chain(GetParam(), match_pattern);
-  ASSERT_TRUE(chain.recipe.cutter);
+  ASSERT_TRUE(chain.spec.cutter);
   const Kernels kernels = kernels_for(supported_kernels().back());
   const auto check = [&](const Words& texts) {
     for (const std::string& text : texts) {

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "all_kernels.hpp"
-#include "byte_level.hpp"
-#include "engine/word_cache.hpp"
-#include "model/bpe.hpp"
 #include "support/effort.hpp"
 #include "support/models.hpp"
+#include "tokenizer/byte_level.hpp"
+#include "tokenizer/engine/word_cache.hpp"
+#include "tokenizer/model/bpe.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -1,16 +1,16 @@
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 #include <gtest/gtest.h>
 #include <sentencepiece_processor.h>
 
 #include <cmath>
 
-#include "sentencepiece/model.hpp"
+#include "core/numbers.hpp"
 #include "support/collector.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/tokenizer/trainer.hpp"
+#include "tokenizer/sentencepiece/model.hpp"
+#include "tokenizer/trainer.hpp"
 
 namespace tokenmill::test {
 namespace {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 
@@ -27,7 +27,7 @@ using ByteSource = std::function<size_t(std::span<char>)>;
 /// A source whose next bytes can be looked at before they are taken.
 class Lookahead {
  public:
-  static constexpr size_t kMostWanted = size_t{96} * 1024;
+  static constexpr size_t kMaxWanted = size_t{96} * 1024;
 
   explicit Lookahead(ByteSource source) : source_(std::move(source)) {}
 
@@ -43,7 +43,7 @@ class Lookahead {
 
  private:
   ByteSource source_;
-  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(2 * kMostWanted);
+  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(2 * kMaxWanted);
   size_t begin_ = 0;
   size_t end_ = 0;
   uint64_t fetched_ = 0;

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <new>
 
-#include "bytes/byte_source.hpp"
+#include "input/bytes/byte_source.hpp"
 
 namespace tokenmill {
 namespace {
@@ -176,7 +176,7 @@ class Decompressor {
  private:
   // Zeros are padding. Anything else must be another member.
   bool start_member() {
-    const size_t longest_header = name_ == "gzip" ? Lookahead::kMostWanted : 32;
+    const size_t longest_header = name_ == "gzip" ? Lookahead::kMaxWanted : 32;
     while (!packed_.peek().empty() && packed_.peek()[0] == '\0') packed_.take(1);
     // Only a gzip header with a name, comment or extra field can be long.
     std::span<char> head = packed_.peek(1024);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "bytes/byte_source.hpp"
+#include "input/bytes/byte_source.hpp"
 
 namespace tokenmill {
 
@@ -10,7 +10,7 @@ std::span<char> Lookahead::peek(size_t wanted) {
     std::memmove(buffer_.get(), buffer_.get() + begin_, end_ - begin_);
     end_ -= std::exchange(begin_, 0);
     // It starts small, since a file may be opened only to see what it is.
-    const size_t block = std::clamp<size_t>(fetched_, 4 * kKiB, kMostWanted);
+    const size_t block = std::clamp<size_t>(fetched_, 4 * kKiB, kMaxWanted);
     const size_t count = source_({buffer_.get() + end_, block});
     if (count == 0) break;
     end_ += count;

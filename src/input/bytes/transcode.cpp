@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "bytes/byte_source.hpp"
-#include "tokenmill/input/read_options.hpp"
+#include "input/bytes/byte_source.hpp"
+#include "input/read_options.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,4 +1,4 @@
-#include "json/json_field.hpp"
+#include "input/json/json_field.hpp"
 
 #include <fmt/format.h>
 #include <simdjson.h>
@@ -9,8 +9,8 @@
 #include <optional>
 #include <utility>
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -110,7 +110,7 @@ class JsonField::Parser {
     if (const error_code error = parse(json, path)) {
       reject(error, json, record);
     } else if (found_.empty()) {
-      record.reject(Drop::missing_field, describe_missing(json, path));
+      record.reject(Drop("missing_field"), describe_missing(json, path));
     } else if (found_[0] == '"') {
       record.replaced += mended_;
       return text_;
@@ -118,7 +118,7 @@ class JsonField::Parser {
       return trimmed(found_);
     } else if (found_[0] != 'n') {
       record.reject(
-          Drop::not_a_string,
+          Drop("not_a_string"),
           fmt::format("field \"{}\" is {}, not a string; give --field the path of a string", path,
                       kind_of(found_[0])));
     }
@@ -143,7 +143,7 @@ class JsonField::Parser {
     if (json.size() > parser_.capacity()) {
       // Versions differ in how deep they can go unless they are told.
       const error_code error =
-          parser_.allocate(std::max(json.size(), Window::kOrdinaryRecord), kMostNested + 8);
+          parser_.allocate(std::max(json.size(), Window::kOrdinaryRecord), kMaxNested + 8);
       if (error != simdjson::SUCCESS) return error;
     }
     return parser_.iterate(json.data(), json.size(), json.size() + Window::kPadding).get(document);
@@ -192,7 +192,7 @@ class JsonField::Parser {
     if (first != '{' && first != '[') {
       return is_scalar(trimmed(token)) ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
     }
-    if (depth >= kMostNested) return simdjson::DEPTH_ERROR;
+    if (depth >= kMaxNested) return simdjson::DEPTH_ERROR;
     if (first == '{') {
       ondemand::object object;
       if (const auto error = value.get_object().get(object)) return error;
@@ -226,20 +226,20 @@ class JsonField::Parser {
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     const char first = json.front();
     if (error == simdjson::UTF8_ERROR || !is_valid_utf8(json)) {
-      record.reject(Drop::invalid_utf8, "");
+      record.reject(Drop("invalid_utf8"), "");
     } else if (error == simdjson::DEPTH_ERROR) {
-      record.reject(Drop::too_deep,
-                    fmt::format("the record is nested over {} deep; flatten it", kMostNested));
+      record.reject(Drop("too_deep"),
+                    fmt::format("the record is nested over {} deep; flatten it", kMaxNested));
     } else if (first == '[' || first == '"' || is_scalar(trimmed(json))) {
-      record.reject(Drop::not_an_object,
+      record.reject(Drop("not_an_object"),
                     fmt::format("the record is {}, not a JSON object; write an object for each",
                                 kind_of(first)));
     } else if (first != '{') {
       record.reject(
-          Drop::invalid_json,
+          Drop("invalid_json"),
           "the record is not a JSON object; repair it, or for plain text use --format text");
     } else {
-      record.reject(Drop::invalid_json,
+      record.reject(Drop("invalid_json"),
                     fmt::format("invalid JSON: {}; {}", explain(error),
                                 error == simdjson::TRAILING_CONTENT
                                     ? "if its records are not lines, give --format json"
@@ -249,7 +249,7 @@ class JsonField::Parser {
 
   // Lists the record's keys, and proposes the one with the longest string.
   std::string describe_missing(std::string_view json, std::string_view path) {
-    constexpr size_t kMostShown = 12;
+    constexpr size_t kMaxShown = 12;
     constexpr size_t kLongestShown = 60;
     std::string keys;
     std::string proposal = "with the name of the one that holds the text";
@@ -261,7 +261,7 @@ class JsonField::Parser {
       std::string_view name;
       if (member.unescaped_key().get(name) != simdjson::SUCCESS) name = "?";
       const std::string key = printable(name.substr(0, kLongestShown));
-      if (++count <= kMostShown) keys += fmt::format("{}\"{}\"", count > 1 ? ", " : "", key);
+      if (++count <= kMaxShown) keys += fmt::format("{}\"{}\"", count > 1 ? ", " : "", key);
       const std::string_view token = member.value().raw_json_token();
       if (token.front() == '"' && token.size() > longest) {
         longest = token.size();
@@ -270,7 +270,7 @@ class JsonField::Parser {
     }
     if (count == 0) return fmt::format("no field \"{}\": the object is empty; repair it", path);
     return fmt::format("no field \"{}\" (found {}{}); use --field {}", path, keys,
-                       count > kMostShown ? ", ..." : "", proposal);
+                       count > kMaxShown ? ", ..." : "", proposal);
   }
 
   ondemand::parser parser_;
@@ -299,7 +299,7 @@ void JsonField::extract(std::string_view json, Record& record) {
   };
   if (!context_.maker.uses_table()) {
     join(json);
-    if (record.drop != Drop::invalid_utf8) return;
+    if (record.drop != Drop("invalid_utf8")) return;
     record.drop.reset();
   }
   if (const auto decoded = context_.maker.decode(json, record)) join(*decoded);

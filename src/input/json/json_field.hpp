@@ -3,14 +3,14 @@
 #include <memory>
 #include <string_view>
 
-#include "format_reader.hpp"
+#include "input/format_reader.hpp"
 
 namespace tokenmill {
 
 /// Takes the text out of JSON records.
 class JsonField {
  public:
-  static constexpr size_t kMostNested = 1000;
+  static constexpr size_t kMaxNested = 1000;
 
   explicit JsonField(ReadContext& context);
   JsonField(const JsonField&) = delete;

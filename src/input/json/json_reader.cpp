@@ -1,8 +1,8 @@
-#include "json/json_reader.hpp"
+#include "input/json/json_reader.hpp"
 
 #include <utility>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

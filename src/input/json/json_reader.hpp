@@ -1,8 +1,8 @@
 #pragma once
 
-#include "format_reader.hpp"
-#include "json/json_field.hpp"
-#include "json/json_scanner.hpp"
+#include "input/format_reader.hpp"
+#include "input/json/json_field.hpp"
+#include "input/json/json_scanner.hpp"
 
 namespace tokenmill {
 

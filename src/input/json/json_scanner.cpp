@@ -1,4 +1,4 @@
-#include "json/json_scanner.hpp"
+#include "input/json/json_scanner.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,17 +1,17 @@
-#include "json/jsonl_reader.hpp"
+#include "input/json/jsonl_reader.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "json/json_scanner.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
+#include "input/json/json_scanner.hpp"
 
 namespace tokenmill {
 
 // A line starts at `begin` if the byte before is a line end, so that is where the search starts.
 void JsonlReader::open(uint64_t begin, uint64_t end) {
   in_line_ = begin > 0;
-  next_ = minus(begin, 1);
+  next_ = saturating_sub(begin, 1);
   end_ = end;
   window_.seek(next_);
 }

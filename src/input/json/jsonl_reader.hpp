@@ -1,7 +1,7 @@
 #pragma once
 
-#include "format_reader.hpp"
-#include "json/json_field.hpp"
+#include "input/format_reader.hpp"
+#include "input/json/json_field.hpp"
 
 namespace tokenmill {
 

@@ -1,10 +1,10 @@
-#include "parquet/parquet_reader.hpp"
+#include "input/parquet/parquet_reader.hpp"
 
 #include <algorithm>
 #include <atomic>
 
-#include "tokenmill/core/module.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/plugin.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -19,7 +19,7 @@ std::atomic<bool>& has_loaded_arrow() {
 
 OpenParquet load_module(const std::string& path) {
   static void* const open =
-      function_in_module(TOKENMILL_PARQUET_MODULE, "tokenmill_open_parquet", path + " is Parquet");
+      function_in_plugin(TOKENMILL_PARQUET_PLUGIN, "tokenmill_open_parquet", path + " is Parquet");
   has_loaded_arrow() = true;
   return reinterpret_cast<OpenParquet>(open);
 }
@@ -96,8 +96,8 @@ bool ParquetReader::next(Record& record) {
     } catch (const std::domain_error& error) {
       next_ = group_end_;
       if (row >= begin_) {
-        record.reject(Drop::damaged, fmt::format("rows {} to {} are lost; {}", row, next_ - 1,
-                                                 parquet_fault(error)));
+        record.reject(Drop("damaged"), fmt::format("rows {} to {} are lost; {}", row, next_ - 1,
+                                                   parquet_fault(error)));
       }
     }
     if (row >= begin_) return true;
@@ -115,7 +115,7 @@ void ParquetReader::take_text(std::span<const ParquetFile::Value> values, Record
       return context_.maker.decode(text, record);
     } else if (kind == Kind::missing) {
       record.reject(
-          Drop::missing_field,
+          Drop("missing_field"),
           fmt::format("no field \"{}\", since its list is too short; give --field another",
                       context_.options.text.fields[field]));
     }

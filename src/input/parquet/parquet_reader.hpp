@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "format_reader.hpp"
-#include "parquet/module.hpp"
+#include "input/format_reader.hpp"
+#include "input/parquet/plugin.hpp"
 
 namespace tokenmill {
 

@@ -1,4 +1,4 @@
-#include "table/row_scanner.hpp"
+#include "input/table/row_scanner.hpp"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ void RowScanner::start(const TableDialect& dialect) {
 }
 
 void RowScanner::end_cell(uint64_t end, bool is_quoted, bool row_ends) {
-  if (++count_ <= kMostCells) cells_.push_back({cell_start_ + (is_quoted ? 1 : 0), end, is_quoted});
+  if (++count_ <= kMaxCells) cells_.push_back({cell_start_ + (is_quoted ? 1 : 0), end, is_quoted});
   state_ = row_ends ? State::done : State::cell_start;
 }
 

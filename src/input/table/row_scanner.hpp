@@ -22,7 +22,7 @@ struct TableDialect {
 class RowScanner {
  public:
   /// More are counted, but not kept.
-  static constexpr size_t kMostCells = 16384;
+  static constexpr size_t kMaxCells = 16384;
 
   /// Offsets in the row, without the quotes around it.
   struct Cell {

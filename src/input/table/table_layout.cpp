@@ -1,11 +1,11 @@
-#include "table/table_layout.hpp"
+#include "input/table/table_layout.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "format_reader.hpp"
-#include "table/row_scanner.hpp"
+#include "input/format_reader.hpp"
+#include "input/table/row_scanner.hpp"
 
 namespace tokenmill {
 

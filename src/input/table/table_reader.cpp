@@ -1,9 +1,9 @@
-#include "table/table_reader.hpp"
+#include "input/table/table_reader.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -32,10 +32,10 @@ void TableReader::shrink() {
 // size limit is not, so a stray quote in it ends the file. False if it is cut short.
 bool TableReader::scan_row(uint64_t start, Record& record) {
   const uint64_t largest = context_.options.max_record_size;
-  const uint64_t most_held =
+  const uint64_t max_held =
       std::max(Window::kOrdinaryRecord, context_.memory.for_record() / kRowCopies);
   for (uint64_t furthest = start; !scanner_.is_done();) {
-    const bool is_held = !in_row_ && furthest - start <= most_held;
+    const bool is_held = !in_row_ && furthest - start <= max_held;
     const bool has_more = window_.reach(is_held ? start : next_, next_ + 1);
     if (has_more) next_ += scanner_.scan(window_.view(next_));
     if (!has_more) scanner_.finish();
@@ -95,14 +95,14 @@ bool TableReader::next(Record& record) {
 void TableReader::take_text(std::string_view row, Record& record) {
   const std::vector<RowScanner::Cell>& cells = scanner_.cells();
   if (had_stray_quote_ && layout_->dialect.delimiter != '\t') {
-    return record.reject(Drop::invalid_row,
+    return record.reject(Drop("invalid_row"),
                          "a quoted cell has text after its closing quote; double the quotes inside "
                          "it, or give --quoting none");
   }
   const auto is_filled = [](const RowScanner::Cell& cell) { return cell.end > cell.begin; };
   const auto extra = cells.begin() + static_cast<ptrdiff_t>(std::min(layout_->width, cells.size()));
   if (std::any_of(extra, cells.end(), is_filled)) {
-    return record.reject(Drop::invalid_row,
+    return record.reject(Drop("invalid_row"),
                          fmt::format("the row has {} cells, not {}; quote the cells that hold the "
                                      "delimiter, or name another with --delimiter",
                                      scanner_.cell_count(), layout_->width));
@@ -113,8 +113,9 @@ void TableReader::take_text(std::string_view row, Record& record) {
     if (column < cells.size()) {
       return context_.maker.decode(text_of_cell(row, cells[column], unquoted_), record);
     }
-    record.reject(Drop::missing_field, fmt::format("the row has {}, and so no column {}; repair it",
-                                                   format_count(cells.size(), "cell"), column + 1));
+    record.reject(Drop("missing_field"),
+                  fmt::format("the row has {}, and so no column {}; repair it",
+                              format_count(cells.size(), "cell"), column + 1));
     return {};
   };
   if (context_.options.keys.empty()) return context_.maker.join(record, value_of);

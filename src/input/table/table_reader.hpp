@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "format_reader.hpp"
-#include "table/table_layout.hpp"
+#include "input/format_reader.hpp"
+#include "input/table/table_layout.hpp"
 
 namespace tokenmill {
 

@@ -6,27 +6,27 @@
 #include <cstring>
 #include <span>
 
-#include "engine/preparer.hpp"
-#include "engine/word_cache.hpp"
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/engine/word_cache.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 
 /// The hot part of the engine: cuts a piece of text into chunks a window at a time, looks them up,
-/// and sends those that the cache lacks through the rest of the recipe.
+/// and sends those that the cache lacks through the rest of the spec.
 template <class Id>
 class ChunkEncoder {
  public:
   /// With `tokens`, those are looked for in each chunk that the cache lacks.
-  ChunkEncoder(const Recipe& recipe, const AddedTokenFinder* tokens, Preparer& preparer,
+  ChunkEncoder(const TokenizerSpec& spec, const AddedTokenFinder* tokens, Preparer& preparer,
                Workspace& work, const EncoderOptions& options)
-      : recipe_(recipe),
+      : spec_(spec),
         tokens_(tokens),
         preparer_(preparer),
         work_(work),
-        running_(recipe.model->running_score()),
-        plain_(options.plain || recipe.library),
-        gathers_(running_ == nullptr && !recipe.unknown),
+        running_(spec.model->running_score()),
+        plain_(options.plain || spec.library),
+        gathers_(running_ == nullptr && !spec.unknown),
         cache_(options.cache_bytes) {}
 
   /// Starts a text.
@@ -85,8 +85,8 @@ class ChunkEncoder {
   static constexpr char kTokenMark = '\xFE';
   static constexpr size_t kTokenBytes = 5;
   // Twice what a real tokenizer gives at worst: a byte, after the three of a space mark.
-  static constexpr size_t kMostIdsPerByte = 8;
-  static_assert(kKernelWindow * kMostIdsPerByte + kPadding <= TokenSink::kMostReserved);
+  static constexpr size_t kMaxIdsPerByte = 8;
+  static_assert(kKernelWindow * kMaxIdsPerByte + kPadding <= TokenSink::kMaxReserved);
 
   char* window() { return buffer_.data() + kPadding; }
 
@@ -97,8 +97,8 @@ class ChunkEncoder {
   size_t load_and_cut(std::string_view text) {
     char* const at = window() + filled();
     std::memcpy(at, text.data(), text.size());
-    if (!recipe_.cutter) return 0;
-    return recipe_.cutter->cut(work_.kernels, at, text.size(), &bounds_[chunks_ + 1]);
+    if (!spec_.cutter) return 0;
+    return spec_.cutter->cut(work_.kernels, at, text.size(), &bounds_[chunks_ + 1]);
   }
 
   // Encodes the start of a long piece and returns its length. The last chunk of a window may go
@@ -117,7 +117,7 @@ class ChunkEncoder {
 
   // The first `searched` bytes hold no cut. Windows overlap, since a cut depends on its neighbours.
   size_t length_of_long_chunk(std::string_view piece, size_t searched) {
-    while (recipe_.cutter && searched < piece.size()) {
+    while (spec_.cutter && searched < piece.size()) {
       const size_t begin = character_start(piece, searched - 16);
       searched = character_start(piece, begin + kKernelWindow);
       if (load_and_cut(piece.substr(begin, searched - begin)) > 0) return begin + bounds_[1];
@@ -130,7 +130,7 @@ class ChunkEncoder {
     const auto bounds = std::span(bounds_).first(std::exchange(chunks_, 0) + 1);
     const float start = work_.score;
     if (running_ != nullptr && std::abs(start) > running_->limit) return false;
-    Id* const first = sink_->reserve<Id>(bounds.back() * kMostIdsPerByte + kPadding);
+    Id* const first = sink_->reserve<Id>(bounds.back() * kMaxIdsPerByte + kPadding);
     scored_ = first;
     furthest_score_ = 0;
     Id* const end = cache_.encode(window(), bounds, first, *this);
@@ -169,7 +169,7 @@ class ChunkEncoder {
       missing_[1] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
       written_ = 0;
     }
-    const Id* const limit = out + chunk.size() * kMostIdsPerByte;
+    const Id* const limit = out + chunk.size() * kMaxIdsPerByte;
     const auto put = [&](TokenId id) {
       if (out == limit) refuse_growth();
       *out++ = static_cast<Id>(id);
@@ -227,8 +227,8 @@ class ChunkEncoder {
     bool lasts = true;
     const auto on_text = [&](std::string_view piece) {
       preparer_.run_stages(
-          recipe_.first_cached_stage, recipe_.stages.size(), piece, false,
-          [&](std::string_view word) { lasts = recipe_.model->encode(word, work_, ids) && lasts; });
+          spec_.first_cached_stage, spec_.stages.size(), piece, false,
+          [&](std::string_view word) { lasts = spec_.model->encode(word, work_, ids) && lasts; });
     };
     if (tokens_ == nullptr) {
       on_text(text);
@@ -240,10 +240,10 @@ class ChunkEncoder {
 
   // Counts the unknowns among the ids last reserved, fuses them if need be, and keeps the rest.
   void keep(Id* first, Id* end) {
-    if (recipe_.unknown && first != end) {
-      const auto unknown = static_cast<Id>(*recipe_.unknown);
+    if (spec_.unknown && first != end) {
+      const auto unknown = static_cast<Id>(*spec_.unknown);
       auto count = static_cast<uint64_t>(std::count(first, end, unknown));
-      if (recipe_.fuse_unknown && count > 0) {
+      if (spec_.fuse_unknown && count > 0) {
         end = std::remove_if(first, end, [&](Id id) {
           const bool repeats = std::exchange(after_unknown_, id == unknown) && id == unknown;
           count -= repeats ? 1 : 0;
@@ -258,10 +258,10 @@ class ChunkEncoder {
   }
 
   [[noreturn]] static void refuse_growth() {
-    throw Error("this tokenizer makes over {} ids of a byte; use --encoder plain", kMostIdsPerByte);
+    throw Error("this tokenizer makes over {} ids of a byte; use --encoder plain", kMaxIdsPerByte);
   }
 
-  const Recipe& recipe_;
+  const TokenizerSpec& spec_;
   const AddedTokenFinder* tokens_;
   Preparer& preparer_;
   Workspace& work_;

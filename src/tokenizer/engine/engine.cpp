@@ -1,24 +1,25 @@
-#include "engine/engine.hpp"
+#include "tokenizer/engine/engine.hpp"
 
 #include <algorithm>
 
-#include "engine/chunk_encoder.hpp"
-#include "engine/preparer.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/engine/chunk_encoder.hpp"
+#include "tokenizer/engine/preparer.hpp"
 
 namespace tokenmill {
 namespace {
 
-std::vector<AddedToken> tokens_to_find(const Recipe& recipe, bool normalized) {
+std::vector<AddedToken> tokens_to_find(const TokenizerSpec& spec, bool normalized) {
   Workspace work(kernels_for(Kernel::portable));
   work.allowance.limit = UINT64_MAX;
-  return Preparer(recipe, work).added_tokens(normalized);
+  return Preparer(spec, work).added_tokens(normalized);
 }
 
-std::optional<Program::LateTokens> late_tokens_of(const Recipe& recipe) {
-  if (!recipe.has_tokens_within_chunks) return {};
+std::optional<Program::LateTokens> late_tokens_of(const TokenizerSpec& spec) {
+  if (!spec.has_tokens_within_chunks) return {};
   std::vector<AddedToken> layout;
   std::vector<AddedToken> obstacles{{std::string(kSpaceMark)}};
-  for (const AddedToken& token : recipe.added()) {
+  for (const AddedToken& token : spec.added()) {
     (token.is_layout() ? layout : obstacles).push_back({token.text, token.id});
   }
   return Program::LateTokens{{std::move(layout), false}, {std::move(obstacles), false}};
@@ -29,11 +30,11 @@ class Engine final : public Encoder {
  public:
   Engine(const Program& program, const EncoderOptions& options)
       : program_(program),
-        recipe_(program.recipe),
+        spec_(program.spec),
         work_(kernels_for(options.kernel.value_or(supported_kernels().back()))),
-        preparer_(recipe_, work_),
+        preparer_(spec_, work_),
         late_(program.late_tokens && !options.plain ? &*program.late_tokens : nullptr),
-        chunks_(recipe_, late_ != nullptr ? &late_->layout : nullptr, preparer_, work_, options) {}
+        chunks_(spec_, late_ != nullptr ? &late_->layout : nullptr, preparer_, work_, options) {}
 
   using Encoder::encode;
   uint64_t encode(std::string_view text, Edges edges, TokenSink& sink, uint64_t memory) override {
@@ -66,7 +67,7 @@ class Engine final : public Encoder {
       at_start = false;
     };
     const auto on_normalized = [&](std::string_view piece) {
-      preparer_.run_stages(0, recipe_.first_cached_stage, piece, at_start,
+      preparer_.run_stages(0, spec_.first_cached_stage, piece, at_start,
                            [&](std::string_view word) { chunks_.encode(word); });
     };
     const auto on_raw = [&](std::string_view piece) {
@@ -77,7 +78,7 @@ class Engine final : public Encoder {
   }
 
   const Program& program_;
-  const Recipe& recipe_;
+  const TokenizerSpec& spec_;
   Workspace work_;
   Preparer preparer_;
   const Program::LateTokens* late_;
@@ -86,14 +87,14 @@ class Engine final : public Encoder {
 
 }  // namespace
 
-Program::Program(const Recipe& finished, bool parse_special)
-    : recipe(finished),
+Program::Program(const TokenizerSpec& finished, bool parse_special)
+    : spec(finished),
       raw_tokens(tokens_to_find(finished, false), parse_special),
       normalized_tokens(tokens_to_find(finished, true), parse_special),
       late_tokens(late_tokens_of(finished)) {}
 
 std::unique_ptr<Encoder> make_engine(const Program& program, const EncoderOptions& options) {
-  if (id_bytes_for(program.recipe.vocab_size()) == sizeof(uint16_t)) {
+  if (id_bytes_for(program.spec.vocab_size()) == sizeof(uint16_t)) {
     return std::make_unique<Engine<uint16_t>>(program, options);
   }
   return std::make_unique<Engine<uint32_t>>(program, options);

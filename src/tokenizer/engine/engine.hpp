@@ -3,20 +3,20 @@
 #include <memory>
 #include <optional>
 
-#include "recipe.hpp"
-#include "tokenmill/tokenizer/tokenizer.hpp"
+#include "tokenizer/spec.hpp"
+#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 
-/// A recipe with what is derived from all of it. The recipe must outlive this.
+/// A spec with what is derived from all of it. The spec must outlive this.
 struct Program {
-  Program(const Recipe& finished, bool parse_special);
+  Program(const TokenizerSpec& finished, bool parse_special);
 
-  const Recipe& recipe;
+  const TokenizerSpec& spec;
   AddedTokenFinder raw_tokens;
   AddedTokenFinder normalized_tokens;
 
-  /// If the recipe has tokens within its chunks: those, and what a text must not have besides.
+  /// If the spec has tokens within its chunks: those, and what a text must not have besides.
   struct LateTokens {
     AddedTokenFinder layout;
     AddedTokenFinder obstacles;

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <span>
 
-#include "engine/word_bytes.hpp"
-#include "simd/kernels.hpp"
+#include "tokenizer/engine/word_bytes.hpp"
+#include "tokenizer/simd/kernels.hpp"
 
 namespace tokenmill {
 
@@ -21,15 +21,15 @@ template <class Id>
 class FrontTable {
  public:
   static constexpr size_t kLongestWord = 16;
-  static constexpr size_t kMostIds = 16 / sizeof(Id) - 1;
+  static constexpr size_t kMaxIds = 16 / sizeof(Id) - 1;
 
   using Key = std::array<uint64_t, 2>;
   struct Entry {
     Key key;
-    std::array<Id, kMostIds + 1> ids;  // The last is their number.
+    std::array<Id, kMaxIds + 1> ids;  // The last is their number.
   };
 
-  static constexpr size_t kMostBytes = size_t{2} << 20U;
+  static constexpr size_t kMaxBytes = size_t{2} << 20U;
 
   /// `memory` must be zeroed, and a power of two in size. Two keys must match nothing: zeros, until
   /// that word is put, and that of words that are too long. So their places are given a key that no
@@ -47,7 +47,7 @@ class FrontTable {
   }
 
   [[nodiscard]] Entry& entry_for(const Key& key) const {
-    constexpr unsigned kUnusedBits = 64 - std::countr_zero(kMostBytes);
+    constexpr unsigned kUnusedBits = 64 - std::countr_zero(kMaxBytes);
     const uint64_t hash = (key[0] + 9 * key[1]) * 0x9E3779B97F4A7C15U;
     return *reinterpret_cast<Entry*>(entries_ + (hash >> kUnusedBits & mask_));
   }
@@ -55,7 +55,7 @@ class FrontTable {
   /// Passes over a word that does not fit. `ids` must be readable for a whole entry.
   void put(const char* word, size_t length, const Id* ids, size_t count) {
     const Key key = key_of(word, length);
-    const bool fits = (length <= kLongestWord) & (count <= kMostIds);
+    const bool fits = (length <= kLongestWord) & (count <= kMaxIds);
     Entry& entry = *(fits ? &entry_for(key) : &spare_);
     entry.key = key;
     std::memcpy(entry.ids.data(), ids, sizeof(entry.ids));

@@ -1,20 +1,20 @@
-#include "engine/preparer.hpp"
+#include "tokenizer/engine/preparer.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
 
 namespace tokenmill {
 
-Preparer::Preparer(const Recipe& recipe, Workspace& work)
-    : recipe_(recipe), work_(work), normalized_{Scratch(work.allowance), Scratch(work.allowance)} {
-  while (rewritten_.size() < recipe.stages.size()) rewritten_.emplace_back(work.allowance);
+Preparer::Preparer(const TokenizerSpec& spec, Workspace& work)
+    : spec_(spec), work_(work), normalized_{Scratch(work.allowance), Scratch(work.allowance)} {
+  while (rewritten_.size() < spec.stages.size()) rewritten_.emplace_back(work.allowance);
 }
 
 std::string_view Preparer::normalize(std::string_view text) {
   longest_normalized_ = text.size();
-  for (const NormalizerPtr& normalizer : recipe_.normalizers) {
+  for (const NormalizerPtr& normalizer : spec_.normalizers) {
     if (text.empty()) break;
     Scratch& out = normalized_[normalized_[0].holds(text) ? 1 : 0];
     out.clear();
@@ -27,7 +27,7 @@ std::string_view Preparer::normalize(std::string_view text) {
 std::vector<AddedToken> Preparer::added_tokens(bool normalized) {
   std::vector<AddedToken> tokens;
   std::set<std::string> texts;
-  for (const AddedToken& token : recipe_.added()) {
+  for (const AddedToken& token : spec_.added()) {
     if (token.normalized != normalized) continue;
     std::string& text = tokens.emplace_back(token).text;
     if (normalized) text = normalize(token.text);
@@ -39,12 +39,12 @@ std::vector<AddedToken> Preparer::added_tokens(bool normalized) {
   return tokens;
 }
 
-uint64_t Preparer::copies(const Recipe& recipe) {
+uint64_t Preparer::copies(const TokenizerSpec& spec) {
   const auto rewrites = [](const Stage& stage) { return stage.rewrite != nullptr; };
-  const auto whole = std::find_if_not(recipe.stages.begin(), recipe.stages.end(), rewrites);
+  const auto whole = std::find_if_not(spec.stages.begin(), spec.stages.end(), rewrites);
   // The last of these may turn each space into three bytes.
-  return std::min<uint64_t>(recipe.normalizers.size(), 2) +
-         3 * static_cast<uint64_t>(whole - recipe.stages.begin()) / 2;
+  return std::min<uint64_t>(spec.normalizers.size(), 2) +
+         3 * static_cast<uint64_t>(whole - spec.stages.begin()) / 2;
 }
 
 uint64_t Preparer::memory_for(std::string_view text) {
@@ -56,7 +56,7 @@ uint64_t Preparer::memory_for(std::string_view text) {
     bytes += longest_normalized_;
     text.remove_prefix(length);
   }
-  return copies(recipe_) * bytes;
+  return copies(spec_) * bytes;
 }
 
 void Preparer::release() {

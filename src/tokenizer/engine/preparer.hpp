@@ -4,14 +4,14 @@
 #include <deque>
 #include <string_view>
 
-#include "recipe.hpp"
+#include "tokenizer/spec.hpp"
 
 namespace tokenmill {
 
-/// Runs a recipe's normalizers and stages, with the buffers that they write to.
+/// Runs a spec's normalizers and stages, with the buffers that they write to.
 class Preparer {
  public:
-  Preparer(const Recipe& recipe, Workspace& work);
+  Preparer(const TokenizerSpec& spec, Workspace& work);
 
   /// The result lasts until the next call.
   std::string_view normalize(std::string_view text);
@@ -19,32 +19,32 @@ class Preparer {
   /// Calls `visit` with each word that the stages from `first` up to `last` make of `text`.
   template <class Visit>
   void run_stages(size_t first, size_t last, std::string_view text, bool at_start, Visit&& visit) {
-    for (; first < last && recipe_.stages[first].rewrite; ++first) {
-      const Stage& stage = recipe_.stages[first];
+    for (; first < last && spec_.stages[first].rewrite; ++first) {
+      const Stage& stage = spec_.stages[first];
       if (stage.at_start_only && !at_start) continue;
       rewritten_[first].clear();
       text = stage.rewrite->apply(text, rewritten_[first], work_);
       if (text.empty()) return;
     }
     if (first == last) return visit(text);
-    recipe_.stages[first].split(text, work_, [&](std::string_view part) {
+    spec_.stages[first].split(text, work_, [&](std::string_view part) {
       run_stages(first + 1, last, part, false, visit);
     });
   }
 
-  /// The recipe's added tokens of one sort, as they must stand in the text to be found.
+  /// The spec's added tokens of one sort, as they must stand in the text to be found.
   std::vector<AddedToken> added_tokens(bool normalized);
 
   /// About what the buffers take for a text, found by normalizing it in slices.
   uint64_t memory_for(std::string_view text);
 
   /// How many buffers may hold a whole text at once.
-  static uint64_t copies(const Recipe& recipe);
+  static uint64_t copies(const TokenizerSpec& spec);
 
   void release();
 
  private:
-  const Recipe& recipe_;
+  const TokenizerSpec& spec_;
   Workspace& work_;
   std::array<Scratch, 2> normalized_;
   std::deque<Scratch> rewritten_;  // One for each stage.

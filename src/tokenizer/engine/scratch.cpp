@@ -1,8 +1,8 @@
-#include "engine/scratch.hpp"
+#include "tokenizer/engine/scratch.hpp"
 
 #include <functional>
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 

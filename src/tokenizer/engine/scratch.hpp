@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "tokenmill/core/pages.hpp"
+#include "core/pages.hpp"
 
 namespace tokenmill {
 

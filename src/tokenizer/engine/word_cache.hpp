@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
-#include "engine/front_table.hpp"
-#include "engine/word_store.hpp"
-#include "tokenmill/core/pages.hpp"
+#include "core/pages.hpp"
+#include "tokenizer/engine/front_table.hpp"
+#include "tokenizer/engine/word_store.hpp"
 
 namespace tokenmill {
 
@@ -74,9 +74,7 @@ class WordCache {
   };
 
   [[nodiscard]] std::span<char> memory() const { return {pages_.data(), pages_.size()}; }
-  [[nodiscard]] size_t front_bytes() const {
-    return std::min(Front::kMostBytes, pages_.size() / 2);
-  }
+  [[nodiscard]] size_t front_bytes() const { return std::min(Front::kMaxBytes, pages_.size() / 2); }
 
   [[gnu::noinline]] void ask_front(const char* text, std::span<const uint16_t> bounds) {
     const Front front = front_;  // A copy, which no store can be thought to change.
@@ -177,7 +175,7 @@ class WordCache {
   Pages pages_;
   Front front_;
   WordStore<Id> store_;
-  std::array<Id, kBatch * FrontTable<Id>::kMostIds + kPadding> found_{};
+  std::array<Id, kBatch * FrontTable<Id>::kMaxIds + kPadding> found_{};
   size_t found_count_ = 0;
   std::array<Probe, kBatch> probes_{};
   std::array<uint32_t, kBatch> lacking_{};

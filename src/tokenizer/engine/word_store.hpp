@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/word_bytes.hpp"
+#include "tokenizer/engine/word_bytes.hpp"
 
 namespace tokenmill {
 

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "engine/scratch.hpp"
-#include "model/merger.hpp"
-#include "simd/kernels.hpp"
-#include "tokenmill/core/token_sink.hpp"
+#include "core/token_sink.hpp"
+#include "tokenizer/engine/scratch.hpp"
+#include "tokenizer/model/merger.hpp"
+#include "tokenizer/simd/kernels.hpp"
 
 namespace tokenmill {
 
@@ -29,7 +29,7 @@ struct Workspace {
 /// The ids of one word. When it is full, it calls its owner, who must clear it or throw.
 class IdList {
  public:
-  static constexpr size_t kCapacity = TokenSink::kMostReserved;
+  static constexpr size_t kCapacity = TokenSink::kMaxReserved;
 
   explicit IdList(std::function<void()> when_full) : when_full_(std::move(when_full)) {}
 

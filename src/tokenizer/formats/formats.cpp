@@ -1,9 +1,9 @@
-#include "formats/formats.hpp"
+#include "tokenizer/formats/formats.hpp"
 
 #include <algorithm>
 
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,14 +1,14 @@
 #pragma once
 
-// The readers of tokenizer files. Each fills an empty recipe.
+// The readers of tokenizer files. Each fills an empty spec.
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "recipe.hpp"
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/tokenizer/options.hpp"
+#include "core/error.hpp"
+#include "tokenizer/options.hpp"
+#include "tokenizer/spec.hpp"
 
 namespace tokenmill {
 
@@ -26,10 +26,12 @@ ModelFormat format_of_model(std::string_view start, const std::string& origin);
 
 /// Spare capacity of kJsonPadding in `bytes` saves a copy.
 inline constexpr size_t kJsonPadding = 64;
-void read_hugging_face(std::string bytes, Recipe& recipe);
-void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
-void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
-void read_youtokentome(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe);
+void read_hugging_face(std::string bytes, TokenizerSpec& spec);
+void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
+                        TokenizerSpec& spec);
+void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, TokenizerSpec& spec);
+void read_youtokentome(std::string_view bytes, const TokenizerOptions& options,
+                       TokenizerSpec& spec);
 
 /// Throws Damage unless it is base64.
 std::string from_base64(std::string_view text);

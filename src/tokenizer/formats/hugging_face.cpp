@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/formats.hpp"
-#include "formats/hugging_face_steps.hpp"
-#include "model/bpe.hpp"
-#include "model/unigram.hpp"
-#include "model/word_piece.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/formats/hugging_face_steps.hpp"
+#include "tokenizer/model/bpe.hpp"
+#include "tokenizer/model/unigram.hpp"
+#include "tokenizer/model/word_piece.hpp"
 
 namespace tokenmill {
 namespace {
@@ -18,9 +18,9 @@ bool is_replace(const JsonTree& step, std::string_view from, std::string_view to
 
 class HuggingFaceReader {
  public:
-  HuggingFaceReader(std::string bytes, Recipe& recipe)
-      : recipe_(recipe),
-        tables_{recipe.vocabulary, {}, {}},
+  HuggingFaceReader(std::string bytes, TokenizerSpec& spec)
+      : spec_(spec),
+        tables_{spec.vocabulary, {}, {}},
         file_(parse_json_tree(std::move(bytes), &tables_)),
         model_(file_["model"]) {}
 
@@ -31,7 +31,7 @@ class HuggingFaceReader {
     }
     const std::string version = file_["version"].string_or("1.0");
     if (version != "1.0") refuse_component("version", version);
-    if (recipe_.vocabulary.size() == 0) throw Damage("its vocabulary is empty");
+    if (spec_.vocabulary.size() == 0) throw Damage("its vocabulary is empty");
     normalizers_ = flatten(file_["normalizer"], "normalizers");
     splitters_ = flatten(file_["pre_tokenizer"], "pretokenizers");
     read_added_tokens();
@@ -41,7 +41,7 @@ class HuggingFaceReader {
     read_decoder();
     for (const char* key : {"truncation", "padding"}) {
       if (file_[key].is_null()) continue;
-      recipe_.notes.push_back(fmt::format("the {} saved in the tokenizer is ignored", key));
+      spec_.notes.push_back(fmt::format("the {} saved in the tokenizer is ignored", key));
     }
   }
 
@@ -55,22 +55,22 @@ class HuggingFaceReader {
   }
 
   void read_model() {
-    const std::string type = recipe_.family = model_type();
+    const std::string type = spec_.family = model_type();
     if (type != "BPE" && type != "Unigram" && type != "WordPiece") refuse_component("model", type);
-    if ((type == "Unigram") != (tables_.scores.size() == recipe_.vocabulary.size())) {
+    if ((type == "Unigram") != (tables_.scores.size() == spec_.vocabulary.size())) {
       throw Damage("its vocabulary is not that of a {} model", type);
     }
     if (type == "BPE") return read_bpe();
     add_steps(false);
     if (type == "Unigram") {
-      if (!model_["unk_id"].is_null()) recipe_.unknown = known_id(model_["unk_id"]);
-      recipe_.model = make_unigram(recipe_.vocabulary, std::move(tables_.scores), recipe_.unknown,
-                                   model_["byte_fallback"].flag());
+      if (!model_["unk_id"].is_null()) spec_.unknown = known_id(model_["unk_id"]);
+      spec_.model = make_unigram(spec_.vocabulary, std::move(tables_.scores), spec_.unknown,
+                                 model_["byte_fallback"].flag());
     } else {
-      recipe_.unknown = id_of(model_.at("unk_token").string());
-      recipe_.model =
-          make_word_piece(recipe_.vocabulary, model_.at("continuing_subword_prefix").string(),
-                          *recipe_.unknown, model_.at("max_input_chars_per_word").count());
+      spec_.unknown = id_of(model_.at("unk_token").string());
+      spec_.model =
+          make_word_piece(spec_.vocabulary, model_.at("continuing_subword_prefix").string(),
+                          *spec_.unknown, model_.at("max_input_chars_per_word").count());
     }
   }
 
@@ -90,27 +90,26 @@ class HuggingFaceReader {
     find_results(options);
     if (const JsonTree& unknown = model_["unk_token"]; !unknown.is_null()) {
       // Many byte-level files name one that they lack and never need.
-      const bool is_needed = !options.byte_level || !has_all_bytes(recipe_.vocabulary);
+      const bool is_needed = !options.byte_level || !has_all_bytes(spec_.vocabulary);
       options.unknown =
-          is_needed ? id_of(unknown.string()) : recipe_.vocabulary.find(unknown.string());
+          is_needed ? id_of(unknown.string()) : spec_.vocabulary.find(unknown.string());
     }
 
-    const bool cuttable = can_cut_words(recipe_.vocabulary, options);
-    if (!cuttable) recipe_.unknown = options.unknown;
+    const bool cuttable = can_cut_words(spec_.vocabulary, options);
+    if (!cuttable) spec_.unknown = options.unknown;
     options.space_is_mark = cuttable && keep_spaces();
     add_steps(options.byte_level);
-    if (cuttable && !recipe_.cutter) cut_words(options);
-    if (options.byte_level) recipe_.family = "byte-level BPE";
-    recipe_.spelling.suffix = options.suffix;
-    recipe_.model = make_bpe(recipe_.vocabulary, std::move(options));
+    if (cuttable && !spec_.cutter) cut_words(options);
+    if (options.byte_level) spec_.family = "byte-level BPE";
+    spec_.spelling.suffix = options.suffix;
+    spec_.model = make_bpe(spec_.vocabulary, std::move(options));
   }
 
   void cut_words(const BpeOptions& options) {
-    PairCuts cuts = cuts_in_words(recipe_.vocabulary, options);
+    PairCuts cuts = cuts_in_words(spec_.vocabulary, options);
     bool has_layout = false;
-    bool is_simple =
-        options.space_is_mark && recipe_.normalizers.size() == 1 && recipe_.stages.empty();
-    for (const AddedToken& token : recipe_.added()) {
+    bool is_simple = options.space_is_mark && spec_.normalizers.size() == 1 && spec_.stages.empty();
+    for (const AddedToken& token : spec_.added()) {
       // A token that is taken as text would hide those in it.
       const bool hides = (token.special || token.single_word) &&
                          token.text.find_first_of(AddedToken::kLayout) != std::string::npos;
@@ -120,12 +119,12 @@ class HuggingFaceReader {
       has_layout = true;
       cuts.add_piece(token.text);
     }
-    recipe_.has_tokens_within_chunks = has_layout && is_simple;
-    recipe_.cutter = cuts.cutter();
+    spec_.has_tokens_within_chunks = has_layout && is_simple;
+    spec_.cutter = cuts.cutter();
   }
 
   void find_results(BpeOptions& options) const {
-    const Vocabulary& vocabulary = recipe_.vocabulary;
+    const Vocabulary& vocabulary = spec_.vocabulary;
     if (vocabulary.has_shared_ids())
       refuse_component("BPE", "vocabulary with an id for two tokens");
     std::string joined;
@@ -140,15 +139,15 @@ class HuggingFaceReader {
   // A model of SentencePiece's kind ends its steps by turning each space into U+2581. Then that
   // step is turned round, so that most text is not rewritten, and the model takes a space for it.
   bool keep_spaces() {
-    if (!recipe_.vocabulary.find(kSpaceMark)) return false;
+    if (!spec_.vocabulary.find(kSpaceMark)) return false;
     const JsonTree* const splitter = splitters_.size() == 1 ? splitters_[0] : nullptr;
     const auto to_spaces = [] { return replace_matches(match_string(kSpaceMark), " "); };
     if (splitter != nullptr && type_of(*splitter) == "Metaspace") {
       if ((*splitter)["split"].flag(true) || splitter->at("replacement").string() != kSpaceMark) {
         return false;
       }
-      add_metaspace_prefix(*splitter, " ", recipe_);
-      recipe_.stages.push_back(Stage::rewriting(to_spaces()));
+      add_metaspace_prefix(*splitter, " ", spec_);
+      spec_.stages.push_back(Stage::rewriting(to_spaces()));
       splitters_.clear();
       return true;
     }
@@ -161,26 +160,26 @@ class HuggingFaceReader {
     };
     if (normalizers_.empty() || !is_replace(*normalizers_.back(), " ", kSpaceMark) ||
         !(splitters_.empty() || splits_at_spaces) ||
-        std::any_of(recipe_.added().begin(), recipe_.added().end(), takes_spaces)) {
+        std::any_of(spec_.added().begin(), spec_.added().end(), takes_spaces)) {
       return false;
     }
     normalizers_.pop_back();
     const bool prepends = !normalizers_.empty() && type_of(*normalizers_.back()) == "Prepend" &&
                           normalizers_.back()->at("prepend").string() == kSpaceMark;
     if (prepends) normalizers_.pop_back();
-    for (const JsonTree* step : std::exchange(normalizers_, {})) add_normalizer(*step, recipe_);
-    recipe_.normalizers.push_back(to_spaces());
-    if (prepends) recipe_.normalizers.push_back(add_prefix(" "));
+    for (const JsonTree* step : std::exchange(normalizers_, {})) add_normalizer(*step, spec_);
+    spec_.normalizers.push_back(to_spaces());
+    if (prepends) spec_.normalizers.push_back(add_prefix(" "));
     splitters_.clear();
     return true;
   }
 
   void add_steps(bool model_takes_bytes) {
-    for (const JsonTree* step : normalizers_) add_normalizer(*step, recipe_);
+    for (const JsonTree* step : normalizers_) add_normalizer(*step, spec_);
     for (const JsonTree* step : splitters_) {
-      add_pre_tokenizer(*step, model_takes_bytes && step == splitters_.back(), recipe_);
+      add_pre_tokenizer(*step, model_takes_bytes && step == splitters_.back(), spec_);
     }
-    recipe_.place_cache();
+    spec_.place_cache();
   }
 
   // The reference asks whether a piece came from offset 0 of the original text. Offsets are not
@@ -203,7 +202,7 @@ class HuggingFaceReader {
              (content == " " || content == splitter->at("replacement").string()));
         if (!keeps_start) refuse(type);
       }
-      for (const AddedToken& token : recipe_.added()) {
+      for (const AddedToken& token : spec_.added()) {
         if (token.normalized && !normalizers_.empty()) refuse("normalized added tokens");
       }
     }
@@ -212,15 +211,15 @@ class HuggingFaceReader {
   // The reference numbers them anew, whatever ids the file gives.
   void read_added_tokens() {
     if (file_["added_tokens"].is_null()) return;
-    const Vocabulary& vocabulary = recipe_.vocabulary;
+    const Vocabulary& vocabulary = spec_.vocabulary;
     auto next = static_cast<TokenId>(std::max(tables_.scores.size(), vocabulary.distinct_texts()));
     for (const JsonTree& entry : file_["added_tokens"].items()) {
       const std::string& text = entry.at("content").string();
       if (text.empty()) continue;
-      const std::optional<TokenId> id = recipe_.find(text);
-      recipe_.put_token({text, id ? *id : next++, entry.at("special").flag(),
-                         entry.at("normalized").flag(), entry.at("single_word").flag(),
-                         entry.at("lstrip").flag(), entry.at("rstrip").flag()});
+      const std::optional<TokenId> id = spec_.find(text);
+      spec_.put_token({text, id ? *id : next++, entry.at("special").flag(),
+                       entry.at("normalized").flag(), entry.at("single_word").flag(),
+                       entry.at("lstrip").flag(), entry.at("rstrip").flag()});
     }
   }
 
@@ -234,8 +233,8 @@ class HuggingFaceReader {
           if (pair.items().size() != 2) throw Damage("\"{}\" is not a token and an id", pair.key);
           return known_id(pair.items()[1]);
         };
-        recipe_.bos.push_back(id_in(step->at("cls")));
-        recipe_.eos = id_in(step->at("sep"));
+        spec_.bos.push_back(id_in(step->at("cls")));
+        spec_.eos = id_in(step->at("sep"));
       } else if (type != "ByteLevel") {
         refuse_component("post_processor", type);
       }
@@ -249,15 +248,15 @@ class HuggingFaceReader {
       if (piece["SpecialToken"].is_null()) continue;
       const std::string& name = piece["SpecialToken"].at("id").string();
       for (const JsonTree& id : step.at("special_tokens").at(name).at("ids").items()) {
-        if (!after_text) recipe_.bos.push_back(known_id(id));
-        if (after_text && !recipe_.eos) recipe_.eos = known_id(id);
+        if (!after_text) spec_.bos.push_back(known_id(id));
+        if (after_text && !spec_.eos) spec_.eos = known_id(id);
       }
     }
   }
 
   // Decoding changes no id, so a decoder that is not known is passed over.
   void read_decoder() {
-    Spelling& spelling = recipe_.spelling;
+    Spelling& spelling = spec_.spelling;
     for (const JsonTree* step : flatten(file_["decoder"], "decoders")) {
       const std::string& type = type_of(*step);
       if (type == "ByteLevel") spelling.byte_level = true;
@@ -269,27 +268,27 @@ class HuggingFaceReader {
   }
 
   [[nodiscard]] TokenId id_of(std::string_view token) const {
-    if (const auto id = recipe_.vocabulary.find(token)) return *id;
+    if (const auto id = spec_.vocabulary.find(token)) return *id;
     throw Damage("it uses {}, which is not in the vocabulary", json_string(token));
   }
 
   [[nodiscard]] TokenId known_id(const JsonTree& value) const {
-    if (value.count() < recipe_.vocab_size()) return narrow<TokenId>(value.count());
+    if (value.count() < spec_.vocab_size()) return narrow<TokenId>(value.count());
     throw Damage("\"{}\" is {}, which is not in the vocabulary", value.key, value.count());
   }
 
-  Recipe& recipe_;
+  TokenizerSpec& spec_;
   ModelTables tables_;
   JsonTree file_;
   const JsonTree& model_;
-  Components normalizers_;  // Those not yet in the recipe.
+  Components normalizers_;  // Those not yet in the spec.
   Components splitters_;
 };
 
 }  // namespace
 
-void read_hugging_face(std::string bytes, Recipe& recipe) {
-  HuggingFaceReader(std::move(bytes), recipe).read();
+void read_hugging_face(std::string bytes, TokenizerSpec& spec) {
+  HuggingFaceReader(std::move(bytes), spec).read();
 }
 
 }  // namespace tokenmill

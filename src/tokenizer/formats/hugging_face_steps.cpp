@@ -1,11 +1,11 @@
-#include "formats/hugging_face_steps.hpp"
+#include "tokenizer/formats/hugging_face_steps.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "formats/formats.hpp"
-#include "split/known_patterns.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/split/known_patterns.hpp"
 
 namespace tokenmill {
 namespace {
@@ -99,32 +99,32 @@ void refuse_component(std::string_view role, std::string_view name) {
   throw Error("its {} {} is not implemented", role, name);
 }
 
-void add_normalizer(const JsonTree& component, Recipe& recipe) {
+void add_normalizer(const JsonTree& component, TokenizerSpec& spec) {
   if (type_of(component) == "BertNormalizer") {
-    add_bert_normalizer(component, recipe.normalizers);
+    add_bert_normalizer(component, spec.normalizers);
   } else {
-    recipe.normalizers.push_back(normalizer_of(component));
+    spec.normalizers.push_back(normalizer_of(component));
   }
 }
 
-void add_metaspace_prefix(const JsonTree& component, const std::string& mark, Recipe& recipe) {
+void add_metaspace_prefix(const JsonTree& component, const std::string& mark, TokenizerSpec& spec) {
   const std::string scheme = component["prepend_scheme"].string_or("always");
   if (scheme == "never") return;
   if (scheme != "always" && scheme != "first") refuse_component("prepend_scheme", scheme);
   if (!component["add_prefix_space"].flag(true)) {
     throw Damage("a Metaspace's add_prefix_space and prepend_scheme disagree");
   }
-  recipe.stages.push_back(Stage::rewriting(
+  spec.stages.push_back(Stage::rewriting(
       add_prefix(mark, {" ", one_character(component.at("replacement"))}), scheme == "first"));
 }
 
-void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, Recipe& recipe) {
+void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, TokenizerSpec& spec) {
   using enum Delimiter;
   const auto split = [&](MatcherPtr matcher, Delimiter delimiter, bool inverted = false) {
-    recipe.stages.push_back(Stage::splitting(std::move(matcher), delimiter, inverted));
+    spec.stages.push_back(Stage::splitting(std::move(matcher), delimiter, inverted));
   };
   const auto rewrite = [&](NormalizerPtr step) {
-    recipe.stages.push_back(Stage::rewriting(std::move(step)));
+    spec.stages.push_back(Stage::rewriting(std::move(step)));
   };
   const std::string& type = type_of(component);
   if (type == "Split") {
@@ -137,7 +137,7 @@ void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, Recipe
     if (!model_takes_bytes) rewrite(to_byte_letters());
   } else if (type == "Metaspace") {
     const std::string& mark = one_character(component.at("replacement"));
-    add_metaspace_prefix(component, mark, recipe);
+    add_metaspace_prefix(component, mark, spec);
     rewrite(replace_matches(match_string(" "), mark));
     if (component["split"].flag(true)) split(match_string(mark), with_next);
   } else if (type == "WhitespaceSplit" || type == "BertPreTokenizer") {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "formats/json_tree.hpp"
-#include "recipe.hpp"
+#include "tokenizer/formats/json_tree.hpp"
+#include "tokenizer/spec.hpp"
 
 namespace tokenmill {
 
@@ -18,12 +18,12 @@ const std::string& type_of(const JsonTree& component);
 
 [[noreturn]] void refuse_component(std::string_view role, std::string_view name);
 
-void add_normalizer(const JsonTree& component, Recipe& recipe);
+void add_normalizer(const JsonTree& component, TokenizerSpec& spec);
 
 /// With `model_takes_bytes`, a ByteLevel leaves the spelling of bytes to the model.
-void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, Recipe& recipe);
+void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, TokenizerSpec& spec);
 
 /// A Metaspace's first stage, which puts `mark` first if its scheme says so.
-void add_metaspace_prefix(const JsonTree& component, const std::string& mark, Recipe& recipe);
+void add_metaspace_prefix(const JsonTree& component, const std::string& mark, TokenizerSpec& spec);
 
 }  // namespace tokenmill

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "formats/formats.hpp"
-#include "formats/json_tree.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/formats/json_tree.hpp"
 
 namespace tokenmill {
 namespace {
@@ -34,11 +34,11 @@ class TreeBuilder {
  private:
   static constexpr size_t kDeepest = 64;
   // Real files have a tenth as many, outside their vocabulary and merges.
-  static constexpr size_t kMostValues = 1'000'000;
+  static constexpr size_t kMaxValues = 1'000'000;
 
   void read(ondemand::value value, JsonTree& tree, size_t depth, bool in_model) {
     using Type = JsonTree::Type;
-    if (depth > kDeepest || ++values_ > kMostValues) throw Error("it is too large or too deep");
+    if (depth > kDeepest || ++values_ > kMaxValues) throw Error("it is too large or too deep");
     switch (value.type().value()) {
       case ondemand::json_type::object:
         tree.type = Type::object;

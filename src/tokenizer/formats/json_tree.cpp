@@ -1,4 +1,4 @@
-#include "formats/json_tree.hpp"
+#include "tokenizer/formats/json_tree.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "formats/formats.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
 
 namespace tokenmill {
 namespace {

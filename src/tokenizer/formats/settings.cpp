@@ -1,15 +1,15 @@
-#include "formats/settings.hpp"
+#include "tokenizer/formats/settings.hpp"
 
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 
 namespace {
 
-std::optional<TokenId> first_special(const Recipe& recipe,
+std::optional<TokenId> first_special(const TokenizerSpec& spec,
                                      std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    const AddedToken* token = recipe.find_added(name);
+    const AddedToken* token = spec.find_added(name);
     if (token != nullptr && token->special) return token->id;
   }
   return {};
@@ -31,38 +31,38 @@ void ModelSettings::add(std::string_view name, const JsonTree& file) {
   adds_bos_ = adds_bos_ || file["add_bos_token"].flag();
 }
 
-void ModelSettings::apply(bool model_adds_bos, Recipe& recipe) const {
-  if (const auto bos = recipe.find(bos_); adds_bos_ && bos && recipe.bos.empty()) {
+void ModelSettings::apply(bool model_adds_bos, TokenizerSpec& spec) const {
+  if (const auto bos = spec.find(bos_); adds_bos_ && bos && spec.bos.empty()) {
     if (model_adds_bos) {
-      recipe.notes.push_back(fmt::format(
+      spec.notes.push_back(fmt::format(
           "tokenizer_config.json asks for a BOS, but tokenizer.json adds none, so neither does "
           "--bos auto; for one, give --bos '{}'",
           bos_));
     } else {
-      recipe.bos = {*bos};
+      spec.bos = {*bos};
     }
   }
   if (!bos_.empty()) {
-    recipe.begin_of_text = recipe.find(bos_);
-  } else if (recipe.bos.size() == 1) {
-    recipe.begin_of_text = recipe.bos.front();
+    spec.begin_of_text = spec.find(bos_);
+  } else if (spec.bos.size() == 1) {
+    spec.begin_of_text = spec.bos.front();
   } else {
-    recipe.begin_of_text =
-        first_special(recipe, {"<s>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>"});
+    spec.begin_of_text =
+        first_special(spec, {"<s>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<bos>"});
   }
   // If the EOS that they name is no token, none is known: any other would be a guess.
   if (!eos_.empty()) {
-    recipe.eos = recipe.find(eos_);
-  } else if (!recipe.eos && eos_id_ && *eos_id_ < recipe.vocab_size()) {
-    recipe.eos = static_cast<TokenId>(*eos_id_);
-  } else if (!recipe.eos) {
-    recipe.eos = find_end_of_text(recipe);
+    spec.eos = spec.find(eos_);
+  } else if (!spec.eos && eos_id_ && *eos_id_ < spec.vocab_size()) {
+    spec.eos = static_cast<TokenId>(*eos_id_);
+  } else if (!spec.eos) {
+    spec.eos = find_end_of_text(spec);
   }
 }
 
-std::optional<TokenId> find_end_of_text(const Recipe& recipe) {
+std::optional<TokenId> find_end_of_text(const TokenizerSpec& spec) {
   return first_special(
-      recipe, {"<|endoftext|>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<eos>", "</s>"});
+      spec, {"<|endoftext|>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", "<eos>", "</s>"});
 }
 
 }  // namespace tokenmill

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "formats/json_tree.hpp"
-#include "recipe.hpp"
+#include "tokenizer/formats/json_tree.hpp"
+#include "tokenizer/spec.hpp"
 
 namespace tokenmill {
 
@@ -15,7 +15,7 @@ class ModelSettings {
   void add(std::string_view name, const JsonTree& file);
 
   /// With `model_adds_bos` the model's own file decides on the BOS, as a tokenizer.json does.
-  void apply(bool model_adds_bos, Recipe& recipe) const;
+  void apply(bool model_adds_bos, TokenizerSpec& spec) const;
 
  private:
   std::string bos_;
@@ -25,6 +25,6 @@ class ModelSettings {
 };
 
 /// The special token that has one of the usual names for the end of a text.
-std::optional<TokenId> find_end_of_text(const Recipe& recipe);
+std::optional<TokenId> find_end_of_text(const TokenizerSpec& spec);
 
 }  // namespace tokenmill

@@ -2,12 +2,12 @@
 #include <array>
 #include <utility>
 
-#include "byte_level.hpp"
-#include "formats/formats.hpp"
-#include "model/bpe.hpp"
-#include "split/known_patterns.hpp"
-#include "tokenmill/core/hash.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/hash.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/byte_level.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/model/bpe.hpp"
+#include "tokenizer/split/known_patterns.hpp"
 
 namespace tokenmill {
 namespace {
@@ -68,9 +68,9 @@ std::vector<MergeTable::Merge> merges_by_rank(const Vocabulary& vocabulary) {
 
 }  // namespace
 
-void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe) {
-  const uint64_t hash = read_ranks(bytes, recipe.vocabulary);
-  if (!has_all_bytes(recipe.vocabulary)) throw Damage("some of the 256 bytes have no rank");
+void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, TokenizerSpec& spec) {
+  const uint64_t hash = read_ranks(bytes, spec.vocabulary);
+  if (!has_all_bytes(spec.vocabulary)) throw Damage("some of the 256 bytes have no rank");
   std::string_view pattern = options.tiktoken_pattern;
   for (const StandardEncoding& standard : kStandardEncodings) {
     if (pattern == standard.name || (pattern.empty() && hash == standard.hash)) {
@@ -78,7 +78,7 @@ void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Reci
     }
     for (auto rest = standard.special_tokens; hash == standard.hash && !rest.empty();) {
       std::string text(take_field(rest));
-      recipe.put_token(
+      spec.put_token(
           {std::move(text), narrow<TokenId>(parse_count(take_field(rest)).value_or(0)), true});
     }
   }
@@ -93,15 +93,15 @@ void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Reci
         "expression, not \"{}\"",
         pattern);
   }
-  recipe.stages.push_back(
+  spec.stages.push_back(
       Stage::splitting(match_pattern(pattern, Dialect::rust), Delimiter::removed, true));
-  recipe.place_cache();
+  spec.place_cache();
 
   BpeOptions bpe;
-  bpe.merges = merges_by_rank(recipe.vocabulary);
-  bpe.whole_words = bpe.byte_level = recipe.spelling.byte_level = true;
-  recipe.model = make_bpe(recipe.vocabulary, std::move(bpe));
-  recipe.family = "byte-level BPE";
+  bpe.merges = merges_by_rank(spec.vocabulary);
+  bpe.whole_words = bpe.byte_level = spec.spelling.byte_level = true;
+  spec.model = make_bpe(spec.vocabulary, std::move(bpe));
+  spec.family = "byte-level BPE";
 }
 
 }  // namespace tokenmill

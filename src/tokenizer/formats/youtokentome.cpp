@@ -3,9 +3,9 @@
 
 #include <utility>
 
-#include "formats/formats.hpp"
-#include "model/bpe.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/model/bpe.hpp"
 
 namespace tokenmill {
 namespace {
@@ -17,19 +17,19 @@ uint32_t take_number(std::string_view& text, uint64_t limit) {
 }
 
 std::vector<MergeTable::Merge> read_rules(std::string_view& text, Vocabulary& vocabulary) {
-  constexpr uint64_t kMost = Vocabulary::kMostTokens;
-  const uint32_t characters = take_number(text, kMost);
-  const uint32_t rules = take_number(text, kMost);
+  constexpr uint64_t kMax = Vocabulary::kMaxTokens;
+  const uint32_t characters = take_number(text, kMax);
+  const uint32_t rules = take_number(text, kMax);
   for (uint32_t i = 0; i < characters; ++i) {
     const std::string character = encode_utf8(take_number(text, kCodePoints));
     if (!is_valid_utf8(character)) throw Damage("a character is half of a surrogate pair");
-    vocabulary.add(character, take_number(text, kMost));
+    vocabulary.add(character, take_number(text, kMax));
   }
   std::vector<MergeTable::Merge> merges;
   for (uint32_t rank = 0; rank < rules; ++rank) {
     const TokenId left = take_number(text, vocabulary.size());
     const TokenId right = take_number(text, vocabulary.size());
-    merges.push_back({left, right, take_number(text, kMost), rank});
+    merges.push_back({left, right, take_number(text, kMax), rank});
     if (vocabulary.text(left).empty() || vocabulary.text(right).empty()) {
       throw Damage("rule {} joins an id that has no token", rank + 1);
     }
@@ -42,41 +42,42 @@ std::vector<MergeTable::Merge> read_rules(std::string_view& text, Vocabulary& vo
 
 }  // namespace
 
-void read_youtokentome(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe) {
+void read_youtokentome(std::string_view bytes, const TokenizerOptions& options,
+                       TokenizerSpec& spec) {
   BpeOptions bpe;
-  bpe.merges = read_rules(bytes, recipe.vocabulary);
-  if (!recipe.vocabulary.find(kSpaceMark) || recipe.vocabulary.has_shared_ids()) {
+  bpe.merges = read_rules(bytes, spec.vocabulary);
+  if (!spec.vocabulary.find(kSpaceMark) || spec.vocabulary.has_shared_ids()) {
     throw Damage("its characters and rules do not fit together");
   }
-  if (!recipe.vocabulary.text(0).empty()) {
+  if (!spec.vocabulary.text(0).empty()) {
     throw Error("id 0 is an ordinary token, which YouTokenToMe itself loses; train with pad_id=0");
   }
   for (const char* name : {"<UNK>", "<PAD>", "<BOS>", "<EOS>"}) {
     std::string_view ahead = bytes;
     if (take_field(ahead) != "-1") {
-      recipe.put_token({name, take_number(bytes, Vocabulary::kMostTokens), true});
+      spec.put_token({name, take_number(bytes, Vocabulary::kMaxTokens), true});
     }
     bytes = ahead;
   }
   const auto special = [&](const char* name) {
-    return recipe.find_added(name) != nullptr ? recipe.find(name) : std::nullopt;
+    return spec.find_added(name) != nullptr ? spec.find(name) : std::nullopt;
   };
-  recipe.unknown = bpe.unknown = special("<UNK>");
-  recipe.eos = special("<EOS>");
-  if (!recipe.unknown || !take_field(bytes).empty()) throw Damage("its last line is wrong");
+  spec.unknown = bpe.unknown = special("<UNK>");
+  spec.eos = special("<EOS>");
+  if (!spec.unknown || !take_field(bytes).empty()) throw Damage("its last line is wrong");
 
   // Its first step, a space before the text, changes nothing here.
   if (options.ru_transformers) {
-    recipe.normalizers.push_back(space_before_words(CharacterSet::named("python word")));
-    recipe.normalizers.push_back(replace_matches(match_string("\n"), " <|n|> "));
+    spec.normalizers.push_back(space_before_words(CharacterSet::named("python word")));
+    spec.normalizers.push_back(replace_matches(match_string("\n"), " <|n|> "));
   }
-  recipe.stages.push_back(
+  spec.stages.push_back(
       Stage::splitting(match_character(CharacterSet::of(" \t\n\v\f\r▁")), Delimiter::removed));
-  recipe.stages.push_back(Stage::rewriting(add_prefix(std::string(kSpaceMark))));
-  recipe.place_cache();
-  bpe.fuse_unknown = recipe.spelling.space_mark = recipe.spelling.leading_space = true;
-  recipe.model = make_bpe(recipe.vocabulary, std::move(bpe));
-  recipe.family = "BPE";
+  spec.stages.push_back(Stage::rewriting(add_prefix(std::string(kSpaceMark))));
+  spec.place_cache();
+  bpe.fuse_unknown = spec.spelling.space_mark = spec.spelling.leading_space = true;
+  spec.model = make_bpe(spec.vocabulary, std::move(bpe));
+  spec.family = "BPE";
 }
 
 }  // namespace tokenmill

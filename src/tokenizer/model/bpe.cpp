@@ -1,11 +1,11 @@
-#include "model/bpe.hpp"
+#include "tokenizer/model/bpe.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "byte_level.hpp"
-#include "model/character_folder.hpp"
+#include "tokenizer/byte_level.hpp"
+#include "tokenizer/model/character_folder.hpp"
 
 namespace tokenmill {
 namespace {

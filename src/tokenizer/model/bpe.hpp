@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/word_model.hpp"
-#include "split/pair_cuts.hpp"
-#include "vocabulary.hpp"
+#include "tokenizer/model/word_model.hpp"
+#include "tokenizer/split/pair_cuts.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 

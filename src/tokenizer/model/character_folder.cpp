@@ -1,11 +1,11 @@
-#include "model/character_folder.hpp"
+#include "tokenizer/model/character_folder.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <optional>
 #include <tuple>
 
-#include "byte_level.hpp"
+#include "tokenizer/byte_level.hpp"
 
 namespace tokenmill {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/merge_table.hpp"
-#include "vocabulary.hpp"
+#include "tokenizer/model/merge_table.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 

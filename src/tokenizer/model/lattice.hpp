@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/scratch.hpp"
-#include "tokenmill/core/token_sink.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "trie.hpp"
+#include "core/token_sink.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/engine/scratch.hpp"
+#include "tokenizer/trie.hpp"
 
 namespace tokenmill {
 

@@ -1,4 +1,4 @@
-#include "model/merge_lanes.hpp"
+#include "tokenizer/model/merge_lanes.hpp"
 
 #include <cstring>
 

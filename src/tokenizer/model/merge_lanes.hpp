@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/merge_table.hpp"
+#include "tokenizer/model/merge_table.hpp"
 
 namespace tokenmill {
 

@@ -1,4 +1,4 @@
-#include "model/merge_table.hpp"
+#include "tokenizer/model/merge_table.hpp"
 
 #include <algorithm>
 #include <bit>

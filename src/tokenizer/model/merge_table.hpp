@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "tokenmill/core/pages.hpp"
+#include "core/pages.hpp"
 
 namespace tokenmill {
 

@@ -1,10 +1,10 @@
-#include "model/merger.hpp"
+#include "tokenizer/model/merger.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <utility>
 
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
 
 namespace tokenmill {
 

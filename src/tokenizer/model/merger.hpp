@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "model/merge_lanes.hpp"
-#include "model/merge_table.hpp"
+#include "tokenizer/model/merge_lanes.hpp"
+#include "tokenizer/model/merge_table.hpp"
 
 namespace tokenmill {
 

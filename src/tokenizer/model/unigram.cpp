@@ -1,9 +1,9 @@
-#include "model/unigram.hpp"
+#include "tokenizer/model/unigram.hpp"
 
 #include <utility>
 
-#include "model/lattice.hpp"
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
+#include "tokenizer/model/lattice.hpp"
 
 namespace tokenmill {
 namespace {

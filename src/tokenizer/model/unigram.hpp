@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "model/word_model.hpp"
-#include "vocabulary.hpp"
+#include "tokenizer/model/word_model.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 

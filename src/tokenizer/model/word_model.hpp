@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workspace.hpp"
+#include "tokenizer/engine/workspace.hpp"
 
 namespace tokenmill {
 

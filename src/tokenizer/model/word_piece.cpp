@@ -1,8 +1,8 @@
-#include "model/word_piece.hpp"
+#include "tokenizer/model/word_piece.hpp"
 
 #include <algorithm>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -10,16 +10,16 @@ namespace {
 class WordPiece final : public WordModel {
  public:
   WordPiece(const Vocabulary& vocabulary, std::string_view prefix, TokenId unknown,
-            uint64_t most_characters)
+            uint64_t max_characters)
       : pieces_(vocabulary.trie()),
         inside_(pieces_.walk(prefix)),
         unknown_(unknown),
-        most_characters_(most_characters) {}
+        max_characters_(max_characters) {}
 
   bool encode(std::string_view word, Workspace& /*work*/, IdList& ids) const override {
     const size_t characters =
         word.size() - static_cast<size_t>(std::count_if(word.begin(), word.end(), is_continuation));
-    if (characters <= most_characters_ && take_pieces(word, nullptr)) {
+    if (characters <= max_characters_ && take_pieces(word, nullptr)) {
       take_pieces(word, &ids);
     } else {
       ids.push(unknown_);
@@ -41,14 +41,14 @@ class WordPiece final : public WordModel {
   Trie pieces_;
   Trie::Node inside_;
   TokenId unknown_;
-  uint64_t most_characters_;
+  uint64_t max_characters_;
 };
 
 }  // namespace
 
 WordModelPtr make_word_piece(const Vocabulary& vocabulary, std::string_view prefix, TokenId unknown,
-                             uint64_t most_characters) {
-  return std::make_unique<WordPiece>(vocabulary, prefix, unknown, most_characters);
+                             uint64_t max_characters) {
+  return std::make_unique<WordPiece>(vocabulary, prefix, unknown, max_characters);
 }
 
 }  // namespace tokenmill

@@ -1,9 +1,9 @@
-#include "normalize/character_map.hpp"
+#include "tokenizer/normalize/character_map.hpp"
 
 #include <cstring>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "pair_set.hpp"
+#include "tokenizer/pair_set.hpp"
 
 namespace tokenmill {
 

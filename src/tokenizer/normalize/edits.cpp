@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "byte_level.hpp"
-#include "normalize/normalizer.hpp"
-#include "pair_set.hpp"
-#include "unicode/code_point_table.hpp"
+#include "tokenizer/byte_level.hpp"
+#include "tokenizer/normalize/normalizer.hpp"
+#include "tokenizer/pair_set.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 namespace tokenmill {
 namespace {

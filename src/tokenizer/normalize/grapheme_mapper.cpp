@@ -1,7 +1,7 @@
-#include "normalize/character_map.hpp"
-#include "normalize/normalizer.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "unicode/graphemes.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/normalize/character_map.hpp"
+#include "tokenizer/normalize/normalizer.hpp"
+#include "tokenizer/unicode/graphemes.hpp"
 
 namespace tokenmill {
 namespace {

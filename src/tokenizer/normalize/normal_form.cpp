@@ -5,10 +5,10 @@
 #include <span>
 #include <unordered_map>
 
-#include "normalize/normalizer.hpp"
-#include "pair_set.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "unicode/code_point_table.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/normalize/normalizer.hpp"
+#include "tokenizer/pair_set.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 namespace tokenmill {
 namespace {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/workspace.hpp"
-#include "split/matcher.hpp"
-#include "unicode/tables.hpp"
+#include "tokenizer/engine/workspace.hpp"
+#include "tokenizer/split/matcher.hpp"
+#include "tokenizer/unicode/tables.hpp"
 
 namespace tokenmill {
 

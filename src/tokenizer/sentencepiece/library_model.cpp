@@ -4,9 +4,9 @@
 #include <exception>
 #include <new>
 
-#include "formats/formats.hpp"
-#include "sentencepiece/models.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
 
 namespace tokenmill {
 namespace {

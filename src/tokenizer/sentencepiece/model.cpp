@@ -1,6 +1,6 @@
-#include "sentencepiece/model.hpp"
+#include "tokenizer/sentencepiece/model.hpp"
 
-#include "sentencepiece/wire.hpp"
+#include "tokenizer/sentencepiece/wire.hpp"
 
 namespace tokenmill {
 namespace {

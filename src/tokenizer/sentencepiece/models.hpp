@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "model/word_model.hpp"
-#include "normalize/normalizer.hpp"
-#include "sentencepiece/model.hpp"
-#include "tokenmill/tokenizer/options.hpp"
+#include "tokenizer/model/word_model.hpp"
+#include "tokenizer/normalize/normalizer.hpp"
+#include "tokenizer/options.hpp"
+#include "tokenizer/sentencepiece/model.hpp"
 
 namespace tokenmill {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "normalize/character_map.hpp"
-#include "sentencepiece/models.hpp"
-#include "trie.hpp"
-#include "vocabulary.hpp"
+#include "tokenizer/normalize/character_map.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
+#include "tokenizer/trie.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 namespace {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <utility>
 
-#include "formats/formats.hpp"
-#include "model/lattice.hpp"
-#include "sentencepiece/models.hpp"
-#include "sentencepiece/wire.hpp"
-#include "split/pair_cuts.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/formats/formats.hpp"
+#include "tokenizer/model/lattice.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
+#include "tokenizer/sentencepiece/wire.hpp"
+#include "tokenizer/split/pair_cuts.hpp"
 
 namespace tokenmill {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using Algorithm = SentencePieceModel::Algorithm;
 using PieceType = SentencePieceModel::Type;
 
-constexpr size_t kMostPieces = (size_t{1} << MergeTable::kSymbolBits) - kCodePoints - 2;
+constexpr size_t kMaxPieces = (size_t{1} << MergeTable::kSymbolBits) - kCodePoints - 2;
 
 std::optional<std::string> obstacle_in(const SentencePieceModel::Piece& piece,
                                        Algorithm algorithm) {
@@ -45,7 +45,7 @@ std::optional<std::string> obstacle_to_tuning(const SentencePieceModel& model,
   if (model.algorithm != Algorithm::bpe && model.algorithm != Algorithm::unigram) {
     return "it is not a BPE or unigram model";
   }
-  if (model.pieces.size() > kMostPieces) return "it has over " + format_count(kMostPieces, "piece");
+  if (model.pieces.size() > kMaxPieces) return "it has over " + format_count(kMaxPieces, "piece");
   std::array<size_t, 7> of_type{};
   for (const auto& piece : model.pieces) {
     if (const auto obstacle = obstacle_in(piece, model.algorithm)) return "it has " + *obstacle;
@@ -73,20 +73,20 @@ SentencePieceModel parse_model(std::string_view bytes) {
   throw Damage("it ends too soon for a SentencePiece model");
 }
 
-void read_pieces(const SentencePieceModel& model, Recipe& recipe) {
+void read_pieces(const SentencePieceModel& model, TokenizerSpec& spec) {
   for (TokenId id = 0; id < model.pieces.size(); ++id) {
     const auto& [text, score, type] = model.pieces[id];
-    recipe.vocabulary.add(text, id);
+    spec.vocabulary.add(text, id);
     const bool is_special = type == PieceType::control || type == PieceType::unknown;
     if (is_special && !text.empty() && is_valid_utf8(text)) {
-      recipe.put_token({std::string(text), id, true});
+      spec.put_token({std::string(text), id, true});
     }
-    if (type == PieceType::unknown && !model.byte_fallback) recipe.unknown = id;
-    if (type == PieceType::control && text == model.eos_piece) recipe.eos = id;
+    if (type == PieceType::unknown && !model.byte_fallback) spec.unknown = id;
+    if (type == PieceType::control && text == model.eos_piece) spec.eos = id;
   }
-  recipe.spelling.space_mark = true;
-  recipe.spelling.byte_fallback = model.byte_fallback;
-  recipe.spelling.leading_space = model.add_dummy_prefix;
+  spec.spelling.space_mark = true;
+  spec.spelling.byte_fallback = model.byte_fallback;
+  spec.spelling.leading_space = model.add_dummy_prefix;
 }
 
 }  // namespace
@@ -127,20 +127,21 @@ void SpelledPieces::write_unknown(std::string_view character, IdList& ids) const
   }
 }
 
-void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options, Recipe& recipe) {
+void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
+                        TokenizerSpec& spec) {
   const SentencePieceModel model = parse_model(bytes);
-  read_pieces(model, recipe);
+  read_pieces(model, spec);
   const bool is_unigram = model.algorithm == Algorithm::unigram;
-  if (const auto obstacle = obstacle_to_tuning(model, recipe.vocabulary);
+  if (const auto obstacle = obstacle_to_tuning(model, spec.vocabulary);
       obstacle || options.use_library) {
-    recipe.model = make_library_model(bytes, model);
-    recipe.library =
+    spec.model = make_library_model(bytes, model);
+    spec.library =
         "libsentencepiece " TOKENMILL_SENTENCEPIECE +
         (options.use_library ? ", as asked" : ", which is much slower, because " + *obstacle);
     if (is_unigram && scoring_of_version(TOKENMILL_SENTENCEPIECE) != options.unigram_scoring) {
       throw Error(
           "it would run on {}, and that scores another way; give --sentencepiece-version {}",
-          *recipe.library, TOKENMILL_SENTENCEPIECE);
+          *spec.library, TOKENMILL_SENTENCEPIECE);
     }
     return;
   }
@@ -148,17 +149,17 @@ void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
   SpelledPieces pieces(model);
   PairCuts cuts;
   for (const std::string& text : pieces.texts) cuts.add_piece(text);
-  recipe.cutter = cuts.cutter();
-  recipe.normalizers.push_back(normalize_as(model));
-  recipe.fuse_unknown = true;
+  spec.cutter = cuts.cutter();
+  spec.normalizers.push_back(normalize_as(model));
+  spec.fuse_unknown = true;
   if (is_unigram) {
     const bool is_old = options.unigram_scoring == UnigramScoring::until_0_2_1;
-    recipe.family = is_old ? "unigram as in sentencepiece up to 0.2.1"
-                           : "unigram as in sentencepiece from 0.2.2";
-    recipe.model = make_running_unigram(model, std::move(pieces), options.unigram_scoring);
+    spec.family = is_old ? "unigram as in sentencepiece up to 0.2.1"
+                         : "unigram as in sentencepiece from 0.2.2";
+    spec.model = make_running_unigram(model, std::move(pieces), options.unigram_scoring);
   } else {
-    recipe.family = "BPE";
-    recipe.model = make_scored_bpe(model, std::move(pieces));
+    spec.family = "BPE";
+    spec.model = make_scored_bpe(model, std::move(pieces));
   }
 }
 

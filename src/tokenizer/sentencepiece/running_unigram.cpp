@@ -11,8 +11,8 @@
 #include <cmath>
 #include <utility>
 
-#include "model/lattice.hpp"
-#include "sentencepiece/models.hpp"
+#include "tokenizer/model/lattice.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
 
 namespace tokenmill {
 namespace {

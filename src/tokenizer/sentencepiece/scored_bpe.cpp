@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sentencepiece/models.hpp"
-#include "vocabulary.hpp"
+#include "tokenizer/sentencepiece/models.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 namespace {

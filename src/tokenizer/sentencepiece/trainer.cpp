@@ -1,13 +1,13 @@
-#include "tokenmill/tokenizer/trainer.hpp"
+#include "tokenizer/trainer.hpp"
 
 #include <sentencepiece_trainer.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/numbers.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/numbers.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -103,7 +103,7 @@ void Trainer::add_word(std::string_view word) {
       word.size() - static_cast<size_t>(std::count_if(word.begin(), word.end(), is_continuation));
   const uint64_t cost = kMemoryPerWord + kMemoryPerCharacter * characters;
   full_ = cost > spare_;
-  spare_ = minus(spare_, cost);
+  spare_ = saturating_sub(spare_, cost);
   if (full_) counts_.erase(entry);
 }
 

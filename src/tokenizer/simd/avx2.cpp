@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#include "simd/vector_kernels.hpp"
+#include "tokenizer/simd/vector_kernels.hpp"
 
 namespace tokenmill {
 namespace {

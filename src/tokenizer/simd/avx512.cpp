@@ -1,7 +1,7 @@
 #include <immintrin.h>
 
-#include "simd/avx512.hpp"
-#include "simd/vector_kernels.hpp"
+#include "tokenizer/simd/avx512.hpp"
+#include "tokenizer/simd/vector_kernels.hpp"
 
 namespace tokenmill {
 namespace {

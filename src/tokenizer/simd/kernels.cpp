@@ -1,10 +1,10 @@
-#include "simd/kernels.hpp"
+#include "tokenizer/simd/kernels.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "tokenmill/core/error.hpp"
-#include "tokenmill/core/utf8.hpp"
+#include "core/error.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tokenmill/tokenizer/kernel.hpp"
+#include "tokenizer/kernel.hpp"
 
 namespace tokenmill {
 

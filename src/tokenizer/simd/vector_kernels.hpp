@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "simd/kernels.hpp"
+#include "tokenizer/simd/kernels.hpp"
 
 namespace tokenmill {
 

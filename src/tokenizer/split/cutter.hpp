@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "simd/kernels.hpp"
-#include "split/stage.hpp"
+#include "tokenizer/simd/kernels.hpp"
+#include "tokenizer/split/stage.hpp"
 
 namespace tokenmill {
 

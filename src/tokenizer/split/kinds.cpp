@@ -1,4 +1,4 @@
-#include "split/kinds.hpp"
+#include "tokenizer/split/kinds.hpp"
 
 namespace tokenmill::kinds {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "unicode/code_point_table.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 namespace tokenmill::kinds {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "engine/workspace.hpp"
-#include "tokenmill/core/utf8.hpp"
-#include "unicode/tables.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/engine/workspace.hpp"
+#include "tokenizer/unicode/tables.hpp"
 
 namespace tokenmill {
 

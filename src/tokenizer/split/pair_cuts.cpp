@@ -1,11 +1,11 @@
-#include "split/pair_cuts.hpp"
+#include "tokenizer/split/pair_cuts.hpp"
 
 #include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "tokenmill/core/utf8.hpp"
-#include "vocabulary.hpp"
+#include "core/utf8.hpp"
+#include "tokenizer/vocabulary.hpp"
 
 namespace tokenmill {
 namespace {

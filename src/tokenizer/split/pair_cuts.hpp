@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "split/cutter.hpp"
+#include "tokenizer/split/cutter.hpp"
 
 namespace tokenmill {
 

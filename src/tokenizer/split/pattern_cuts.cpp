@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "split/cutter.hpp"
-#include "split/kinds.hpp"
+#include "tokenizer/split/cutter.hpp"
+#include "tokenizer/split/kinds.hpp"
 
 namespace tokenmill {
 namespace {

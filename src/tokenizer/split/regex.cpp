@@ -5,9 +5,9 @@
 #include <climits>
 #include <string>
 
-#include "split/matcher.hpp"
-#include "split/regex_encoding.hpp"
-#include "tokenmill/core/numbers.hpp"
+#include "core/numbers.hpp"
+#include "tokenizer/split/matcher.hpp"
+#include "tokenizer/split/regex_encoding.hpp"
 
 namespace tokenmill {
 namespace {
@@ -108,7 +108,7 @@ class RegexMatcher final : public Matcher {
         onig_region_new(), [](OnigRegion* done) { onig_region_free(done, 1); });
     if (!limits || !region) throw std::bad_alloc();
     const uint64_t steps =
-        kFreeSteps + minus(work.allowance.limit, work.allowance.used) / kStepBytes;
+        kFreeSteps + saturating_sub(work.allowance.limit, work.allowance.used) / kStepBytes;
     onig_set_match_stack_limit_size_of_match_param(
         limits.get(), static_cast<unsigned>(std::min<uint64_t>(steps, INT_MAX)));
 

@@ -1,4 +1,4 @@
-#include "split/regex_encoding.hpp"
+#include "tokenizer/split/regex_encoding.hpp"
 
 #include <array>
 #include <map>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tokenmill/core/error.hpp"
+#include "core/error.hpp"
 
 namespace tokenmill {
 namespace {

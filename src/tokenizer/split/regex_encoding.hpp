@@ -2,7 +2,7 @@
 
 #include <oniguruma.h>
 
-#include "split/matcher.hpp"
+#include "tokenizer/split/matcher.hpp"
 
 namespace tokenmill {
 

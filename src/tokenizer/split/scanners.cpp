@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "split/kinds.hpp"
-#include "split/known_patterns.hpp"
-#include "split/matcher.hpp"
+#include "tokenizer/split/kinds.hpp"
+#include "tokenizer/split/known_patterns.hpp"
+#include "tokenizer/split/matcher.hpp"
 
 namespace tokenmill {
 namespace {

@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "pair_set.hpp"
-#include "split/matcher.hpp"
-#include "unicode/code_point_table.hpp"
+#include "tokenizer/pair_set.hpp"
+#include "tokenizer/split/matcher.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 namespace tokenmill {
 namespace {

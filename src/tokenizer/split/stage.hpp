@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
-#include "normalize/normalizer.hpp"
-#include "split/matcher.hpp"
+#include "tokenizer/normalize/normalizer.hpp"
+#include "tokenizer/split/matcher.hpp"
 
 namespace tokenmill {
 

@@ -1,8 +1,8 @@
-#include "unicode/code_point_table.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 #include <optional>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 

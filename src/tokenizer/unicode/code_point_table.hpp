@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "unicode/tables.hpp"
+#include "tokenizer/unicode/tables.hpp"
 
 namespace tokenmill {
 

@@ -1,6 +1,6 @@
-#include "unicode/graphemes.hpp"
+#include "tokenizer/unicode/graphemes.hpp"
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "unicode/code_point_table.hpp"
+#include "tokenizer/unicode/code_point_table.hpp"
 
 namespace tokenmill {
 

@@ -1,9 +1,9 @@
-#include "unicode/tables.hpp"
+#include "tokenizer/unicode/tables.hpp"
 
 #include <array>
 #include <utility>
 
-#include "tokenmill/core/utf8.hpp"
+#include "core/utf8.hpp"
 
 namespace tokenmill {
 namespace {
@@ -18,7 +18,7 @@ struct GeneratedTable {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 constexpr auto kGeneratedTables = std::to_array<GeneratedTable>({
-#include "unicode/generated_tables.inc"
+#include "tokenizer/unicode/generated_tables.inc"
 });
 #pragma GCC diagnostic pop
 

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/manual/manual.hpp"
+#include "cli/manual/text.hpp"
+#include "cli/manual/values.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Paths are left to readline, which knows how to quote them.
+constexpr std::string_view kBashScript = R"bash(# {note}
+
+_tokenmill() {{
+  local word=$2 before=$3 flags="" words="" paths=""
+  COMPREPLY=()
+  # In --flag=value the equals sign is a word of its own.
+  if ((COMP_CWORD > 2)) && [[ $before == = ]]; then
+    before=${{COMP_WORDS[COMP_CWORD - 2]}}
+  fi
+  if ((COMP_CWORD == 1)); then
+    words="{names}"
+    flags="--help --version"
+  else
+    case ${{COMP_WORDS[1]}} in
+{commands}    esac
+  fi
+  if [[ $word == -* ]]; then
+    words=$flags
+  elif [[ -n $paths ]]; then
+    compopt -o "$paths"
+  fi
+  local candidate
+  for candidate in $words; do
+    [[ $candidate != "$word"* ]] || COMPREPLY+=("$candidate")
+  done
+}}
+
+complete -F _tokenmill tokenmill
+)bash";
+
+std::string_view readline_option(Paths paths) {
+  if (paths == Paths::none) return "";
+  return paths == Paths::folders ? "dirnames" : "default";
+}
+
+std::string bash_case(const Command& command) {
+  std::vector<std::string> flags;
+  std::string values;
+  for (const Flag& flag : command.flags) {
+    flags.push_back(fmt::format("--{}", flag.name));
+    if (flag.value.empty()) continue;
+    const Values offered = values_of(command, flag);
+    values += fmt::format("          --{}{}) words=\"{}\" paths=\"{}\" ;;\n", flag.name,
+                          flag.letter != 0 ? fmt::format(" | -{}", flag.letter) : "",
+                          fmt::join(offered.words, " "), readline_option(offered.paths));
+  }
+  return fmt::format(R"bash(      {})
+        case $before in
+{}          *) paths="{}" flags="{}" ;;
+        esac
+        ;;
+)bash",
+                     command.name, values, readline_option(operands_of(command)),
+                     fmt::join(flags, " "));
+}
+
+}  // namespace
+
+std::string bash_completion() {
+  std::vector<std::string_view> names;
+  std::string cases;
+  for (const Command& command : commands()) {
+    names.push_back(command.name);
+    cases += bash_case(command);
+  }
+  return fmt::format(kBashScript, fmt::arg("note", kGeneratedNote),
+                     fmt::arg("names", fmt::format("{}", fmt::join(names, " "))),
+                     fmt::arg("commands", cases));
+}
+
+}  // namespace tokenmill

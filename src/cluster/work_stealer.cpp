@@ -1,0 +1,137 @@
+#include "cluster/work_stealer.hpp"
+
+#include <mpi.h>
+
+#include <chrono>
+#include <exception>
+#include <utility>
+
+#include "cluster/assignments.hpp"
+#include "cluster/requests.hpp"
+#include "core/stop.hpp"
+
+namespace tokenmill {
+
+// In a round the leader gathers every rank's state and scatters an order to each. Both steps are
+// non-blocking, and are moved along by the workers' beats.
+class WorkStealer::Rounds {
+ public:
+  Rounds(const World& world, std::function<void(uint64_t)> show)
+      : is_alone_(world.size() == 1),
+        interval_(std::chrono::microseconds(20'000 + 200 * world.size())),
+        show_(std::move(show)),
+        states_(world.is_leader() ? world.size() : 0) {}
+
+  void set_worker(Worker& worker) { worker_ = &worker; }
+  [[nodiscard]] bool is_stopping() const { return order_.stop || is_stop_requested(); }
+
+  void poll() {
+    if (phase_ == Phase::resting && Clock::now() >= next_start_) report();
+    while (phase_ != Phase::resting && (is_alone_ || is_complete(request_))) advance();
+  }
+
+  // Sleeps until there is more to do. The range is empty when all ranks have ended.
+  ByteRange wait_for_work(bool has_failed) {
+    has_failed_ = has_failed;
+    is_idle_ = true;
+    while (order_.take.size() == 0 && !order_.leave) {
+      if (phase_ == Phase::resting) report();
+      while (phase_ != Phase::resting) {
+        if (!is_alone_) wait_asleep(request_);
+        advance();
+      }
+    }
+    is_idle_ = false;
+    return std::exchange(order_.take, {});
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Phase : uint8_t { resting, reporting, listening };
+
+  void report() {
+    state_ = {worker_->bytes_done(), is_idle_ ? 0 : worker_->spare_seconds(),
+              std::exchange(gift_, {}), is_idle_, has_failed_ || is_stopping()};
+    phase_ = Phase::reporting;
+    next_start_ = Clock::now() + interval_;
+    if (is_alone_) {
+      states_ = {state_};
+      return;
+    }
+    MPI_Igather(&state_, sizeof(RankState), MPI_BYTE, states_.data(), sizeof(RankState), MPI_BYTE,
+                0, MPI_COMM_WORLD, &request_);
+  }
+
+  void listen() {
+    phase_ = Phase::listening;
+    if (!states_.empty()) {
+      orders_ = assign_work(states_);
+      uint64_t bytes = 0;
+      for (const RankState& state : states_) bytes += state.bytes_done;
+      if (!orders_.front().stop) show_(bytes);
+    }
+    if (is_alone_) {
+      arriving_ = orders_.front();
+      return;
+    }
+    MPI_Iscatter(orders_.data(), sizeof(Assignment), MPI_BYTE, &arriving_, sizeof(Assignment),
+                 MPI_BYTE, 0, MPI_COMM_WORLD, &request_);
+  }
+
+  void advance() {
+    if (phase_ == Phase::reporting) return listen();
+    phase_ = Phase::resting;
+    order_ = arriving_;
+    if (order_.give && !is_idle_) gift_ = worker_->give_away();
+    if (gift_.size() > 0) next_start_ = {};
+  }
+
+  bool is_alone_;
+  Clock::duration interval_;  // Longer with more ranks, since the leader has its own work too.
+  std::function<void(uint64_t)> show_;
+  Worker* worker_ = nullptr;
+
+  Phase phase_ = Phase::resting;
+  Clock::time_point next_start_;
+  bool is_idle_ = false;
+  bool has_failed_ = false;
+  ByteRange gift_;
+  Assignment order_;
+
+  // MPI's while a request is open.
+  MPI_Request request_ = MPI_REQUEST_NULL;
+  RankState state_;
+  Assignment arriving_;
+  std::vector<RankState> states_;  // These two are empty but on the leader.
+  std::vector<Assignment> orders_;
+};
+
+WorkStealer::WorkStealer(const World& world, std::function<void(uint64_t)> show)
+    : world_(world), rounds_(std::make_unique<Rounds>(world, std::move(show))) {}
+
+WorkStealer::~WorkStealer() = default;
+
+void WorkStealer::run(Worker& worker, ByteRange own) {
+  rounds_->set_worker(worker);
+  std::exception_ptr failure;
+  do {
+    try {
+      if (own.size() > 0) worker.work(own);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    own = rounds_->wait_for_work(failure != nullptr);
+  } while (own.size() > 0);
+
+  world_.together([&] {
+    if (failure) std::rethrow_exception(failure);
+    if (rounds_->is_stopping()) throw Stopped();
+  });
+}
+
+void WorkStealer::beat() {
+  rounds_->poll();
+  if (rounds_->is_stopping()) throw Stopped();
+}
+
+}  // namespace tokenmill

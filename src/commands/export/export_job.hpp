@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "commands/export.hpp"
+#include "dataset/token_stream.hpp"
+
+namespace tokenmill {
+
+/// What every rank knows before it exports anything. Making it writes nothing.
+struct ExportJob {
+  ExportJob(const World& all_ranks, const ExportOptions& given);
+
+  /// Throws if a shard is damaged, or has more in it than the export can hold. The ranks read the
+  /// whole dataset between them.
+  void check_shards() const;
+
+  /// One of `count` equal ranges of the selection.
+  [[nodiscard]] SlotRange piece(uint64_t number, uint64_t count) const;
+
+  /// Throws unless this rank sees `path`, which the leader has made under a name with `run`.
+  void check_shared(const fs::path& path) const;
+
+  /// Prints the closing line.
+  void announce(uint64_t tokens, const std::string& place) const;
+
+  const World& world;
+  const ExportOptions& options;
+  Layout layout;
+  Index index;
+  std::optional<Selection> selection;
+  /// For a TokenStream.
+  uint64_t memory = 0;
+  /// Sixteen hex digits that tell this run's unfinished files from those of any other.
+  std::string run;
+};
+
+/// All ranks call these.
+void export_megatron(const ExportJob& job);
+void export_cerebras(const ExportJob& job);
+
+}  // namespace tokenmill

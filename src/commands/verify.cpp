@@ -1,0 +1,139 @@
+#include "commands/verify.hpp"
+
+#include <algorithm>
+
+#include "checkpoint/committed.hpp"
+#include "checkpoint/output_folder.hpp"
+#include "commands/console.hpp"
+#include "commands/input_check.hpp"
+#include "commands/memory_plan.hpp"
+#include "commands/shard_share.hpp"
+#include "commands/totals.hpp"
+#include "core/hash.hpp"
+#include "core/utf8.hpp"
+#include "report/report.hpp"
+
+namespace tokenmill {
+namespace {
+
+/// What is wrong, so that one run names every shard that must be fetched again.
+class Findings {
+ public:
+  void attempt(const std::function<void()>& check) {
+    try {
+      check();
+    } catch (const NewerFormat&) {
+      throw;
+    } catch (const Error& error) {
+      if (++count_ > kMaxNamed) return;
+      const std::string line = printable(error.what()) + '\n';
+      lines_.insert(lines_.end(), line.begin(), line.end());
+    }
+  }
+
+  // All ranks call it.
+  void throw_if_any(const World& world, const Layout& layout) const {
+    const uint64_t count = world.sum(count_);
+    if (count == 0) return;
+    const std::vector<char> all = world.gather(lines_);
+    world.on_leader([&] {
+      std::string_view rest(all.data(), all.size());
+      if (count == 1) throw Error("{}", trimmed(rest));
+      for (uint64_t named = 0; named < kMaxNamed && !rest.empty(); ++named) {
+        print_message(rest.substr(0, rest.find('\n')));
+        rest.remove_prefix(rest.find('\n') + 1);
+      }
+      throw Error("{} has {}{}", layout.folder().string(), format_count(count, "fault"),
+                  count > kMaxNamed ? ", of which the first are named above" : "");
+    });
+  }
+
+ private:
+  static constexpr uint64_t kMaxNamed = 20;
+  uint64_t count_ = 0;
+  std::vector<char> lines_;
+};
+
+void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found) {
+  const auto shard = open_checked(layout, index, number);
+  check_rejected_list(layout.rejected(index.shard_begin(number)), shard->tally());
+  shard->add_lengths_to(found.histogram);
+  found.uncut.add(*shard);
+  found.tally += shard->tally();
+}
+
+void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
+  findings.attempt([&] {
+    const std::vector<TokenizerFile> files = tokenizer_files_in(layout);
+    if (files.front().hash != tokenizing_in(index.job).model_hash) {
+      throw_fault(files.front().path, "is not the tokenizer that was used");
+    }
+  });
+  if (!fs::exists(layout.shards())) return;
+  for_each_name(layout.shards(), [&](const fs::path& name) {
+    const auto& names = index.shard_names;
+    findings.attempt([&] {
+      if (name.extension() != ".h5") return;
+      if (std::binary_search(names.begin(), names.end(), "shards/" + name.string())) return;
+      throw Error("{} is not in the index, and some readers would take it for a shard; remove it",
+                  (layout.shards() / name).string());
+    });
+  });
+}
+
+void verify_totals(const Layout& layout, const Index& index, Committed& found) {
+  if (!std::ranges::equal(found.histogram.counts(), index.histogram.counts()) ||
+      !std::ranges::equal(found.uncut.histogram().counts(), index.uncut_histogram.counts())) {
+    throw_fault(layout.index(), "has a histogram that is not that of the shards");
+  }
+  if (const auto report = read_report(layout); report && report->tally != found.tally) {
+    throw_fault(layout.report(), "counts other records than the shards do");
+  }
+}
+
+}  // namespace
+
+void verify(const World& world, const VerifyOptions& options) {
+  const Layout layout(options.folder);
+  MemoryBudget budget = starting_budget(world, options.memory_limit);
+  Index index;
+  world.together([&] { index = read_index_within(budget, layout, "verifying"); });
+  const size_t first = first_shard_of(world, world.rank(), index);
+  const size_t last = first_shard_of(world, world.rank() + 1, index);
+
+  Findings findings;
+  Committed found;
+  world.together([&] {
+    for (size_t shard = first; shard < last; ++shard) {
+      findings.attempt([&] { verify_shard(layout, index, shard, found); });
+    }
+    if (world.is_leader()) verify_folder(layout, index, findings);
+  });
+  findings.throw_if_any(world, layout);
+  world.sum(found.histogram.all_counts());
+  world.sum(found.uncut.histogram().all_counts());
+  found.tally = total_of(world, found.tally);
+  world.on_leader([&] { verify_totals(layout, index, found); });
+
+  std::string result = fmt::format(
+      "{} is sound: {}, {} and {}, digest {}\n", printable(layout.folder().string()),
+      format_count(index.shard_names.size(), "shard"), format_count(index.documents(), "document"),
+      format_count(index.tokens(), "token"), format_hash(index.digest.value()));
+  if (options.against_input) {
+    InputCheck::Counts counts;
+    world.together([&] {
+      InputCheck check(layout, index, options.sample, budget);
+      for (size_t shard = first; shard < last; ++shard) check.check_shard(shard);
+      counts = check.counts();
+    });
+    const uint64_t tuned = world.sum(counts.tuned);
+    result += format_count(world.sum(counts.checked), "document") +
+              " encoded again from the input gave the same ids" +
+              (tuned == 0 ? "\n"
+                          : fmt::format(" ({} on the tuned path, for lack of memory)\n",
+                                        format_count(tuned)));
+  }
+  world.on_leader([&] { print_result(result); });
+}
+
+}  // namespace tokenmill

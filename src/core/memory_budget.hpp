@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "core/numbers.hpp"
+
+namespace tokenmill {
+
+/// This process's resident memory, now and at its highest.
+uint64_t resident_memory();
+uint64_t peak_resident_memory();
+
+/// The lesser of 1 GiB and 80% of one rank's share of its cgroup, its Slurm grant or the host.
+/// `root` is where /proc and /sys are found.
+uint64_t default_memory_limit(uint64_t ranks_on_host, const std::filesystem::path& root = "/");
+
+/// A ledger of one rank's resident memory. Fixed costs are charged before they are incurred; what
+/// is spare is handed out as shares, and nothing may grow past its share.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(uint64_t limit) : limit_(limit) {}
+
+  [[nodiscard]] uint64_t limit() const { return limit_; }
+  [[nodiscard]] uint64_t charged() const { return charged_; }
+  [[nodiscard]] uint64_t spare() const { return saturating_sub(limit_, charged_); }
+
+  void charge(uint64_t bytes) { charged_ += bytes; }
+  void refund(uint64_t bytes) { charged_ -= bytes; }
+
+  /// Throws, naming the least limit that would do, if the charges pass the limit.
+  void check(std::string_view subject = "this job") const;
+
+  /// Throws "SUBJECT does not fit in ...", naming a limit that would leave `wanted_spare` spare.
+  [[noreturn]] void refuse(std::string_view subject, uint64_t wanted_spare) const;
+
+ private:
+  uint64_t limit_;
+  uint64_t charged_ = 0;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,291 @@
+#include "document/chat/chat_document_builder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "core/utf8.hpp"
+#include "document/chat/bad_record.hpp"
+#include "document/chat/placeholders.hpp"
+#include "document/chat/renderer.hpp"
+#include "document/chat/shapes.hpp"
+#include "document/media/media_meter.hpp"
+
+namespace tokenmill {
+namespace {
+
+// What the fixed memory holds of a record's tree and texts, and of its ids.
+constexpr uint64_t kOrdinaryReading = 2 * kMiB;
+constexpr uint64_t kOrdinaryIds = 4 * kMiB;
+
+// The parser's copy and index, the messages twice over for a pair, and what is being encoded.
+uint64_t memory_to_read(std::string_view json) {
+  const auto opens_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+  const auto values = static_cast<uint64_t>(std::count_if(json.begin(), json.end(), opens_value));
+  return 10 * json.size() + 2 * JsonParser::kMemoryPerValue * values;
+}
+
+// So that the limit which is named does for the later steps too: at worst, a token for each byte.
+uint64_t memory_for_ids(uint64_t bytes, const Conversation& conversation = {},
+                        const MediaTokenCounts& media = {}) {
+  constexpr uint64_t kAroundMessage = 32;
+  return IdWriter::kMemoryPerId * (bytes + conversation.tools.value_or("").size() +
+                                   kAroundMessage * conversation.messages.size() +
+                                   std::reduce(media.images.begin(), media.images.end()) +
+                                   std::reduce(media.videos.begin(), media.videos.end()));
+}
+
+// What reading the record takes of the share. Throws if that is more than there is.
+uint64_t share_for(const Record& record, uint64_t share) {
+  const uint64_t needed =
+      record.memory + saturating_sub(memory_to_read(record.text), kOrdinaryReading);
+  if (needed <= share) return needed;
+  throw MemoryShortage("a record of " + format_size(record.text.size()),
+                       needed + memory_for_ids(record.text.size()));
+}
+
+void halve_question(Conversation& conversation) {
+  std::string& text = conversation.messages[conversation.messages.size() - 2].text;
+  std::string_view rest = text;
+  const auto continued = std::count_if(text.begin(), text.end(), is_continuation);
+  for (auto kept = (std::ssize(text) - continued) / 2; kept > 0; --kept) take_character(rest);
+  text.resize(text.size() - rest.size());
+  if (text.empty()) throw BadRecord(Drop("too_long"), "");
+}
+
+}  // namespace
+
+Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
+                       const std::string& bos, const std::string& eos) {
+  const Template form(options.definition);
+  const bool is_own_bos = bos == "auto" && !form.bos_if_default;
+  std::string end = eos == "auto" && !form.eos.empty() ? form.eos : eos;
+  if (end == "auto" && !form.uses(Template::kEos) && !tokenizer.eos()) end = "none";
+  Markers markers = choose_markers(tokenizer, is_own_bos ? "none" : bos, end);
+  if (is_own_bos) markers.bos = tokenizer.begin_of_text();
+  if (!form.uses(Template::kBos)) markers.bos.reset();
+
+  if (form.system.empty() && !options.system.value_or("").empty()) {
+    throw Error("{} has no place for a system message; leave out --system", form.name);
+  }
+  const std::unique_ptr<Encoder> encoder = tokenizer.make_encoder({});
+  IdWriter writer(*encoder, tokenizer.vocab_size(), markers.bos);
+  const Renderer checked(options, form, tokenizer, markers, writer);
+  return markers;
+}
+
+std::optional<bool> is_pair(const ChatOptions& options, const Record& record, uint64_t memory,
+                            std::string& complaint) {
+  const uint64_t left = memory - share_for(record, memory);
+  const Template form(options.definition);
+  try {
+    return ShapeReader(options, form, kMiB + left / 4).read(record.text).rejected.has_value();
+  } catch (const BadRecord& bad) {
+    if (complaint.empty() && bad.reason == Drop("missing_field")) complaint = bad.what();
+    return {};
+  }
+}
+
+class ChatDocumentBuilder::Maker {
+ public:
+  Maker(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder, Markers markers,
+        LengthLimit limit, uint64_t memory)
+      : options_(options),
+        tokenizer_(tokenizer),
+        encoder_(encoder),
+        markers_(markers),
+        limit_(limit),
+        memory_(memory),
+        form_(options.definition),
+        meter_(options) {}
+
+  const Outcome& make(const Record& record, const fs::path& media_folder, Tally& tally) {
+    outcome_ = {{}, {}, record.drop, record.drop ? record.problem : ""};
+    Tally own;
+    own.records_read = 1;
+    own.replaced_characters = record.replaced;
+    try {
+      if (!record.drop) make_samples(record, media_folder, own);
+    } catch (const BadRecord& bad) {
+      outcome_.drop = bad.reason;
+      outcome_.problem = bad.what();
+    }
+    if (outcome_.drop) own.drop(*outcome_.drop);
+    tally += own;
+    return outcome_;
+  }
+
+  void fetch_media(const Record& record, const fs::path& media_folder) {
+    if (!scratch_) scratch_.emplace(*this);
+    try {
+      for (const std::string& path : scratch_->shapes.read(record.text).images) {
+        File::open(media_folder / path).fetch_start();
+      }
+    } catch (const Error&) {
+      return;  // `make` meets the same, and reports it.
+    }
+  }
+
+ private:
+  // All that grows with a record, so that it can be given back after a large one.
+  struct ChatScratch {
+    explicit ChatScratch(const Maker& maker)
+        : shapes(maker.options_, maker.form_, (kOrdinaryReading + maker.memory_) / 16),
+          writer(maker.encoder_, maker.tokenizer_.vocab_size(), maker.markers_.bos),
+          renderer(maker.options_, maker.form_, maker.tokenizer_, maker.markers_, writer) {}
+
+    ShapeReader shapes;
+    IdWriter writer;
+    Renderer renderer;
+    std::vector<std::vector<Segment>> sides;
+    std::vector<Media> media;
+    std::array<std::string, 2> ids;
+    std::array<std::string, 2> masks;
+    bool is_swollen = false;
+  };
+
+  void make_samples(const Record& record, const fs::path& media_folder, Tally& tally) {
+    if (!scratch_ || scratch_->is_swollen ||
+        scratch_->writer.size() > kOrdinaryIds / IdWriter::kMemoryPerId) {
+      scratch_.reset();
+      trim_heap();
+      scratch_.emplace(*this);
+    }
+    uint64_t taken = share_for(record, memory_);
+    scratch_->is_swollen = taken > record.memory;
+
+    Conversation conversation = read_conversation(record);
+    const bool was_pair = conversation.rejected.has_value();
+    if (!options_.is_preference.value()) conversation.rejected.reset();
+    const bool has_new_placeholders = settle_placeholders(form_, conversation);
+    taken += MediaMeter::memory_for(conversation);
+    if (taken > memory_) throw MemoryShortage("reading video", taken);
+    scratch_->media.clear();
+    const MediaTokenCounts counts = meter_.measure(conversation, media_folder, scratch_->media);
+
+    const auto render = [&] {
+      try {
+        scratch_->writer.restart(kOrdinaryIds + memory_ - taken);
+        scratch_->renderer.render(conversation, counts, scratch_->sides);
+        scratch_->writer.stored(0, 0);
+      } catch (const MemoryShortage& shortage) {
+        scratch_->is_swollen = true;
+        throw MemoryShortage(shortage.what(),
+                             taken + 2 * shortage.needed() +
+                                 memory_for_ids(record.text.size(), conversation, counts));
+      }
+    };
+    render();
+    for (const auto& side : scratch_->sides) outcome_.lengths.push_back(remains_of(side).tokens);
+    weigh_cutoffs(tally);
+
+    const uint64_t most = limit_.max.value_or(UINT32_MAX);
+    const bool is_over = longest() > most;
+    if (is_over && limit_.overlong == Overlong::drop) throw BadRecord(Drop("too_long"), "");
+    for (; form_.cut == Template::Cut::halve && longest() > most; render()) {
+      halve_question(conversation);
+    }
+    if (const auto drop = cut(most)) throw BadRecord(*drop, "");
+
+    assemble();
+    tally.records_written = 1;
+    tally.records_truncated = is_over ? 1 : 0;
+    tally.trained_tokens = trained();
+    tally.unknown_tokens = scratch_->writer.unknown();
+    tally.placeholders_added = has_new_placeholders ? 1 : 0;
+    tally.pairs_as_chosen = was_pair && !conversation.rejected ? 1 : 0;
+  }
+
+  Conversation read_conversation(const Record& record) {
+    Conversation conversation = scratch_->shapes.read(record.text);
+    if (conversation.rejected || !options_.is_preference.value()) return conversation;
+    throw BadRecord(Drop("missing_field"),
+                    "no chosen and rejected answers, in a dataset of pairs; name them with "
+                    "--chosen-field and --rejected-field, or give --kind chat");
+  }
+
+  [[nodiscard]] uint64_t longest() const {
+    uint64_t tokens = 0;
+    for (const auto& side : scratch_->sides) tokens = std::max(tokens, remains_of(side).tokens);
+    return tokens;
+  }
+
+  [[nodiscard]] uint64_t trained() const {
+    uint64_t tokens = 0;
+    for (const auto& side : scratch_->sides) tokens += remains_of(side).trained;
+    return tokens;
+  }
+
+  // Sets what is kept of each segment, and says why nothing is, if so.
+  std::optional<Drop> cut(uint64_t most) {
+    auto& sides = scratch_->sides;
+    const uint64_t longest_answer =
+        sides.size() == 2 ? std::max(sides[0].back().size, sides[1].back().size) : 0;
+    std::optional<Drop> drop;
+    for (std::vector<Segment>& side : sides) {
+      if (form_.cut == Template::Cut::end || form_.joined) {
+        cut_end(side, most);
+      } else {
+        cut_turns(side, most, options_.mask_history, longest_answer);
+      }
+      const Remains remains = remains_of(side);
+      if (remains.trained == 0 && !drop) drop = Drop("nothing_to_train");
+      if (remains.lost_media) drop = Drop("media_cut");
+    }
+    return drop;
+  }
+
+  void weigh_cutoffs(Tally& tally) {
+    const uint64_t length = longest();
+    const uint64_t whole = trained();
+    for (size_t i = 0; i < kCutoffs.size() && kCutoffs[i] < length; ++i) {
+      const bool is_dropped = cut(kCutoffs[i]).has_value();
+      tally.cutoffs[i] = {1, is_dropped ? 1U : 0U, whole - (is_dropped ? 0 : trained())};
+    }
+    for (std::vector<Segment>& side : scratch_->sides) cut_end(side, UINT64_MAX);
+  }
+
+  void assemble() {
+    for (size_t side = 0; side < scratch_->sides.size(); ++side) {
+      std::string& ids = scratch_->ids.at(side);
+      std::string& mask = scratch_->masks.at(side);
+      ids.clear();
+      mask.clear();
+      for (const Segment& segment : scratch_->sides[side]) {
+        ids += scratch_->writer.stored(segment.begin, segment.kept);
+        mask.append(segment.kept, segment.is_trained ? 1 : 0);
+      }
+      outcome_.samples.push_back({ids, mask, scratch_->media});
+    }
+  }
+
+  const ChatOptions& options_;
+  const Tokenizer& tokenizer_;
+  Encoder& encoder_;
+  Markers markers_;
+  LengthLimit limit_;
+  uint64_t memory_;
+  Template form_;
+  MediaMeter meter_;
+  std::optional<ChatScratch> scratch_;
+  Outcome outcome_;
+};
+
+ChatDocumentBuilder::ChatDocumentBuilder(const ChatOptions& options, const Tokenizer& tokenizer,
+                                         Encoder& encoder, Markers markers, LengthLimit limit,
+                                         uint64_t memory)
+    : maker_(std::make_unique<Maker>(options, tokenizer, encoder, markers, limit, memory)) {}
+
+ChatDocumentBuilder::~ChatDocumentBuilder() = default;
+
+void ChatDocumentBuilder::fetch_media(const Record& record, const fs::path& media_folder) {
+  maker_->fetch_media(record, media_folder);
+}
+
+const ChatDocumentBuilder::Outcome& ChatDocumentBuilder::make(const Record& record,
+                                                              const fs::path& media_folder,
+                                                              Tally& tally) {
+  return maker_->make(record, media_folder, tally);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,103 @@
+#include "document/media/media_meter.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "core/plugin.hpp"
+#include "document/chat/bad_record.hpp"
+
+namespace tokenmill {
+namespace {
+
+// The pages of FFmpeg's libraries that are touched, and a long film's index.
+constexpr uint64_t kVideoMemory = 80 * kMiB;
+
+constinit std::atomic<bool> has_loaded_ffmpeg = false;  // As the process, which never unloads it.
+
+ProbeVideo load_video_module(const fs::path& path) {
+  static void* const probe = function_in_plugin(TOKENMILL_VIDEO_PLUGIN, "tokenmill_probe_video",
+                                                path.string() + " is a video");
+  has_loaded_ffmpeg = true;
+  return reinterpret_cast<ProbeVideo>(probe);
+}
+
+template <class Read>
+auto reading_media(const fs::path& path, Read read) {
+  try {
+    return read(File::open(path));
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    throw BadRecord(Drop("bad_media"), "{}; check the file and --media-dir",
+                    message.substr(0, message.rfind("; ")));
+  }
+}
+
+}  // namespace
+
+uint64_t MediaMeter::memory_for(const Conversation& conversation) {
+  const auto& videos = conversation.videos;
+  const auto is_frames = [](const Video& video) { return video.is_frames; };
+  return has_loaded_ffmpeg || !std::all_of(videos.begin(), videos.end(), is_frames) ? kVideoMemory
+                                                                                    : 0;
+}
+
+Grid MediaMeter::checked_grid(const fs::path& path, PictureSize size,
+                              std::optional<uint64_t> frames) const {
+  const MediaLimits& limits = options_.limits;
+  const auto grid =
+      grid_of(size, frames, frames ? limits.video : limits.image, *options_.processor);
+  if (grid) return *grid;
+  throw BadRecord(Drop("bad_media"), "{} is {} by {}, too narrow to be shrunk; replace it",
+                  path.string(), size.width, size.height);
+}
+
+Grid MediaMeter::grid_of_image(const fs::path& path, std::optional<uint64_t> frames) const {
+  if (const auto size = reading_media(path, image_size)) return checked_grid(path, *size, frames);
+  throw BadRecord(Drop("bad_media"),
+                  "{} is cut short, or no JPEG, PNG, WebP, GIF or BMP; fetch or convert it again",
+                  path.string());
+}
+
+Grid MediaMeter::grid_of_video(const fs::path& path) const {
+  reading_media(path, [](const File&) {});  // FFmpeg would wait at a pipe.
+  const MediaLimits& limits = options_.limits;
+  VideoFacts facts;
+  load_video_module(path)(path.c_str(), limits.video_frames, facts);
+  if (!facts.problem.empty()) {
+    throw BadRecord(Drop("bad_media"),
+                    "{} cannot be read as a video ({}); fetch or convert it again", path.string(),
+                    facts.problem);
+  }
+  auto frames = static_cast<double>(std::min(facts.frames, limits.video_frames));
+  if (facts.seconds > 0) {
+    frames = std::clamp(std::floor(facts.seconds * limits.video_fps), 1.0, frames);
+  }
+  return checked_grid(path, {facts.width, facts.height}, static_cast<uint64_t>(frames));
+}
+
+MediaTokenCounts MediaMeter::measure(const Conversation& conversation, const fs::path& folder,
+                                     std::vector<Media>& media) const {
+  using Kind = Media::Kind;
+  MediaTokenCounts counts;
+  for (const std::string& path : conversation.images) {
+    media.push_back({path, Kind::image, grid_of_image(folder / path, {})});
+    counts.images.push_back(tokens_of(media.back().grid, *options_.processor));
+  }
+  for (const auto& [paths, is_frames] : conversation.videos) {
+    const fs::path first = folder / paths.front();
+    const Grid grid = is_frames ? grid_of_image(first, paths.size()) : grid_of_video(first);
+    media.push_back({paths.front(), is_frames ? Kind::first_frame : Kind::video, grid});
+    counts.videos.push_back(tokens_of(grid, *options_.processor));
+    for (const std::string& path : std::span(paths).subspan(1)) {
+      if (grid_of_image(folder / path, paths.size()) != grid) {
+        throw BadRecord(Drop("bad_media"), "the frames {} and {} differ in size; resize them",
+                        first.string(), path);
+      }
+      media.push_back({path, Kind::later_frame});
+    }
+  }
+  return counts;
+}
+
+}  // namespace tokenmill

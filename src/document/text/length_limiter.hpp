@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "core/length_limit.hpp"
+#include "core/token_sink.hpp"
+
+namespace tokenmill {
+
+/// Stands before a sink, and holds a document back until it is known to be short enough.
+class LengthLimiter final : public TokenSink {
+ public:
+  /// `end_piece` ends each piece of a split document but the last.
+  LengthLimiter(LengthLimit limit, TokenSink& sink, std::function<void()> end_piece);
+
+  /// Forgets the ids so far, and starts a document.
+  void begin();
+
+  [[nodiscard]] bool is_over() const { return count() - start_ > max_; }
+  [[nodiscard]] Overlong overlong() const { return overlong_; }
+
+  /// Passes on what is held. A truncated document still ends in `eos`, if that is set.
+  void pass_on(std::optional<TokenId> eos);
+
+ private:
+  void drain() override;
+  void write_kept();
+
+  uint64_t max_;
+  Overlong overlong_;
+  TokenSink& sink_;
+  std::function<void()> end_piece_;
+  Pages kept_;
+  size_t kept_bytes_ = 0;
+  uint64_t start_ = 0;
+};
+
+}  // namespace tokenmill

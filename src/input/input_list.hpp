@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/position.hpp"
+#include "input/read_options.hpp"
+#include "storage/file.hpp"
+
+namespace tokenmill {
+
+/// What looking into a file tells about dividing it. All zeros until then.
+struct InputShape {
+  /// About how many bytes it gives once unpacked. Zero if it has no records.
+  uint64_t weight = 0;
+  /// For Parquet, whose offsets are rows.
+  uint64_t rows = 0;
+  Format format = Format::text;
+  /// It must be read from its start, and where it ends is found out only by reading it.
+  bool is_sequential = false;
+  /// It lies in a folder, and is of no kind that is read.
+  bool is_ignored = false;
+  std::array<uint8_t, 5> padding{};
+};
+
+/// The files of a corpus in order. Laid end to end by weight they form one byte space, in which
+/// work is shared out. It is flat arrays, so that a million files are small and travel between
+/// ranks as they are.
+class InputList {
+ public:
+  /// The offset at which a sequential input ends.
+  static constexpr uint64_t kOpenEnd = UINT64_MAX;
+
+  struct Entry {
+    uint64_t path_start = 0;
+    uint32_t path_length = 0;
+    /// It was not named, by itself or by a pattern.
+    bool is_from_folder = false;
+    FileStamp stamp;
+    InputShape shape;
+  };
+
+  InputList() = default;
+  InputList(std::vector<char> paths, std::vector<Entry> entries);
+
+  /// The memory that a list takes, for the budget.
+  static uint64_t memory_for(uint64_t files, uint64_t path_bytes);
+  [[nodiscard]] uint64_t memory() const { return memory_for(size(), paths_.size()); }
+
+  [[nodiscard]] uint64_t size() const { return entries_.size(); }
+  [[nodiscard]] std::string_view path(uint64_t input) const;
+  [[nodiscard]] const FileStamp& stamp(uint64_t input) const { return entries_[input].stamp; }
+  [[nodiscard]] const InputShape& shape(uint64_t input) const { return entries_[input].shape; }
+  [[nodiscard]] uint64_t file_bytes() const;
+  [[nodiscard]] uint64_t total_bytes() const { return starts_.back(); }
+
+  /// Throws unless `now` is the stamp that the input had when it was listed.
+  void check_stamp(uint64_t input, FileStamp now) const;
+
+  /// Call `lay_out` when all are set.
+  void set_shape(uint64_t input, const InputShape& shape) { entries_[input].shape = shape; }
+  /// Removes the ignored inputs, and lays the others out in the byte space.
+  void lay_out();
+
+  [[nodiscard]] Position end_of(uint64_t input) const;
+
+  /// `at`, or if an input ends there, the start of the next one that is not empty.
+  [[nodiscard]] Position start_at(Position at) const;
+
+  /// Where a position lies in the byte space. All beyond an input's weight lie at its last byte.
+  [[nodiscard]] uint64_t byte_of(Position at) const;
+
+  /// The part for bytes `begin` to `end` of the byte space, of which there must be at least one.
+  /// It does not begin at the end of a file. Within one row of Parquet it is empty.
+  [[nodiscard]] Part part(uint64_t begin, uint64_t end) const;
+
+  /// "books.jsonl, byte 1048213".
+  [[nodiscard]] std::string describe(Position at) const;
+
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+
+  /// The two arrays, as the constructor takes them.
+  std::pair<std::vector<char>, std::vector<Entry>> release() && {
+    return {std::move(paths_), std::move(entries_)};
+  }
+
+ private:
+  [[nodiscard]] Position position_in(uint64_t input, uint64_t byte) const;
+
+  std::vector<char> paths_;
+  std::vector<Entry> entries_;
+  std::vector<uint64_t> starts_{0};
+};
+
+/// The paths of inputs below the folder that all share, which stay the same when a corpus is moved.
+class InputNames {
+ public:
+  /// `inputs` must outlive this.
+  explicit InputNames(const InputList& inputs);
+
+  std::string operator[](uint64_t input) const { return absolute(input).substr(shared_); }
+
+ private:
+  [[nodiscard]] std::string absolute(uint64_t input) const;
+
+  const InputList& inputs_;
+  fs::path current_folder_;
+  size_t shared_ = 0;
+};
+
+}  // namespace tokenmill

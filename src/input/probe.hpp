@@ -1,0 +1,25 @@
+#pragma once
+
+// Looks into the inputs beforehand, so that a job fails at its start and not hours in.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "input/input_list.hpp"
+#include "input/read_options.hpp"
+
+namespace tokenmill {
+
+/// Sets the shapes of inputs `first` to `last`, and returns a warning about the first that looks
+/// misread. Throws for one that cannot be read. `memory` is a reader's share.
+std::optional<std::string> probe_inputs(InputList& inputs, uint64_t first, uint64_t last,
+                                        const ReadOptions& options, uint64_t memory);
+
+/// A message, if some inputs are ignored. Throws if all are.
+std::optional<std::string> note_on_ignored(const InputList& inputs);
+
+/// Throws if the first JSON records all lack the field: skipping them is no cure for that.
+void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
+
+}  // namespace tokenmill

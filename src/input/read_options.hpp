@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/numbers.hpp"
+
+namespace tokenmill {
+
+enum class Format : uint8_t { text, jsonl, json, csv, tsv, parquet };
+inline constexpr std::array<std::string_view, 6> kFormatNames{"text", "jsonl", "json",
+                                                              "csv",  "tsv",   "parquet"};
+
+/// What one document of a plain text file is.
+enum class DocumentUnit { line, paragraph, file, separated };
+inline constexpr std::array<std::string_view, 4> kUnitNames{"line", "paragraph", "file",
+                                                            "separated"};
+
+inline constexpr std::string_view kDefaultField = "text";
+
+/// How a structured record's text is made of its fields.
+struct TextPattern {
+  /// Reads "{title}: {body}", in which "{{" and "}}" are braces. Unset if it is no such pattern.
+  static std::optional<TextPattern> parse(std::string_view pattern);
+
+  /// Whether the text is one field as it stands.
+  [[nodiscard]] bool is_one_field() const { return between.empty(); }
+
+  /// Each is a key, a column, or reaches inside objects and lists as "a.b[0]" does.
+  std::vector<std::string> fields{std::string(kDefaultField)};
+  /// What stands before each field and after the last.
+  std::vector<std::string> between;
+};
+
+/// For CSV and TSV.
+struct TableOptions {
+  /// Unset: told from the file.
+  std::optional<char> delimiter;
+  /// Must be set if columns are given by number.
+  std::optional<bool> has_header;
+  bool quoting = true;
+};
+
+/// Everything that decides which records the inputs hold.
+struct ReadOptions {
+  /// Unset: told from each file's name and content.
+  std::optional<Format> format;
+  TextPattern text;
+  /// If there are any, a record's text is a JSON object with at least those of these fields that
+  /// it has, and `text` is not used.
+  std::vector<std::string> keys;
+  TableOptions table;
+  DocumentUnit unit = DocumentUnit::line;
+  /// For DocumentUnit::separated.
+  std::string separator;
+  uint64_t cut_text_at = 8 * kMiB;
+  /// How far past a multiple of `cut_text_at` a cut looks for a line end or a space.
+  uint64_t cut_reach = 64 * kKiB;
+  uint64_t max_record_size = 64 * kMiB;
+  /// As iconv names it, for files with no byte order mark. Empty for UTF-8.
+  std::string encoding;
+  bool replace_invalid = false;
+  /// Read a damaged file as far as it goes, and make the rest one dropped record.
+  bool salvage = false;
+};
+
+bool is_known_encoding(const std::string& name);
+
+}  // namespace tokenmill

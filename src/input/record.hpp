@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/position.hpp"
+#include "core/tally.hpp"
+
+namespace tokenmill {
+
+/// One JSON object or row, one document of plain text, or one piece of a long document.
+struct Record {
+  Position position;
+  /// Valid UTF-8. It lasts until the next record is read.
+  std::string_view text;
+  /// Set when the record has no text to give.
+  std::optional<Drop> drop;
+  /// For a bad record: the cause, and what to do about it.
+  std::string problem;
+  bool follows_cut = false;
+  bool precedes_cut = false;
+  /// How much of the share for records the reader is using for this one.
+  uint64_t memory = 0;
+  /// How many invalid sequences and half surrogate pairs became U+FFFD.
+  uint64_t replaced = 0;
+
+  void reset() {
+    text = {};
+    drop.reset();
+    follows_cut = precedes_cut = false;
+    memory = replaced = 0;
+  }
+
+  void reject(Drop reason, std::string cause) {
+    drop = reason;
+    problem = std::move(cause);
+  }
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "report/report.hpp"
+
+namespace tokenmill {
+
+/// What a person reads at the end of `convert`, and from `inspect`.
+std::string summarize(const Layout& layout, const Index& index,
+                      const std::optional<Report>& report);
+
+/// A bar for each doubling of length.
+std::string draw_histogram(const Histogram& histogram, std::string_view title = "Length in tokens");
+
+}  // namespace tokenmill
