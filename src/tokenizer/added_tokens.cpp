@@ -25,7 +25,7 @@ bool AddedTokenFinder::occurs_in(std::string_view text, const Kernels& kernels) 
   return false;
 }
 
-bool AddedTokenFinder::counts(const AddedToken& token, std::string_view text, size_t begin) const {
+bool AddedTokenFinder::accepts(const AddedToken& token, std::string_view text, size_t begin) const {
   if (token.special && !parse_special_) return false;
   if (!token.single_word) return true;
   std::string_view before = text.substr(0, begin);

@@ -11,45 +11,45 @@
 
 namespace tokenmill {
 
-/// A token that is found in the text as a whole, before the model sees the rest.
+/// A token that is matched in the text as a whole string, before the model sees the remaining text.
 struct AddedToken {
   std::string text;  // Not empty.
   TokenId id = 0;
-  /// Found only with --special-tokens parse.
+  /// Matched only with --special-tokens parse.
   bool special = false;
-  /// Found in the normalized text.
+  /// Matched after normalization instead of in the raw text.
   bool normalized = false;
-  /// Not found next to a letter or digit.
+  /// Not matched next to a letter or digit.
   bool single_word = false;
-  /// Takes the white space before it, and after it.
+  /// Consumes the whitespace on that side (Hugging Face's lstrip and rstrip).
   bool strips_left = false;
   bool strips_right = false;
 
-  /// It is nothing but line ends and tabs.
-  [[nodiscard]] bool is_layout() const {
-    return text.find_first_not_of(kLayout) == std::string::npos;
+  /// Whether the token consists only of line breaks and tabs.
+  [[nodiscard]] bool is_breaks_and_tabs() const {
+    return text.find_first_not_of(kBreaksAndTabs) == std::string::npos;
   }
-  static constexpr std::string_view kLayout = "\t\n\r";
+  static constexpr std::string_view kBreaksAndTabs = "\t\n\r";
 };
 
-/// Finds added tokens as Hugging Face does: the leftmost, and of those the longest.
+/// Finds added tokens by leftmost-longest matching, as Hugging Face does.
 class AddedTokenFinder {
  public:
   AddedTokenFinder(std::vector<AddedToken> tokens, bool parse_special);
 
-  /// Calls `on_text` and `on_token` in the order of the text. No text is empty.
+  /// Calls `on_text` and `on_token` in text order. `on_text` never gets an empty string.
   template <class OnText, class OnToken>
   void split(std::string_view text, const Kernels& kernels, OnText on_text, OnToken on_token) const;
 
-  /// Whether the text of any token does, whatever its flags.
+  /// Whether `text` contains any token's string, ignoring the tokens' flags.
   [[nodiscard]] bool occurs_in(std::string_view text, const Kernels& kernels) const;
 
   [[nodiscard]] const CharacterSet& white() const { return white_; }
 
  private:
-  [[nodiscard]] bool counts(const AddedToken& token, std::string_view text, size_t begin) const;
+  [[nodiscard]] bool accepts(const AddedToken& token, std::string_view text, size_t begin) const;
 
-  std::vector<AddedToken> tokens_;  // Empty if none can be found.
+  std::vector<AddedToken> tokens_;  // Empty if no token can ever match.
   bool parse_special_;
   Trie trie_;
   PairSet starts_;
@@ -61,13 +61,13 @@ template <class OnText, class OnToken>
 void AddedTokenFinder::split(std::string_view text, const Kernels& kernels, OnText on_text,
                              OnToken on_token) const {
   size_t done = 0;
-  size_t white_end = 0;  // Of the last run that a token took.
+  size_t white_end = 0;  // The end of the last whitespace run that a token consumed.
   for (size_t at = 0; !tokens_.empty() && (at = starts_.find(kernels, text, at)) < text.size();) {
     const Trie::Prefix found = trie_.longest(text.substr(at));
     size_t begin = at;
-    // A token that does not count still hides those that overlap it.
+    // A rejected match still hides the tokens that overlap it.
     at += std::max<size_t>(found.length, 1);
-    if (found.length == 0 || !counts(tokens_[found.value], text, begin)) continue;
+    if (found.length == 0 || !accepts(tokens_[found.value], text, begin)) continue;
     const AddedToken& token = tokens_[found.value];
     if (token.strips_left) {
       begin = begin <= done ? done : begin - trailing_run(text.substr(done, begin - done), white_);

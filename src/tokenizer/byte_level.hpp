@@ -9,9 +9,10 @@
 
 namespace tokenmill {
 
-/// How byte-level vocabularies spell bytes: those that print in Latin-1 as themselves, and the
-/// others in order from U+0100, so that a space is U+0120.
-inline constexpr std::array<char32_t, 256> kByteLetters = [] {
+/// GPT-2's bytes_to_unicode table, which byte-level vocabularies use to write bytes as characters.
+/// Printable Latin-1 bytes map to themselves. The others map, in order, to U+0100 and up, so a
+/// space is U+0120.
+inline constexpr std::array<char32_t, 256> kByteToUnicode = [] {
   std::array<char32_t, 256> letters{};
   char32_t spare = 256;
   for (char32_t byte = 0; byte < 256; ++byte) {
@@ -21,9 +22,10 @@ inline constexpr std::array<char32_t, 256> kByteLetters = [] {
   return letters;
 }();
 
-/// Writes at most two bytes for each, and returns their end.
-inline char* spell_bytes(std::string_view bytes, char* out) {
-  for (const char byte : bytes) out = put_utf8(kByteLetters[static_cast<unsigned char>(byte)], out);
+/// Maps each byte through that table. Writes at most two bytes per input byte and returns the end.
+inline char* bytes_to_unicode(std::string_view bytes, char* out) {
+  for (const char byte : bytes)
+    out = put_utf8(kByteToUnicode[static_cast<unsigned char>(byte)], out);
   return out;
 }
 

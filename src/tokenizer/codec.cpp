@@ -12,7 +12,7 @@
 namespace tokenmill {
 namespace {
 
-TokenizerOptions options_behind(const CodecOptions& given) {
+TokenizerOptions to_tokenizer_options(const CodecOptions& given) {
   TokenizerOptions options;
   options.parse_special = given.parse_special_tokens;
   options.added_tokens = given.added_tokens;
@@ -35,7 +35,7 @@ TokenizerOptions options_behind(const CodecOptions& given) {
 
 }  // namespace
 
-/// An encoder, and the sink that widens its ids.
+/// An encoder, with a sink that widens its ids to 32 bits.
 class Codec::State final : private TokenSink {
  public:
   explicit State(std::shared_ptr<const Tokenizer> tokenizer)
@@ -45,7 +45,7 @@ class Codec::State final : private TokenSink {
 
   std::vector<uint32_t> encode(std::string_view text) {
     if (!encoder_) encoder_ = tokenizer_->make_encoder({});
-    discard(count());  // A call that threw may have left some.
+    discard(count());  // A call that threw may have left ids behind.
     ids_.clear();
     encoder_->encode(text, *this, kNoLimit);
     drain();
@@ -53,7 +53,7 @@ class Codec::State final : private TokenSink {
   }
 
  private:
-  // With room to add to it.
+  // Half the maximum, so that additions cannot overflow.
   static constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max() / 2;
 
   void drain() override {
@@ -67,13 +67,13 @@ class Codec::State final : private TokenSink {
   }
 
   std::shared_ptr<const Tokenizer> tokenizer_;
-  std::unique_ptr<Encoder> encoder_;  // Made when first needed: decoding does without.
+  std::unique_ptr<Encoder> encoder_;  // Created lazily: decoding does not need it.
   std::vector<uint32_t> ids_;
 };
 
 Codec::Codec(const fs::path& path, const CodecOptions& options)
-    : state_(std::make_unique<State>(
-          std::make_shared<Tokenizer>(TokenizerSource::find(path), options_behind(options)))) {}
+    : state_(std::make_unique<State>(std::make_shared<Tokenizer>(TokenizerSource::find(path),
+                                                                 to_tokenizer_options(options)))) {}
 
 Codec::Codec(const Codec& other) : state_(std::make_unique<State>(other.state_->tokenizer())) {}
 

@@ -7,7 +7,7 @@
 
 namespace tokenmill {
 
-/// Valid UTF-8, with U+FFFD for a broken character.
+/// Returns valid UTF-8: an incomplete character becomes U+FFFD.
 std::string decode_ids(const TokenizerSpec& spec, std::span<const TokenId> ids, bool with_special);
 
 }  // namespace tokenmill

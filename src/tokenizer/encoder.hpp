@@ -7,10 +7,10 @@
 
 namespace tokenmill {
 
-/// How a text lies between tokens that its caller writes itself.
+/// The context of a text whose neighbouring special tokens the caller writes itself.
 struct Edges {
   bool follows_token = false;
-  /// The token on that side takes the white space next to it.
+  /// The token on that side consumes the adjacent whitespace.
   bool strips_start = false;
   bool strips_end = false;
 };
@@ -18,7 +18,7 @@ struct Edges {
 /// Text in, ids out. An encoder holds scratch space and caches, so each thread needs its own.
 class Encoder {
  public:
-  /// What an encoder takes beside its word cache and what `encode` is given.
+  /// An encoder's memory, not counting its word cache and the `memory` argument of `encode`.
   static constexpr uint64_t kFixedMemory = uint64_t{3} << 20U;
 
   Encoder() = default;

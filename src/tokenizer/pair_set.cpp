@@ -23,7 +23,7 @@ void PairSet::add(std::string_view text) {
 void PairSet::add(const CharacterSet& characters) {
   const std::u32string& edges = characters.edges();
   for (size_t i = 0; i < edges.size(); i += 2) {
-    // From U+0800 on, each 64 characters start with the same two bytes.
+    // From U+0800 on, each block of 64 characters shares its first two UTF-8 bytes.
     for (char32_t at = edges[i]; at < edges[i + 1]; at = at < 0x800 ? at + 1 : (at | 63U) + 1) {
       add(encode_utf8(at));
     }

@@ -9,15 +9,16 @@
 
 namespace tokenmill {
 
-/// Finds the places where one of some strings may start, by their first two bytes. Most text holds
-/// no added token and nothing to normalize, and this passes over it at the speed of memory.
+/// A SIMD prefilter: finds the positions where one of a set of strings may start, by their first
+/// two bytes. Most text has no added token and nothing to normalize, and is skipped at memory
+/// speed.
 class PairSet {
  public:
   /// `text` must not be empty.
   void add(std::string_view text);
   void add(const CharacterSet& characters);
 
-  /// The first such place at or after `from`, or the size of the text.
+  /// The first candidate position at or after `from`, or `text.size()` if there is none.
   [[nodiscard]] size_t find(const Kernels& kernels, std::string_view text, size_t from) const {
     return from + kernels.find_pair(*tables_, text.data() + from, text.size() - from);
   }

@@ -14,7 +14,7 @@ bool is_present(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
-// The places that huggingface_hub tries, in its order.
+// The same environment variables as huggingface_hub, in the same order.
 fs::path hub_cache() {
   for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
                                         {"HUGGINGFACE_HUB_CACHE", ""},
@@ -32,7 +32,7 @@ fs::path cached_model(const std::string& name) {
   const std::string extension = fs::path(name).extension().string();
   if (slash != name.rfind('/') || name.starts_with('/') || name.starts_with('.') ||
       extension == ".json" || extension == ".model" || extension == ".tiktoken") {
-    return name;  // Opening it says what is wrong.
+    return name;  // A path: opening it reports the error.
   }
   const std::string flat =
       slash == std::string::npos ? name : std::string(name).replace(slash, 1, "--");
@@ -72,13 +72,13 @@ ModelFormat format_of_file(const File& file) {
   return format_of_model(start, file.path().string());
 }
 
-// The file, its index and its strings are held while the tables are made. Those grow with the
-// number of values, of which commas and colons tell.
+// Loading holds the file, simdjson's index and the strings while it builds the tables. The tables
+// grow with the number of JSON values, which is estimated by counting commas and colons.
 uint64_t memory_for_json(const File& file) {
   uint64_t memory = 0;
   file.for_each_block([&](std::string_view block) {
     for (size_t from = 0; from < block.size(); from += 224) {
-      uint8_t solid = 0;  // Counters of one byte are vectorized best.
+      uint8_t solid = 0;  // One-byte counters vectorize best.
       uint8_t marks = 0;
       for (const char byte : block.substr(from, 224)) {
         if (static_cast<unsigned char>(byte) > ' ') ++solid;
@@ -98,7 +98,7 @@ TokenizerSource TokenizerSource::find(const fs::path& path) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(found, ignored);
   TokenizerSource source{is_folder ? model_in(found) : found, {}};
-  // Another format's file, named on its own, stands for its own library's encoder.
+  // A file of another format, given without its folder, gets the ids of its own library.
   if (!is_folder && format_of_file(File::open(found)) != ModelFormat::hugging_face) return source;
   for (const std::string_view name : kSettingsFileNames) {
     const fs::path file = source.model.parent_path() / name;

@@ -13,7 +13,7 @@ namespace tokenmill {
 inline constexpr std::array<std::string_view, 3> kSettingsFileNames{
     "tokenizer_config.json", "special_tokens_map.json", "config.json"};
 
-/// The names under which a dataset keeps a model, by its format.
+/// The file name of a dataset's copy of the model, indexed by ModelFormat.
 inline constexpr std::array<std::string_view, 4> kModelFileNames{
     "tokenizer.json", "tokenizer.model", "tokenizer.tiktoken", "yt.model"};
 
@@ -22,7 +22,7 @@ struct TokenizerSource {
   /// `path` is a file, a model folder, or the name of a model in the local Hugging Face cache.
   static TokenizerSource find(const fs::path& path);
 
-  /// The most memory that loading takes. Throws if the model's file is plainly no tokenizer.
+  /// An upper bound on the memory needed for loading. Throws if the file is clearly no tokenizer.
   [[nodiscard]] uint64_t memory_to_load() const;
 
   fs::path model;

@@ -13,36 +13,37 @@
 
 namespace tokenmill {
 
-/// How tokens spell text, as far as showing a document needs it.
-struct Spelling {
+/// The decoder's settings: enough to turn ids back into readable text.
+struct DecoderOptions {
   bool byte_level = false;
   bool byte_fallback = false;
-  bool space_mark = false;
-  /// The first space was put there by the tokenizer.
+  bool metaspace = false;
+  /// The tokenizer prepends a space, which decoding removes.
   bool leading_space = false;
-  /// Starts the tokens that go on with a word; ends those that end one.
+  /// The prefix of tokens that continue a word ("##") and the suffix of tokens that end one
+  /// ("</w>").
   std::optional<std::string> prefix;
   std::string suffix;
 };
 
-/// A tokenizer of any family, as the steps that the engine takes:
+/// A tokenizer of any family, described as the pipeline that the engine runs:
 ///
 ///     added tokens -> normalizers -> normalized added tokens -> stages -> model
 ///
-/// The cache sits at `first_cached_stage`. What reaches it is cut into chunks by `cutter`, and only
-/// the chunks that it lacks go through the rest.
+/// The stages are the pre-tokenizer. The word cache sits before `first_cached_stage`: there
+/// `cutter` cuts the text into chunks, and only the cache misses go through the remaining steps.
 struct TokenizerSpec {
   TokenizerSpec() = default;
   TokenizerSpec(const TokenizerSpec&) = delete;  // The model refers to the vocabulary.
   TokenizerSpec& operator=(const TokenizerSpec&) = delete;
 
-  /// Puts the cache before the first stage that splits if a cutter is known for that, and else
-  /// after the last stage.
+  /// Places the cache before the first splitting stage if a cutter exists for the stages from there
+  /// on. Otherwise places it after the last stage.
   void place_cache();
 
-  /// Gives the token the id that it already has, or else the next free one.
+  /// Adds a token under its existing id, or under the next free id if the token is new.
   void add_token(AddedToken token);
-  /// With the id that it is given.
+  /// Adds a token under `token.id`.
   void put_token(AddedToken token);
 
   [[nodiscard]] std::optional<TokenId> find(std::string_view text) const;
@@ -56,23 +57,24 @@ struct TokenizerSpec {
   std::vector<Stage> stages;
   size_t first_cached_stage = 0;
   CutterPtr cutter;
-  /// Gemma has added tokens for line ends and tabs. This is set if no cut falls inside those, and
-  /// nothing else happens before the cache to a text with no other added token and no U+2581. The
-  /// search for them can then be left to the chunks that the cache lacks. Adding a token unsets it.
+  /// An optimization for Gemma, which has added tokens for line breaks and tabs. If set, only cache
+  /// misses are searched for these tokens. That is exact if no cut falls inside such a token, and
+  /// if no step before the cache changes a text that has no other added token and no U+2581. Adding
+  /// a token clears the flag.
   bool has_tokens_within_chunks = false;
   WordModelPtr model;
-  /// Set if the model is the reference library, and says which and why.
+  /// Set if encoding runs on the reference library. Names the library and the reason.
   std::optional<std::string> library;
 
   std::optional<TokenId> unknown;
-  /// Neighbouring unknowns are one, also across cuts.
+  /// Consecutive unknown tokens are fused into one, also across chunks.
   bool fuse_unknown = false;
-  /// What the reference puts before a text, and the token that ends one.
+  /// The ids that the reference tokenizer puts before a text by default, and the EOS.
   std::vector<TokenId> bos;
   std::optional<TokenId> eos;
-  /// What a chat template takes for the BOS.
+  /// The BOS that a chat template uses, even if the reference adds none by default.
   std::optional<TokenId> begin_of_text;
-  Spelling spelling;
+  DecoderOptions decoder;
   std::vector<std::string> notes;
 
  private:

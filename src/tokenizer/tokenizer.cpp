@@ -6,7 +6,7 @@
 #include "core/numbers.hpp"
 #include "tokenizer/decode.hpp"
 #include "tokenizer/engine/engine.hpp"
-#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/engine/preprocessor.hpp"
 #include "tokenizer/formats/formats.hpp"
 #include "tokenizer/formats/settings.hpp"
 #include "tokenizer/sentencepiece/models.hpp"
@@ -22,10 +22,10 @@ std::string read_padded(const fs::path& path) {
 }
 
 template <class Read>
-void naming(const std::string& origin, Read read) {
+void with_origin(const std::string& origin, Read read) {
   try {
     read();
-  } catch (const Damage& damage) {
+  } catch (const MalformedFile& damage) {
     throw Error("{} is damaged, cut short or no tokenizer ({}); fetch or train it again", origin,
                 damage.what());
   } catch (const Error& error) {
@@ -80,7 +80,7 @@ struct Tokenizer::Loaded {
         format_of_model(std::string_view(bytes).substr(0, 512), path.string());
     files.insert(files.begin(), {path, std::string(kModelFileNames[static_cast<size_t>(format)]),
                                  hash_bytes(bytes)});
-    naming(path.string(), [&] {
+    with_origin(path.string(), [&] {
       check_options(format, options);
       std::string_view text = bytes;
       if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
@@ -93,13 +93,13 @@ struct Tokenizer::Loaded {
       }
       add_markers(options, spec);
       settings.apply(format == ModelFormat::hugging_face, spec);
-      program.emplace(spec, options.parse_special);
+      compiled.emplace(spec, options.parse_special);
     });
   }
 
   std::vector<TokenizerFile> files;
   TokenizerSpec spec;
-  std::optional<Program> program;
+  std::optional<CompiledSpec> compiled;
 };
 
 Tokenizer::Tokenizer(const TokenizerSource& source, const TokenizerOptions& options)
@@ -110,7 +110,7 @@ Tokenizer::Tokenizer(const TokenizerSource& source, const TokenizerOptions& opti
     static_cast<void>(format_of_model(std::string_view(bytes).substr(0, 512), path.string()));
     const std::string name = path.filename().string();
     loaded_->files.push_back({path, name, hash_bytes(bytes)});
-    naming(path.string(), [&] { settings.add(name, parse_json_tree(std::move(bytes))); });
+    with_origin(path.string(), [&] { settings.add(name, parse_json_tree(std::move(bytes))); });
   }
   loaded_->load(read_padded(source.model), source.model, options, settings);
 }
@@ -168,7 +168,7 @@ std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) c
 }
 
 std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) const {
-  return make_engine(loaded_->program.value(), options);
+  return make_engine(loaded_->compiled.value(), options);
 }
 
 std::string Tokenizer::describe_encoder(const EncoderOptions& options) const {
@@ -186,7 +186,7 @@ std::string Tokenizer::describe_encoder(const EncoderOptions& options) const {
 uint64_t Tokenizer::memory_to_encode(uint64_t bytes) const {
   const TokenizerSpec& spec = loaded_->spec;
   return spec.library ? kLibraryMemoryPerByte * (bytes + 1)
-                      : Preparer::copies(spec) * (bytes + bytes / 8);
+                      : Preprocessor::copies(spec) * (bytes + bytes / 8);
 }
 
 }  // namespace tokenmill

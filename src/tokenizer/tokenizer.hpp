@@ -20,30 +20,30 @@ struct EncoderOptions {
   static constexpr uint64_t kMinCache = Pages::kHugePage;
 
   uint64_t cache_bytes = kMinCache;
-  /// Unset: the fastest that the processor runs.
+  /// If unset, the fastest kernel that the CPU supports.
   std::optional<Kernel> kernel;
-  /// Encode with no cuts and no cache.
+  /// Use the plain path, with no cutter and no cache.
   bool plain = false;
 };
 
-/// One of a tokenizer's files, as it was when it was read.
+/// One of a tokenizer's files, with the hash that it had when it was loaded.
 struct TokenizerFile {
   fs::path path;
   std::string name_of_copy;
   uint64_t hash = 0;
 };
 
-/// A special token, as it stands in a template's text.
+/// A special token that was matched in a chat template's text.
 struct Marker {
   TokenId id = 0;
   size_t length = 0;
-  /// It takes the white space before it, and after it.
+  /// The token consumes the whitespace on that side.
   bool strips_left = false;
   bool strips_right = false;
 };
 
-/// A loaded model: a tokenizer.json, or a SentencePiece, tiktoken or YouTokenToMe file. Loading
-/// throws unless it is sound and every part of it is implemented.
+/// A loaded tokenizer.json, or SentencePiece, tiktoken or YouTokenToMe model. Loading throws if the
+/// file is malformed or uses a feature that is not implemented.
 class Tokenizer {
  public:
   explicit Tokenizer(const TokenizerSource& source, const TokenizerOptions& options = {});
@@ -57,7 +57,7 @@ class Tokenizer {
   /// The model comes first.
   [[nodiscard]] std::span<const TokenizerFile> files() const;
 
-  /// What a user should know: settings in the files that are not followed.
+  /// Messages for the user, such as settings in the files that are ignored.
   [[nodiscard]] std::span<const std::string> notes() const;
 
   /// One more than the highest id.
@@ -73,19 +73,19 @@ class Tokenizer {
   /// The longest special token that `text` starts with.
   [[nodiscard]] std::optional<Marker> marker_at(std::string_view text) const;
 
-  /// A special token that by its name ends a text, whatever the EOS is.
+  /// The special token with a conventional end-of-text name. It may differ from the EOS.
   [[nodiscard]] std::optional<TokenId> end_of_text() const;
 
-  /// The text of some ids, for people to read. Special tokens give none unless asked.
+  /// Decodes ids for display. Special tokens are skipped unless `with_special` is set.
   [[nodiscard]] std::string decode(std::span<const TokenId> ids, bool with_special = false) const;
 
   /// The encoder must not outlive the tokenizer.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(const EncoderOptions& options) const;
 
-  /// Which path `make_encoder` takes, and why if it is a slow one.
+  /// Describes the path that `make_encoder` takes and, for a slow path, the reason.
   [[nodiscard]] std::string describe_encoder(const EncoderOptions& options) const;
 
-  /// What an encoder needs for ordinary text of this size.
+  /// The scratch memory that an encoder needs for typical text of this size.
   [[nodiscard]] uint64_t memory_to_encode(uint64_t bytes) const;
 
  private:

@@ -7,23 +7,24 @@
 
 namespace tokenmill {
 
-/// Trains a SentencePiece BPE model of the kind Llama has: no normalization, spaces kept, digits
-/// apart, and bytes for what has no piece, so that any text comes back unchanged.
+/// Trains a Llama-style SentencePiece BPE model: no normalization, whitespace kept, digits split
+/// and byte fallback, so that any text survives a round trip.
 ///
-/// BPE needs only each distinct word and how often it occurs. Keeping that, not the text, lets a
-/// far larger sample fit.
+/// BPE training needs only word counts. Storing those instead of the text lets a far larger sample
+/// fit in memory.
 class Trainer {
  public:
   /// The control and byte pieces, which every vocabulary has.
   static constexpr uint64_t kReservedPieces = 259;
 
-  /// The memory that training takes before it is given any text.
+  /// The memory that training needs before any text is added.
   static uint64_t fixed_memory(uint64_t vocab_size);
 
-  /// `memory` bounds what the text may add to that, here and in the library.
+  /// `memory` limits the additional memory for the text, here and inside the library.
   explicit Trainer(uint64_t memory) : spare_(memory) {}
 
-  /// Counts the words of `text`. Once one does not fit, the trainer is full and takes no more.
+  /// Counts the words of `text`. When a new word does not fit, the trainer is full and ignores the
+  /// rest.
   void add(std::string_view text);
   [[nodiscard]] bool full() const { return full_; }
 

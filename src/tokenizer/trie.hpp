@@ -7,8 +7,8 @@
 
 namespace tokenmill {
 
-/// Strings with values, searched for those that a text starts with. Its edges are one hash table,
-/// and a node is the slot of the edge that leads to it, so a step is one load.
+/// A byte trie for prefix search. All edges are in one open-addressing hash table, and a node is
+/// the slot of its incoming edge, so each step costs one load.
 class Trie {
  public:
   using Node = uint32_t;
@@ -25,7 +25,7 @@ class Trie {
     uint32_t value = kNone;
   };
 
-  /// Of equal strings the last counts. An empty one is never found.
+  /// If a string is given twice, the last value wins. An empty string never matches.
   explicit Trie(std::vector<Entry> entries = {});
 
   /// The node that `text` leads to from the root, or kNone.
@@ -62,7 +62,7 @@ class Trie {
     return (parent + 1) << 8U | static_cast<unsigned char>(byte);
   }
 
-  /// The slot that holds the edge, or else the free one that would. Slot 0 is the root's.
+  /// The slot of the edge, or the free slot where it would go. Slot 0 is reserved for the root.
   [[nodiscard]] Node slot_for(Node parent, char byte) const {
     const uint32_t edge = edge_of(parent, byte);
     auto slot = static_cast<Node>(1 + (uint64_t{edge * 0x9E3779B1U} * (slots_.size() - 1) >> 32U));

@@ -19,7 +19,7 @@ size_t Vocabulary::slot_for(std::string_view text, uint32_t hash) const {
   for (size_t at = hash;; ++at) {
     at &= slots_.size() - 1;
     const Slot& slot = slots_[at];
-    if (slot.hash == 0 || (slot.hash == hash && text_of(slot.place) == text)) return at;
+    if (slot.hash == 0 || (slot.hash == hash && text_of(slot.range) == text)) return at;
   }
 }
 
@@ -29,25 +29,25 @@ void Vocabulary::add(std::string_view text, uint64_t id) {
   }
   if (distinct_ >= slots_.size() / 4 * 3) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.hash != 0) slots_[slot_for(text_of(slot.place), slot.hash)] = slot;
+      if (slot.hash != 0) slots_[slot_for(text_of(slot.range), slot.hash)] = slot;
     }
   }
-  const Place place{narrow<uint32_t>(texts_.size()), narrow<uint32_t>(text.size())};
+  const TextRange range{narrow<uint32_t>(texts_.size()), narrow<uint32_t>(text.size())};
   const uint32_t hash = token_hash(text);
   Slot& slot = slots_[slot_for(text, hash)];
   if (slot.hash == 0) ++distinct_;
-  sieve_[sieve_bit(hash)] = true;
-  slot = {hash, static_cast<TokenId>(id), place};
+  filter_[filter_bit(hash)] = true;
+  slot = {hash, static_cast<TokenId>(id), range};
   longest_ = std::max(longest_, text.size());
   texts_ += text;
   if (id >= by_id_.size()) by_id_.resize(id + 1);
   has_shared_ids_ = has_shared_ids_ || by_id_[id].length > 0;
-  by_id_[id] = place;
+  by_id_[id] = range;
 }
 
 std::optional<TokenId> Vocabulary::find(std::string_view text) const {
   const uint32_t hash = token_hash(text);
-  if (!sieve_[sieve_bit(hash)]) return {};
+  if (!filter_[filter_bit(hash)]) return {};
   const Slot& slot = slots_[slot_for(text, hash)];
   return slot.hash == 0 ? std::nullopt : std::optional(slot.id);
 }
@@ -60,7 +60,7 @@ Trie Vocabulary::trie() const {
   std::vector<Trie::Entry> entries;
   entries.reserve(distinct_);
   for (const Slot& slot : slots_) {
-    if (slot.hash != 0) entries.push_back({text_of(slot.place), slot.id});
+    if (slot.hash != 0) entries.push_back({text_of(slot.range), slot.id});
   }
   return Trie(std::move(entries));
 }

@@ -12,15 +12,15 @@
 
 namespace tokenmill {
 
-/// U+2581, which stands for a space in tokens.
-inline constexpr std::string_view kSpaceMark = "\xE2\x96\x81";
+/// U+2581, the metaspace: SentencePiece-style vocabularies write a space as this character.
+inline constexpr std::string_view kMetaspace = "\xE2\x96\x81";
 
-/// A model's tokens as its file spells them, by id and by text. Ids may have gaps.
+/// Maps between ids and tokens, as the model's file writes them. Ids may have gaps.
 class Vocabulary {
  public:
   static constexpr uint64_t kMaxTokens = 2'000'000;
 
-  /// A text given again keeps its old id too, but is found under the new one.
+  /// If a token is added twice, both ids decode to it and `find` returns the later id.
   void add(std::string_view text, uint64_t id);
 
   /// One more than the highest id.
@@ -36,11 +36,11 @@ class Vocabulary {
   /// The token such as "<0x0A>" that stands for a byte.
   [[nodiscard]] std::optional<TokenId> find_byte(char byte) const;
 
-  /// What `find` finds, for searching by prefix.
+  /// The same mapping as `find`, for prefix search.
   [[nodiscard]] Trie trie() const;
 
  private:
-  struct Place {
+  struct TextRange {
     uint32_t offset = 0;
     uint32_t length = 0;
   };
@@ -48,21 +48,22 @@ class Vocabulary {
   struct Slot {
     uint32_t hash = 0;  // Zero if the slot is free.
     TokenId id = 0;
-    Place place;
+    TextRange range;
   };
 
-  [[nodiscard]] std::string_view text_of(Place place) const {
-    return {texts_.data() + place.offset, place.length};
+  [[nodiscard]] std::string_view text_of(TextRange range) const {
+    return {texts_.data() + range.offset, range.length};
   }
   [[nodiscard]] size_t slot_for(std::string_view text, uint32_t hash) const;
-  static constexpr size_t kSieveBits = size_t{1} << 21U;
-  static size_t sieve_bit(uint32_t hash) { return hash / 1024 % kSieveBits; }
+  static constexpr size_t kFilterBits = size_t{1} << 21U;
+  static size_t filter_bit(uint32_t hash) { return hash / 1024 % kFilterBits; }
 
   std::string texts_;
-  std::vector<Place> by_id_;
+  std::vector<TextRange> by_id_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
-  // Most words that miss the word cache are no token, and this spares them a wait for a slot.
-  std::vector<bool> sieve_ = std::vector<bool>(kSieveBits);
+  // A one-hash Bloom filter. Most words that miss the word cache are not tokens, and the filter
+  // saves them a CPU cache miss in `slots_`.
+  std::vector<bool> filter_ = std::vector<bool>(kFilterBits);
   size_t distinct_ = 0;
   size_t longest_ = 0;
   bool has_shared_ids_ = false;

@@ -6,7 +6,7 @@
 #include "support/effort.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
-#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/engine/preprocessor.hpp"
 #include "tokenizer/split/known_patterns.hpp"
 
 namespace tokenmill::test {
@@ -55,12 +55,12 @@ class Chain {
           drops_gaps ? Delimiter::removed : Delimiter::isolated, drops_gaps));
     }
     spec.place_cache();
-    preparer_.emplace(spec, work_);
+    preprocessor_.emplace(spec, work_);
   }
 
   /// Where the words of `text` begin and end, added to `edges`.
   std::vector<const char*> edges(std::string_view text, std::vector<const char*> edges = {}) {
-    preparer_->run_stages(0, spec.stages.size(), text, false, [&](std::string_view word) {
+    preprocessor_->run_stages(0, spec.stages.size(), text, false, [&](std::string_view word) {
       edges.insert(edges.end(), {word.data(), word.data() + word.size()});
     });
     return edges;
@@ -76,7 +76,7 @@ class Chain {
 
  private:
   Workspace work_{kernels_for(Kernel::portable)};
-  std::optional<Preparer> preparer_;
+  std::optional<Preprocessor> preprocessor_;
 };
 
 class KnownPattern : public testing::TestWithParam<std::vector<std::string_view>> {};

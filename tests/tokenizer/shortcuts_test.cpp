@@ -26,7 +26,8 @@ std::string word_of_few_characters(Random& random, size_t length) {
 struct RandomMerges {
   // Joins neighbours that merging leaves in random words. Ranks may tie, and be in any order.
   RandomMerges(Random& random, size_t count, uint32_t disorder) {
-    for (size_t byte = 0; byte < 256; ++byte) vocabulary.add(encode_utf8(kByteLetters[byte]), byte);
+    for (size_t byte = 0; byte < 256; ++byte)
+      vocabulary.add(encode_utf8(kByteToUnicode[byte]), byte);
     for (uint32_t rank = 0; rank < count; ++rank) {
       const std::vector<TokenId> ids = by_definition(word_of_few_characters(random, 6));
       if (ids.size() < 2) continue;
@@ -83,11 +84,11 @@ TEST(Shortcuts, FoldedCharactersAndLanesMergeAsDefined) {
       model->encode(word, work, ids);
       for (const TokenId id : made.by_definition(word)) expected.push_back(id);
     }
-    work.merger.settle();
+    work.merger.finish_batch();
     std::vector<TokenId> found;
     const auto keep = [&](TokenId id) { found.push_back(id); };
     for (const TokenId id : ids.ids())
-      Merger::is_ticket(id) ? work.merger.redeem(id, keep) : keep(id);
+      Merger::is_deferred(id) ? work.merger.read_deferred(id, keep) : keep(id);
     ASSERT_EQ(found, expected) << round;
   }
 }
@@ -114,8 +115,8 @@ struct MadeUpIds {
     return out;
   }
 
-  void announce(std::string_view /*word*/) { ++asked; }
-  static void settle() {}
+  void enqueue(std::string_view /*word*/) { ++asked; }
+  static void finish_batch() {}
   static WordCache<uint16_t>::Encoded write(std::string_view word, uint16_t* out) {
     return {ids_of(word, out), true};
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Part of the C++ API, which later versions keep: see docs/installing.md. It includes no other
-// header of tokenmill, since those are not installed.
+// Part of the stable C++ API: see docs/installing.md. This header includes no other tokenmill
+// header, because those are not installed.
 
 #include <cstdint>
 #include <filesystem>
@@ -14,7 +14,7 @@
 
 namespace tokenmill {
 
-/// Each member is a flag of `tokenmill convert`, with the same default.
+/// Each member matches a flag of `tokenmill convert` and has the same default.
 struct CodecOptions {
   /// --special-tokens parse: a special token's string in the text is that token.
   bool parse_special_tokens = false;
@@ -26,8 +26,8 @@ struct CodecOptions {
   std::string sentencepiece_version = {};
 };
 
-/// Text to ids and back, with the ids that `tokenmill convert` gives. It has a cache of words, so
-/// each thread encodes with its own copy. Copies share the loaded model.
+/// Encodes and decodes text, with the same ids as `tokenmill convert`. A Codec has a word cache and
+/// is not thread-safe: give each thread its own copy. Copies share the loaded model.
 class Codec {
  public:
   enum class SpecialTokens : uint8_t { skip, keep };
@@ -40,17 +40,17 @@ class Codec {
   Codec& operator=(Codec other) noexcept;
   ~Codec();
 
-  /// With no BOS or EOS. Throws std::invalid_argument unless `text` is UTF-8.
+  /// Adds no BOS or EOS. Throws std::invalid_argument if `text` is not valid UTF-8.
   [[nodiscard]] std::vector<uint32_t> encode(std::string_view text);
 
-  /// What the model normalized away does not come back. Throws std::out_of_range for an id from
-  /// `vocab_size()` on.
+  /// Decoding does not undo normalization, such as lowercasing. Throws std::out_of_range if an id
+  /// is not below `vocab_size()`.
   [[nodiscard]] std::string decode(std::span<const uint32_t> ids,
                                    SpecialTokens special = SpecialTokens::skip) const;
 
   /// One more than the highest id.
   [[nodiscard]] uint64_t vocab_size() const;
-  /// The id of a token, spelled as in the vocabulary.
+  /// The id of a token, given as it is written in the vocabulary.
   [[nodiscard]] std::optional<uint32_t> id_of(std::string_view token) const;
   /// The model's tokens for the start and the end of a text.
   [[nodiscard]] std::optional<uint32_t> bos_id() const;

@@ -6,33 +6,33 @@
 #include <cstring>
 #include <span>
 
-#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/engine/preprocessor.hpp"
 #include "tokenizer/engine/word_cache.hpp"
 #include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 
-/// The hot part of the engine: cuts a piece of text into chunks a window at a time, looks them up,
-/// and sends those that the cache lacks through the rest of the spec.
+/// The engine's hot path. Cuts text into chunks, one window at a time, looks the chunks up in the
+/// word cache, and runs the rest of the pipeline on the misses.
 template <class Id>
 class ChunkEncoder {
  public:
-  /// With `tokens`, those are looked for in each chunk that the cache lacks.
-  ChunkEncoder(const TokenizerSpec& spec, const AddedTokenFinder* tokens, Preparer& preparer,
-               Workspace& work, const EncoderOptions& options)
+  /// If `tokens` is not null, each cache miss is searched for those added tokens.
+  ChunkEncoder(const TokenizerSpec& spec, const AddedTokenFinder* tokens,
+               Preprocessor& preprocessor, Workspace& work, const EncoderOptions& options)
       : spec_(spec),
         tokens_(tokens),
-        preparer_(preparer),
+        preprocessor_(preprocessor),
         work_(work),
         running_(spec.model->running_score()),
         plain_(options.plain || spec.library),
-        gathers_(running_ == nullptr && !spec.unknown),
+        batches_pieces_(running_ == nullptr && !spec.unknown),
         cache_(options.cache_bytes) {}
 
   /// Starts a text.
   void begin(TokenSink& sink) {
     sink_ = &sink;
-    unknown_count_ = chunks_ = announced_ = 0;
+    unknown_count_ = chunks_ = enqueued_ = 0;
     work_.merger.abandon_batch();
   }
 
@@ -56,7 +56,7 @@ class ChunkEncoder {
     }
     chunks_ += cuts + 1;
     bounds_[chunks_] = static_cast<uint16_t>(start + piece.size());
-    if (!gathers_ && !look_up()) stream(piece);
+    if (!batches_pieces_ && !look_up()) stream(piece);
   }
 
   /// Writes an added token.
@@ -73,18 +73,19 @@ class ChunkEncoder {
  private:
   friend class WordCache<Id>;
 
-  /// A chunk that the cache lacks: where its ids end in `short_ids_`, and if they may be cached.
+  /// A cache miss: where its ids end in `short_ids_`, and whether they may be cached.
   struct Missing {
     uint32_t end = 0;
-    bool lasts = false;
+    bool cacheable = false;
   };
 
   static constexpr size_t kPadding = std::max(kKernelPadding, WordCache<Id>::kPadding);
-  // Among gathered pieces an added token is a chunk like any other: a byte that UTF-8 never has,
-  // and its id in sevens of bits. There are four, so that no kernel looks back as far as the mark.
+  // In a window of batched pieces, an added token is stored as a chunk of its own: a marker byte
+  // that UTF-8 never uses, then the id in groups of 7 bits. There are four groups, so that no
+  // kernel looks back as far as the marker.
   static constexpr char kTokenMark = '\xFE';
   static constexpr size_t kTokenBytes = 5;
-  // Twice what a real tokenizer gives at worst: a byte, after the three of a space mark.
+  // Twice the worst case of real tokenizers: one id for the byte, after three for a metaspace.
   static constexpr size_t kMaxIdsPerByte = 8;
   static_assert(kKernelWindow * kMaxIdsPerByte + kPadding <= TokenSink::kMaxReserved);
 
@@ -92,8 +93,8 @@ class ChunkEncoder {
 
   [[nodiscard]] size_t filled() const { return bounds_[chunks_]; }
 
-  // Puts the text after the gathered chunks, and its cuts, counted from its own start, after
-  // theirs.
+  // Appends the text to the window and its cuts to `bounds_`. The new cuts are relative to the
+  // start of `text`.
   size_t load_and_cut(std::string_view text) {
     char* const at = window() + filled();
     std::memcpy(at, text.data(), text.size());
@@ -101,8 +102,8 @@ class ChunkEncoder {
     return spec_.cutter->cut(work_.kernels, at, text.size(), &bounds_[chunks_ + 1]);
   }
 
-  // Encodes the start of a long piece and returns its length. The last chunk of a window may go
-  // on, and so starts the next.
+  // Encodes one window of a long piece and returns the bytes consumed. The window's last chunk may
+  // be incomplete, so it is left for the next window.
   size_t encode_window(std::string_view piece) {
     const size_t size = character_start(piece, kKernelWindow);
     chunks_ = load_and_cut(piece.substr(0, size));
@@ -115,7 +116,7 @@ class ChunkEncoder {
     if (chunks_ > 0) look_up();
   }
 
-  // The first `searched` bytes hold no cut. Windows overlap, since a cut depends on its neighbours.
+  // The first `searched` bytes have no cut. Windows overlap, because a cut depends on nearby bytes.
   size_t length_of_long_chunk(std::string_view piece, size_t searched) {
     while (spec_.cutter && searched < piece.size()) {
       const size_t begin = character_start(piece, searched - 16);
@@ -125,18 +126,19 @@ class ChunkEncoder {
     return piece.size();
   }
 
-  // False, with nothing written, if the running score left the range in which the cache holds.
+  // Returns false and writes nothing if the running score left the range where cached ids are
+  // valid.
   bool look_up() {
     const auto bounds = std::span(bounds_).first(std::exchange(chunks_, 0) + 1);
     const float start = work_.score;
     if (running_ != nullptr && std::abs(start) > running_->limit) return false;
     Id* const first = sink_->reserve<Id>(bounds.back() * kMaxIdsPerByte + kPadding);
     scored_ = first;
-    furthest_score_ = 0;
+    max_score_ = 0;
     Id* const end = cache_.encode(window(), bounds, first, *this);
     if (running_ != nullptr) {
       add_scores(end);
-      if (furthest_score_ > running_->limit) {
+      if (max_score_ > running_->limit) {
         work_.score = start;
         return false;
       }
@@ -145,51 +147,53 @@ class ChunkEncoder {
     return true;
   }
 
-  // These three are for the cache. With a running score a chunk must wait for all before it.
-  void announce(std::string_view chunk) {
+  // The next three methods are WordCache's callbacks for misses. With a running score, misses
+  // cannot be batched: each depends on the score of all earlier chunks.
+  void enqueue(std::string_view chunk) {
     if (running_ != nullptr) return;
-    if (announced_ == 0) {
+    if (enqueued_ == 0) {
       short_ids_.clear();
       work_.merger.begin_batch();
     }
-    const bool lasts = chunk[0] == kTokenMark ? run_token(chunk) : run_rest(chunk, short_ids_);
-    missing_[++announced_] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
+    const bool cacheable = chunk[0] == kTokenMark ? run_token(chunk) : run_rest(chunk, short_ids_);
+    missing_[++enqueued_] = {static_cast<uint32_t>(short_ids_.ids().size()), cacheable};
   }
 
-  void settle() {
-    work_.merger.settle();
-    announced_ = written_ = 0;
+  void finish_batch() {
+    work_.merger.finish_batch();
+    enqueued_ = written_ = 0;
   }
 
   typename WordCache<Id>::Encoded write(std::string_view chunk, Id* out) {
     if (running_ != nullptr) {
       add_scores(out);
       short_ids_.clear();
-      const bool lasts = run_rest(chunk, short_ids_);
-      missing_[1] = {static_cast<uint32_t>(short_ids_.ids().size()), lasts};
+      const bool cacheable = run_rest(chunk, short_ids_);
+      missing_[1] = {static_cast<uint32_t>(short_ids_.ids().size()), cacheable};
       written_ = 0;
     }
     const Id* const limit = out + chunk.size() * kMaxIdsPerByte;
     const auto put = [&](TokenId id) {
-      if (out == limit) refuse_growth();
+      if (out == limit) throw_too_many_ids();
       *out++ = static_cast<Id>(id);
     };
     const size_t begin = missing_[written_].end;
     const Missing& own = missing_[++written_];
     for (const TokenId id : short_ids_.ids().subspan(begin, own.end - begin)) {
-      Merger::is_ticket(id) ? work_.merger.redeem(id, put) : put(id);
+      Merger::is_deferred(id) ? work_.merger.read_deferred(id, put) : put(id);
     }
     scored_ = out;
-    return {out, own.lasts};
+    return {out, own.cacheable};
   }
 
-  // Brings the running score up to date, past the ids that came from the cache.
+  // Adds the scores of the ids that came from the cache to the running score.
   void add_scores(const Id* end) {
     float score = work_.score;
-    float furthest = furthest_score_;
+    float max_score = max_score_;
     for (const Id id : std::span(scored_, end)) {
-      furthest = std::max(furthest, std::abs(score));
-      // Nearly all scores are floats, and then a float sum is the same and three times as fast.
+      max_score = std::max(max_score, std::abs(score));
+      // Nearly all scores are exact floats. A float sum then gives the same result, 3 times as
+      // fast.
       const double step = running_->of_id[id];
       if (static_cast<float>(step) == step) [[likely]] {
         score += static_cast<float>(step);
@@ -198,10 +202,10 @@ class ChunkEncoder {
       }
     }
     work_.score = score;
-    furthest_score_ = furthest;
+    max_score_ = max_score;
   }
 
-  // For text of any length, without the cache.
+  // Encodes text of any length without the cache.
   void stream(std::string_view text) {
     long_ids_.clear();
     run_rest(text, long_ids_);
@@ -224,21 +228,22 @@ class ChunkEncoder {
   }
 
   bool run_rest(std::string_view text, IdList& ids) {
-    bool lasts = true;
+    bool cacheable = true;
     const auto on_text = [&](std::string_view piece) {
-      preparer_.run_stages(
-          spec_.first_cached_stage, spec_.stages.size(), piece, false,
-          [&](std::string_view word) { lasts = spec_.model->encode(word, work_, ids) && lasts; });
+      preprocessor_.run_stages(spec_.first_cached_stage, spec_.stages.size(), piece, false,
+                               [&](std::string_view word) {
+                                 cacheable = spec_.model->encode(word, work_, ids) && cacheable;
+                               });
     };
     if (tokens_ == nullptr) {
       on_text(text);
     } else {
       tokens_->split(text, work_.kernels, on_text, [&](TokenId id) { ids.push(id); });
     }
-    return lasts;
+    return cacheable;
   }
 
-  // Counts the unknowns among the ids last reserved, fuses them if need be, and keeps the rest.
+  // Commits the ids last reserved, after counting the unknown tokens and fusing them if required.
   void keep(Id* first, Id* end) {
     if (spec_.unknown && first != end) {
       const auto unknown = static_cast<Id>(*spec_.unknown);
@@ -257,22 +262,23 @@ class ChunkEncoder {
     sink_->advance(static_cast<size_t>(end - first));
   }
 
-  [[noreturn]] static void refuse_growth() {
+  [[noreturn]] static void throw_too_many_ids() {
     throw Error("this tokenizer makes over {} ids of a byte; use --encoder plain", kMaxIdsPerByte);
   }
 
   const TokenizerSpec& spec_;
   const AddedTokenFinder* tokens_;
-  Preparer& preparer_;
+  Preprocessor& preprocessor_;
   Workspace& work_;
   const RunningScore* running_;
   bool plain_;
-  // Short pieces wait for a full window, unless a score or the count of unknowns goes by piece.
-  bool gathers_;
+  // Short pieces are batched until the window is full, unless scores or unknowns are tracked per
+  // piece.
+  bool batches_pieces_;
   WordCache<Id> cache_;
-  IdList short_ids_{refuse_growth};
+  IdList short_ids_{throw_too_many_ids};
   std::array<Missing, 1 + WordCache<Id>::kBatch> missing_{};  // The first is always empty.
-  size_t announced_ = 0;
+  size_t enqueued_ = 0;
   size_t written_ = 0;
   IdList long_ids_{[this] { drain_long_ids(); }};
   std::array<char, kPadding + kKernelWindow + kPadding> buffer_{};
@@ -280,7 +286,7 @@ class ChunkEncoder {
   size_t chunks_ = 0;
   TokenSink* sink_ = nullptr;
   const Id* scored_ = nullptr;  // The running score includes the ids before this.
-  float furthest_score_ = 0;
+  float max_score_ = 0;
   bool after_unknown_ = false;
   uint64_t unknown_count_ = 0;
 };

@@ -8,23 +8,24 @@
 
 namespace tokenmill {
 
-/// A spec with what is derived from all of it. The spec must outlive this.
-struct Program {
-  Program(const TokenizerSpec& finished, bool parse_special);
+/// A finished spec plus the search structures built from it. The spec must outlive this object.
+struct CompiledSpec {
+  CompiledSpec(const TokenizerSpec& finished, bool parse_special);
 
   const TokenizerSpec& spec;
   AddedTokenFinder raw_tokens;
   AddedTokenFinder normalized_tokens;
 
-  /// If the spec has tokens within its chunks: those, and what a text must not have besides.
-  struct LateTokens {
-    AddedTokenFinder layout;
-    AddedTokenFinder obstacles;
+  /// For `has_tokens_within_chunks`: the tokens that are searched for in cache misses only, and the
+  /// strings that rule out that optimization for a text.
+  struct InChunkTokens {
+    AddedTokenFinder breaks_and_tabs;
+    AddedTokenFinder blockers;
   };
-  std::optional<LateTokens> late_tokens;
+  std::optional<InChunkTokens> in_chunk_tokens;
 };
 
-/// The one encoder for all families. The program must outlive it.
-std::unique_ptr<Encoder> make_engine(const Program& program, const EncoderOptions& options);
+/// Creates the encoder, which is the same for all families. `compiled` must outlive it.
+std::unique_ptr<Encoder> make_engine(const CompiledSpec& compiled, const EncoderOptions& options);
 
 }  // namespace tokenmill

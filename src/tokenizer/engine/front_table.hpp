@@ -13,34 +13,33 @@
 
 namespace tokenmill {
 
-/// The short words that were used last, each in the one place that its hash gives. It is small
-/// enough to stay in the processor's cache, and above all in its TLB: in a large table each common
-/// word lies on a page of its own, and under a hypervisor finding the page costs more than the
-/// rest.
+/// The first level of the word cache: a direct-mapped table of recently used short words. It is
+/// small enough to stay in the CPU cache and, more importantly, in the TLB. In a large table each
+/// common word is on a different page, and under a hypervisor the page walk dominates the lookup.
 template <class Id>
 class FrontTable {
  public:
-  static constexpr size_t kLongestWord = 16;
+  static constexpr size_t kMaxWordBytes = 16;
   static constexpr size_t kMaxIds = 16 / sizeof(Id) - 1;
 
   using Key = std::array<uint64_t, 2>;
   struct Entry {
     Key key;
-    std::array<Id, kMaxIds + 1> ids;  // The last is their number.
+    std::array<Id, kMaxIds + 1> ids;  // The last element is the count.
   };
 
   static constexpr size_t kMaxBytes = size_t{2} << 20U;
 
-  /// `memory` must be zeroed, and a power of two in size. Two keys must match nothing: zeros, until
-  /// that word is put, and that of words that are too long. So their places are given a key that no
-  /// word has.
+  /// `memory` must be zeroed, and its size a power of two. Two keys must not produce false hits:
+  /// the all-zero key of an empty entry, and the key of overlong words. Their entries are therefore
+  /// filled with a key that no word has.
   explicit FrontTable(std::span<char> memory)
       : entries_(memory.data()), mask_(memory.size() - sizeof(Entry)) {
     entry_for({}).key = entry_for({UINT64_MAX, UINT64_MAX}).key = {0xFF, 0};
   }
 
-  /// The word, filled up with a byte that UTF-8 never has. Reads 16 bytes whatever the length,
-  /// which is at most a kernel's window.
+  /// The word, padded with 0xFF, which UTF-8 never uses. Always reads 16 bytes. `length` must not
+  /// exceed kKernelWindow.
   static Key key_of(const char* word, size_t length) {
     const char* const fill = kFill.data() + kFillStarts[length];
     return {load_word(word) | load_word(fill), load_word(word + 8) | load_word(fill + 8)};
@@ -52,10 +51,10 @@ class FrontTable {
     return *reinterpret_cast<Entry*>(entries_ + (hash >> kUnusedBits & mask_));
   }
 
-  /// Passes over a word that does not fit. `ids` must be readable for a whole entry.
+  /// Ignores a word that does not fit. `ids` must be readable for the size of a whole entry.
   void put(const char* word, size_t length, const Id* ids, size_t count) {
     const Key key = key_of(word, length);
-    const bool fits = (length <= kLongestWord) & (count <= kMaxIds);
+    const bool fits = (length <= kMaxWordBytes) & (count <= kMaxIds);
     Entry& entry = *(fits ? &entry_for(key) : &spare_);
     entry.key = key;
     std::memcpy(entry.ids.data(), ids, sizeof(entry.ids));
@@ -63,17 +62,17 @@ class FrontTable {
   }
 
  private:
-  // Zeros and then ones, and for each length where its fill starts. In the innermost loop of all,
-  // one load is cheaper than clamping.
-  alignas(32) static constexpr std::array<char, 2 * kLongestWord> kFill = [] {
-    std::array<char, 2 * kLongestWord> bytes{};
-    std::fill(bytes.begin() + kLongestWord, bytes.end(), static_cast<char>(-1));
+  // A mask of zeros followed by ones, and the offset into it for each word length. In the innermost
+  // loop a table lookup is cheaper than clamping the length.
+  alignas(32) static constexpr std::array<char, 2 * kMaxWordBytes> kFill = [] {
+    std::array<char, 2 * kMaxWordBytes> bytes{};
+    std::fill(bytes.begin() + kMaxWordBytes, bytes.end(), static_cast<char>(-1));
     return bytes;
   }();
   static constexpr std::array<uint8_t, kKernelWindow + 1> kFillStarts = [] {
     std::array<uint8_t, kKernelWindow + 1> starts{};
     for (size_t length = 0; length < starts.size(); ++length) {
-      starts[length] = static_cast<uint8_t>(kLongestWord - (length <= kLongestWord ? length : 0));
+      starts[length] = static_cast<uint8_t>(kMaxWordBytes - (length <= kMaxWordBytes ? length : 0));
     }
     return starts;
   }();

@@ -13,16 +13,16 @@ bool Scratch::holds(std::string_view part) const {
 
 void Scratch::grow(size_t bytes) {
   const size_t size = round_up(bytes + bytes / 16, kFree);
-  const uint64_t used = allowance_.used + size - pages_.size();
-  if (used > allowance_.limit) throw MemoryShortage("", used);
+  const uint64_t used = budget_.used + size - pages_.size();
+  if (used > budget_.limit) throw MemoryShortage("", used);
   pages_.resize(size);
-  allowance_.used = used;
+  budget_.used = used;
 }
 
 void Scratch::release() {
   clear();
   if (pages_.size() == kFree) return;
-  allowance_.used -= pages_.size() - kFree;
+  budget_.used -= pages_.size() - kFree;
   pages_.resize(kFree);
 }
 

@@ -10,28 +10,28 @@
 namespace tokenmill {
 
 /// The memory that encoding one text may take, beyond the encoder's fixed part.
-struct Allowance {
+struct ScratchBudget {
   uint64_t limit = 0;
   uint64_t used = 0;
 };
 
-/// A buffer that grows at the cost of an Allowance, and throws MemoryShortage when that is spent.
+/// A growable buffer that is charged to a ScratchBudget. Throws MemoryShortage if that runs out.
 class Scratch {
  public:
-  explicit Scratch(Allowance& allowance) : allowance_(allowance) {}
+  explicit Scratch(ScratchBudget& budget) : budget_(budget) {}
 
   [[nodiscard]] std::string_view text() const { return {pages_.data(), size_}; }
   [[nodiscard]] bool holds(std::string_view part) const;
   void clear() { size_ = 0; }
 
-  /// Room for `count` more values after the content, which may move.
+  /// Returns space for `count` more values after the content. The content may move.
   template <class T = char>
   T* reserve(size_t count) {
     if (size_ + count * sizeof(T) > pages_.size()) grow(size_ + count * sizeof(T));
     return reinterpret_cast<T*>(pages_.data() + size_);
   }
 
-  /// Keeps the room last reserved, up to `end`.
+  /// Extends the content up to `end`, which points into the space last reserved.
   void keep(const char* end) { size_ = static_cast<size_t>(end - pages_.data()); }
 
   void append(std::string_view text) {
@@ -39,7 +39,7 @@ class Scratch {
     size_ += text.size();
   }
 
-  /// Empties it, and gives back what it took from the allowance.
+  /// Clears the buffer and returns its memory to the budget.
   void release();
 
  private:
@@ -47,7 +47,7 @@ class Scratch {
 
   void grow(size_t bytes);
 
-  Allowance& allowance_;
+  ScratchBudget& budget_;
   Pages pages_{kFree};
   size_t size_ = 0;
 };

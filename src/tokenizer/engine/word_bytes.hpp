@@ -14,8 +14,8 @@ inline uint64_t load_word(const char* bytes) {
   return word;
 }
 
-/// The first `Bytes` bytes of a word, inverted, and then zeros. UTF-8 has no byte 0xFF, so that
-/// also tells the length of a shorter word. Reads `Bytes` bytes whatever the length.
+/// The first `Bytes` bytes of a word, inverted and padded with zeros. UTF-8 has no byte 0xFF, so
+/// the result also encodes the length of a shorter word. Always reads `Bytes` bytes.
 template <size_t Bytes>
 std::array<uint64_t, Bytes / 8> head_of(const char* word, size_t length) {
   static constexpr std::array<char, 2 * Bytes> kOnesThenZeros = [] {
@@ -31,8 +31,8 @@ std::array<uint64_t, Bytes / 8> head_of(const char* word, size_t length) {
   return head;
 }
 
-/// Copies in whole blocks, so up to a block too much. The first needs no branch, and for most
-/// words it is all.
+/// Copies whole blocks, so it may read and write up to one block too much. The first block needs no
+/// branch and covers most words.
 template <size_t Block>
 void copy_blocks(void* to, const void* from, size_t bytes) {
   size_t at = 0;

@@ -13,10 +13,10 @@
 
 namespace tokenmill {
 
-/// Turns words into ids through a cache of two levels. Nearly every word was seen before, so the
-/// cost of encoding is the cost of this look-up, and that is made of waits for memory and
-/// mispredicted branches. Words therefore go in batches, through loops that have neither: each
-/// asks for the memory that the next one needs, and lists the words that are left for it.
+/// A two-level cache from words to ids. Nearly every word is a hit, so the lookup dominates
+/// encoding time, and its cost is memory latency and branch mispredictions. To avoid both, words go
+/// in batches through a series of branch-free loops. Each loop prefetches the memory for the next
+/// and lists the words that remain.
 template <class Id>
 class WordCache {
  public:
@@ -29,24 +29,23 @@ class WordCache {
     bool may_be_cached;
   };
 
-  /// Takes at most `bytes`, which must be a huge page or more.
+  /// Uses at most `bytes` of memory, which must be at least one huge page.
   explicit WordCache(size_t bytes)
       : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
         front_(memory().first(front_bytes())),
         store_(memory().subspan(front_bytes())) {}
 
-  /// Writes the ids of each word from `bounds[i]` to `bounds[i + 1]` and returns their end. For
-  /// the words that the cache lacks it first calls `missing.announce(word)`, then
-  /// `missing.settle()` once, and then in the same order `missing.write(word, out)`, which returns
-  /// Encoded.
+  /// Writes the ids of each word [bounds[i], bounds[i + 1]) and returns their end. For the misses
+  /// of a batch it calls `missing.enqueue(word)` for each, then `missing.finish_batch()` once, then
+  /// `missing.write(word, out)` for each in the same order. `write` returns an Encoded.
   template <class Missing>
   Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Missing& missing) {
     for (size_t first = 0; first + 1 < bounds.size(); first += kBatch) {
       const auto batch = bounds.subspan(first, std::min(kBatch + 1, bounds.size() - first));
-      ask_front(text, batch);
-      const std::span<Gap> gaps = look_in_front(batch);
-      look_in_store(text, gaps, missing);
-      out = fill(text, gaps, out, missing);
+      prefetch_front(text, batch);
+      const std::span<Miss> misses = probe_front(batch);
+      probe_store(text, misses, missing);
+      out = fill(text, misses, out, missing);
     }
     return out;
   }
@@ -54,19 +53,19 @@ class WordCache {
  private:
   using Front = FrontTable<Id>;
 
-  /// A word's key, and where the front table would have it. The halves lie apart, or compilers
-  /// would spend instructions on making one vector of them.
+  /// A word's key and its entry in the front table. The two halves of the key are not adjacent,
+  /// because compilers would otherwise waste instructions packing them into a vector.
   struct Probe {
     uint64_t first;
     const typename Front::Entry* entry;
     uint64_t second;
   };
 
-  /// A word that the front table lacks.
-  struct Gap {
+  /// A word that missed the front table.
+  struct Miss {
     uint16_t begin;
     uint16_t end;
-    uint16_t place;  // Among the ids that were found.
+    uint16_t place;  // Its position among the ids of the hits.
     uint64_t hash;
     const typename WordStore<Id>::Entry* entry;
 
@@ -76,8 +75,8 @@ class WordCache {
   [[nodiscard]] std::span<char> memory() const { return {pages_.data(), pages_.size()}; }
   [[nodiscard]] size_t front_bytes() const { return std::min(Front::kMaxBytes, pages_.size() / 2); }
 
-  [[gnu::noinline]] void ask_front(const char* text, std::span<const uint16_t> bounds) {
-    const Front front = front_;  // A copy, which no store can be thought to change.
+  [[gnu::noinline]] void prefetch_front(const char* text, std::span<const uint16_t> bounds) {
+    const Front front = front_;  // A local copy rules out aliasing with stores.
     Probe* probe = probes_.data();
     size_t begin = bounds.front();
 #pragma GCC unroll 4
@@ -93,11 +92,11 @@ class WordCache {
     }
   }
 
-  // Every word writes both its entry's ids and a gap, and only one of the two is kept.
-  [[gnu::noinline]] std::span<Gap> look_in_front(std::span<const uint16_t> bounds) {
+  // Branch-free: each word writes both its entry's ids and a miss, and only one of the two is kept.
+  [[gnu::noinline]] std::span<Miss> probe_front(std::span<const uint16_t> bounds) {
     constexpr uint32_t kNextWord = 1U << 16U;
-    uint32_t* lacking = lacking_.data();
-    uint32_t at = 0;  // The word's number, above the count of ids found before it.
+    uint32_t* missed = missed_.data();
+    uint32_t at = 0;  // High half: word index. Low half: ids found so far.
     const Probe* const end = probes_.data() + bounds.size() - 1;
 #pragma GCC unroll 4
     for (const Probe* probe = probes_.data(); probe != end; ++probe) {
@@ -106,67 +105,67 @@ class WordCache {
       const auto has = static_cast<int64_t>(0 - uint64_t{difference < 1});
       const uint32_t count = entry.ids.back();
       std::memcpy(&found_[at % kNextWord], entry.ids.data(), sizeof(entry.ids));
-      *lacking = at;
+      *missed = at;
       at += (count & static_cast<uint32_t>(has)) + kNextWord;
-      lacking += has + 1;
+      missed += has + 1;
     }
     found_count_ = at % kNextWord;
-    Gap* gap = gaps_.data();
-    for (const uint32_t lacked : std::span(lacking_.data(), lacking)) {
-      gap->begin = bounds[lacked / kNextWord];
-      gap->end = bounds[lacked / kNextWord + 1];
-      gap++->place = static_cast<uint16_t>(lacked);
+    Miss* miss = misses_.data();
+    for (const uint32_t packed : std::span(missed_.data(), missed)) {
+      miss->begin = bounds[packed / kNextWord];
+      miss->end = bounds[packed / kNextWord + 1];
+      miss++->place = static_cast<uint16_t>(packed);
     }
-    return {gaps_.data(), gap};
+    return {misses_.data(), miss};
   }
 
   template <class Missing>
-  [[gnu::noinline]] void look_in_store(const char* text, std::span<Gap> gaps, Missing& missing) {
-    store_.make_room();
-    for (Gap& gap : gaps) {
-      gap.hash = store_.hash_of(gap.word(text));
-      store_.prefetch(gap.hash);
+  [[gnu::noinline]] void probe_store(const char* text, std::span<Miss> misses, Missing& missing) {
+    store_.reset_if_full();
+    for (Miss& miss : misses) {
+      miss.hash = store_.hash_of(miss.word(text));
+      store_.prefetch(miss.hash);
     }
-    for (Gap& gap : gaps) {
-      gap.entry = store_.candidate(gap.hash);
-      __builtin_prefetch(gap.entry);
-      __builtin_prefetch(gap.entry->word() + 32);
+    for (Miss& miss : misses) {
+      miss.entry = store_.candidate(miss.hash);
+      __builtin_prefetch(miss.entry);
+      __builtin_prefetch(miss.entry->word() + 32);
     }
     size_t count = 0;
-    for (Gap& gap : gaps) {
-      new_[count] = &gap;
-      count += store_.holds(*gap.entry, gap.word(text)) ? 0 : 1;
+    for (Miss& miss : misses) {
+      new_[count] = &miss;
+      count += store_.holds(*miss.entry, miss.word(text)) ? 0 : 1;
     }
     if (count == 0) return;
-    for (Gap* gap : std::span(new_).first(count)) {
-      gap->entry = nullptr;
-      missing.announce(gap->word(text));
+    for (Miss* miss : std::span(new_).first(count)) {
+      miss->entry = nullptr;
+      missing.enqueue(miss->word(text));
     }
-    missing.settle();
+    missing.finish_batch();
   }
 
-  // A word goes to the front when it is met again, so that one which is seen once pushes none out.
+  // A word is promoted to the front table on its second use, so one-off words evict nothing.
   template <class Missing>
-  [[gnu::noinline]] Id* fill(const char* text, std::span<Gap> gaps, Id* out, Missing& missing) {
+  [[gnu::noinline]] Id* fill(const char* text, std::span<Miss> misses, Id* out, Missing& missing) {
     size_t copied = 0;
     const auto copy_found = [&](size_t place) {
       copy_blocks<64>(out, &found_[copied], (place - copied) * sizeof(Id));
       out += place - copied;
       copied = place;
     };
-    for (const Gap& gap : gaps) {
-      copy_found(gap.place);
-      const std::string_view word = gap.word(text);
+    for (const Miss& miss : misses) {
+      copy_found(miss.place);
+      const std::string_view word = miss.word(text);
       Id* const first = out;
-      if (gap.entry != nullptr) {
-        out = gap.entry->write_to(first);
-        front_.put(word.data(), word.size(), first, gap.entry->count);
+      if (miss.entry != nullptr) {
+        out = miss.entry->write_to(first);
+        front_.put(word.data(), word.size(), first, miss.entry->count);
         continue;
       }
       const Encoded encoded = missing.write(word, first);
       out = encoded.end;
       if (encoded.may_be_cached)
-        store_.add(gap.hash, word, first, static_cast<size_t>(out - first));
+        store_.add(miss.hash, word, first, static_cast<size_t>(out - first));
     }
     copy_found(found_count_);
     return out;
@@ -178,9 +177,9 @@ class WordCache {
   std::array<Id, kBatch * FrontTable<Id>::kMaxIds + kPadding> found_{};
   size_t found_count_ = 0;
   std::array<Probe, kBatch> probes_{};
-  std::array<uint32_t, kBatch> lacking_{};
-  std::array<Gap, kBatch> gaps_{};
-  std::array<Gap*, kBatch> new_{};
+  std::array<uint32_t, kBatch> missed_{};
+  std::array<Miss, kBatch> misses_{};
+  std::array<Miss*, kBatch> new_{};
 };
 
 }  // namespace tokenmill

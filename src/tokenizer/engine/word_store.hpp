@@ -12,16 +12,17 @@
 
 namespace tokenmill {
 
-/// Words and their ids, back to back in the order in which they came, with a hash index. So memory
-/// is touched only as it fills, and the commoner words, which came first, lie close together.
+/// The second level of the word cache: an append-only arena of words and their ids, with a hash
+/// index. Memory is touched only as it fills, and frequent words, which arrive first, stay close
+/// together.
 template <class Id>
 class WordStore {
  public:
-  /// How far it reads past a word, and reads or writes past its ids.
+  /// How far the store may read past a word, and read or write past its ids.
   static constexpr size_t kPadding = 64;
-  static constexpr size_t kLongestWord = 1024;
+  static constexpr size_t kMaxWordBytes = 1024;
 
-  /// The word's bytes follow, and then its ids.
+  /// A header. The word's bytes follow it, and then its ids.
   struct Entry {
     uint16_t length;
     uint16_t count;
@@ -43,7 +44,7 @@ class WordStore {
   static uint64_t hash_of(std::string_view word) {
     const auto head = head_of<kHead>(word.data(), word.size());
     uint64_t hash = mix(head[0], head[1]) ^ mix(head[2], ~head[3]);
-    for (size_t at = kHead; at < std::min(word.size(), kLongestWord); at += 16) {
+    for (size_t at = kHead; at < std::min(word.size(), kMaxWordBytes); at += 16) {
       const auto more = head_of<16>(word.data() + at, word.size() - at);
       hash = mix(more[0] ^ hash, more[1]);
     }
@@ -52,9 +53,9 @@ class WordStore {
 
   void prefetch(uint64_t hash) const { __builtin_prefetch(&bucket_of(hash)); }
 
-  /// The only entry that may hold a word with this hash. It lasts until `make_room`.
+  /// The only entry that can hold a word with this hash. Valid until `reset_if_full`.
   [[nodiscard]] const Entry* candidate(uint64_t hash) const {
-    uint32_t place = 0;  // Of an entry with no word.
+    uint32_t place = 0;  // Offset 0 holds an empty entry.
     for (const uint32_t slot : bucket_of(hash)) {
       const uint32_t untagged = slot ^ tag_of(hash);
       place = untagged >> kPlaceBits == 0 ? untagged : place;
@@ -71,9 +72,9 @@ class WordStore {
     return difference == 0 && word == std::string_view(entry.word(), entry.length);
   }
 
-  /// The oldest word of a full bucket is forgotten.
+  /// A full bucket evicts its oldest word.
   void add(uint64_t hash, std::string_view word, const Id* ids, size_t count) {
-    if (word.size() > kLongestWord) return;
+    if (word.size() > kMaxWordBytes) return;
     const size_t size = sizeof(Entry) + word.size() + count * sizeof(Id);
     if (used_ + size + kPadding > entries_.size()) {
       is_full_ = true;
@@ -89,8 +90,8 @@ class WordStore {
     used_ += (size + kUnit - 1) / kUnit * kUnit;
   }
 
-  /// Forgets all words once it is full, which also follows a corpus whose language changes.
-  void make_room() {
+  /// Clears a full store. This also adapts the cache when the corpus changes language.
+  void reset_if_full() {
     if (!is_full_) return;
     std::fill(buckets_.begin(), buckets_.end(), Bucket{});
     used_ = kUnit;
@@ -98,7 +99,7 @@ class WordStore {
   }
 
  private:
-  // A slot is a byte of a word's hash, and where its entry lies. The newest is last.
+  // Each slot holds an 8-bit hash tag and the entry's offset. The newest slot is last.
   using Bucket = std::array<uint32_t, 4>;
   __extension__ using Wide = unsigned __int128;
   static constexpr unsigned kPlaceBits = 24;

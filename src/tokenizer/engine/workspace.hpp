@@ -13,20 +13,21 @@
 
 namespace tokenmill {
 
-/// What changes while a text is encoded. The parts of a tokenizer are constant, and borrow this.
+/// The mutable state of one encoder. The tokenizer's components are immutable and borrow this.
 struct Workspace {
   explicit Workspace(const Kernels& chosen) : kernels(chosen) {}
 
   Kernels kernels;
-  Allowance allowance;
-  /// For any part, until it returns.
-  Scratch spare{allowance};
+  ScratchBudget budget;
+  /// Temporary space for any component, valid until that component returns.
+  Scratch spare{budget};
   Merger merger;
   /// The score of the best path so far, for a model whose choices depend on it.
   float score = 0;
 };
 
-/// The ids of one word. When it is full, it calls its owner, who must clear it or throw.
+/// A bounded buffer for the ids of one word. When full it calls `when_full`, which must clear it or
+/// throw.
 class IdList {
  public:
   static constexpr size_t kCapacity = TokenSink::kMaxReserved;

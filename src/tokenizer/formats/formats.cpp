@@ -38,7 +38,9 @@ ModelFormat format_of_model(std::string_view start, const std::string& origin) {
 }
 
 std::string from_base64(std::string_view text) {
-  const auto fail = [&] { return Damage("\"{}\" is not base64", printable(text.substr(0, 40))); };
+  const auto fail = [&] {
+    return MalformedFile("\"{}\" is not base64", printable(text.substr(0, 40)));
+  };
   const size_t digits = text.find_last_not_of('=') + 1;
   if (text.size() % 4 != 0 || text.size() > digits + 2) throw fail();
   std::string bytes;

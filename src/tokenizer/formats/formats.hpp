@@ -15,13 +15,13 @@ namespace tokenmill {
 /// In the order of kModelFileNames.
 enum class ModelFormat : uint8_t { hugging_face, sentencepiece, tiktoken, youtokentome };
 
-/// What is wrong with a file that its own library would not read either.
-class Damage : public Error {
+/// An error in a file that the format's own library would reject too.
+class MalformedFile : public Error {
  public:
   using Error::Error;
 };
 
-/// Goes by the first few hundred bytes. Throws for what is plainly something else.
+/// Detects the format from the first few hundred bytes. Throws if it is clearly not a tokenizer.
 ModelFormat format_of_model(std::string_view start, const std::string& origin);
 
 /// Spare capacity of kJsonPadding in `bytes` saves a copy.
@@ -33,10 +33,10 @@ void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Toke
 void read_youtokentome(std::string_view bytes, const TokenizerOptions& options,
                        TokenizerSpec& spec);
 
-/// Throws Damage unless it is base64.
+/// Throws MalformedFile if `text` is not base64.
 std::string from_base64(std::string_view text);
 
-/// Removes and returns the next word, or nothing at the end. ASCII's white space parts words.
+/// Removes and returns the next field, delimited by ASCII whitespace. Empty at the end of `text`.
 std::string_view take_field(std::string_view& text);
 
 }  // namespace tokenmill

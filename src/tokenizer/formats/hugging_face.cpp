@@ -31,11 +31,11 @@ class HuggingFaceReader {
     }
     const std::string version = file_["version"].string_or("1.0");
     if (version != "1.0") refuse_component("version", version);
-    if (spec_.vocabulary.size() == 0) throw Damage("its vocabulary is empty");
+    if (spec_.vocabulary.size() == 0) throw MalformedFile("its vocabulary is empty");
     normalizers_ = flatten(file_["normalizer"], "normalizers");
     splitters_ = flatten(file_["pre_tokenizer"], "pretokenizers");
     read_added_tokens();
-    check_first_only();
+    check_prepend_first();
     read_model();
     read_post_processor();
     read_decoder();
@@ -46,7 +46,7 @@ class HuggingFaceReader {
   }
 
  private:
-  // Old files do not say.
+  // Old files omit the type.
   [[nodiscard]] std::string model_type() const {
     if (!model_["type"].is_null()) return type_of(model_);
     if (!model_["merges"].is_null()) return "BPE";
@@ -58,7 +58,7 @@ class HuggingFaceReader {
     const std::string type = spec_.family = model_type();
     if (type != "BPE" && type != "Unigram" && type != "WordPiece") refuse_component("model", type);
     if ((type == "Unigram") != (tables_.scores.size() == spec_.vocabulary.size())) {
-      throw Damage("its vocabulary is not that of a {} model", type);
+      throw MalformedFile("its vocabulary is not that of a {} model", type);
     }
     if (type == "BPE") return read_bpe();
     add_steps(false);
@@ -84,12 +84,12 @@ class HuggingFaceReader {
     options.byte_fallback = model_["byte_fallback"].flag();
     options.prefix = model_["continuing_subword_prefix"].string_or("");
     options.suffix = model_["end_of_word_suffix"].string_or("");
-    options.whole_words = model_["ignore_merges"].flag();
+    options.ignore_merges = model_["ignore_merges"].flag();
     options.byte_level = !splitters_.empty() && type_of(*splitters_.back()) == "ByteLevel";
     options.merges = std::move(tables_.merges);
     find_results(options);
     if (const JsonTree& unknown = model_["unk_token"]; !unknown.is_null()) {
-      // Many byte-level files name one that they lack and never need.
+      // Many byte-level files name an unk token that is not in the vocabulary and is never needed.
       const bool is_needed = !options.byte_level || !has_all_bytes(spec_.vocabulary);
       options.unknown =
           is_needed ? id_of(unknown.string()) : spec_.vocabulary.find(unknown.string());
@@ -97,29 +97,30 @@ class HuggingFaceReader {
 
     const bool cuttable = can_cut_words(spec_.vocabulary, options);
     if (!cuttable) spec_.unknown = options.unknown;
-    options.space_is_mark = cuttable && keep_spaces();
+    options.space_is_metaspace = cuttable && invert_metaspace();
     add_steps(options.byte_level);
     if (cuttable && !spec_.cutter) cut_words(options);
     if (options.byte_level) spec_.family = "byte-level BPE";
-    spec_.spelling.suffix = options.suffix;
+    spec_.decoder.suffix = options.suffix;
     spec_.model = make_bpe(spec_.vocabulary, std::move(options));
   }
 
   void cut_words(const BpeOptions& options) {
     PairCuts cuts = cuts_in_words(spec_.vocabulary, options);
-    bool has_layout = false;
-    bool is_simple = options.space_is_mark && spec_.normalizers.size() == 1 && spec_.stages.empty();
+    bool has_breaks_and_tabs = false;
+    bool is_simple =
+        options.space_is_metaspace && spec_.normalizers.size() == 1 && spec_.stages.empty();
     for (const AddedToken& token : spec_.added()) {
-      // A token that is taken as text would hide those in it.
+      // A token that is matched but rejected would hide the tokens inside it.
       const bool hides = (token.special || token.single_word) &&
-                         token.text.find_first_of(AddedToken::kLayout) != std::string::npos;
+                         token.text.find_first_of(AddedToken::kBreaksAndTabs) != std::string::npos;
       is_simple = is_simple && !token.normalized && !hides;
-      if (!token.is_layout()) continue;
+      if (!token.is_breaks_and_tabs()) continue;
       is_simple = is_simple && !token.strips_left && !token.strips_right;
-      has_layout = true;
+      has_breaks_and_tabs = true;
       cuts.add_piece(token.text);
     }
-    spec_.has_tokens_within_chunks = has_layout && is_simple;
+    spec_.has_tokens_within_chunks = has_breaks_and_tabs && is_simple;
     spec_.cutter = cuts.cutter();
   }
 
@@ -136,14 +137,15 @@ class HuggingFaceReader {
     }
   }
 
-  // A model of SentencePiece's kind ends its steps by turning each space into U+2581. Then that
-  // step is turned round, so that most text is not rewritten, and the model takes a space for it.
-  bool keep_spaces() {
-    if (!spec_.vocabulary.find(kSpaceMark)) return false;
+  // A SentencePiece-style pipeline ends by replacing each space with U+2581. This inverts that
+  // step: U+2581 becomes a space, and the model treats a space as U+2581. Most text then needs no
+  // rewriting.
+  bool invert_metaspace() {
+    if (!spec_.vocabulary.find(kMetaspace)) return false;
     const JsonTree* const splitter = splitters_.size() == 1 ? splitters_[0] : nullptr;
-    const auto to_spaces = [] { return replace_matches(match_string(kSpaceMark), " "); };
+    const auto to_spaces = [] { return replace_matches(match_string(kMetaspace), " "); };
     if (splitter != nullptr && type_of(*splitter) == "Metaspace") {
-      if ((*splitter)["split"].flag(true) || splitter->at("replacement").string() != kSpaceMark) {
+      if ((*splitter)["split"].flag(true) || splitter->at("replacement").string() != kMetaspace) {
         return false;
       }
       add_metaspace_prefix(*splitter, " ", spec_);
@@ -158,14 +160,14 @@ class HuggingFaceReader {
     const auto takes_spaces = [](const AddedToken& token) {
       return token.normalized && (token.strips_left || token.strips_right);
     };
-    if (normalizers_.empty() || !is_replace(*normalizers_.back(), " ", kSpaceMark) ||
+    if (normalizers_.empty() || !is_replace(*normalizers_.back(), " ", kMetaspace) ||
         !(splitters_.empty() || splits_at_spaces) ||
         std::any_of(spec_.added().begin(), spec_.added().end(), takes_spaces)) {
       return false;
     }
     normalizers_.pop_back();
     const bool prepends = !normalizers_.empty() && type_of(*normalizers_.back()) == "Prepend" &&
-                          normalizers_.back()->at("prepend").string() == kSpaceMark;
+                          normalizers_.back()->at("prepend").string() == kMetaspace;
     if (prepends) normalizers_.pop_back();
     for (const JsonTree* step : std::exchange(normalizers_, {})) add_normalizer(*step, spec_);
     spec_.normalizers.push_back(to_spaces());
@@ -182,9 +184,10 @@ class HuggingFaceReader {
     spec_.place_cache();
   }
 
-  // The reference asks whether a piece came from offset 0 of the original text. Offsets are not
-  // kept here, so only those steps may come before that leave the first piece, and no other, there.
-  void check_first_only() const {
+  // With prepend_scheme "first", the reference checks whether a piece starts at offset 0 of the
+  // original text. This engine tracks no offsets, so it accepts only those earlier steps that leave
+  // exactly the first piece at offset 0.
+  void check_prepend_first() const {
     for (const JsonTree* splitter : splitters_) {
       if (type_of(*splitter) != "Metaspace" || (*splitter)["prepend_scheme"].text != "first")
         continue;
@@ -208,7 +211,7 @@ class HuggingFaceReader {
     }
   }
 
-  // The reference numbers them anew, whatever ids the file gives.
+  // The reference assigns the ids in order and ignores the ids in the file.
   void read_added_tokens() {
     if (file_["added_tokens"].is_null()) return;
     const Vocabulary& vocabulary = spec_.vocabulary;
@@ -230,7 +233,8 @@ class HuggingFaceReader {
         read_template(*step);
       } else if (type == "BertProcessing" || type == "RobertaProcessing") {
         const auto id_in = [&](const JsonTree& pair) {
-          if (pair.items().size() != 2) throw Damage("\"{}\" is not a token and an id", pair.key);
+          if (pair.items().size() != 2)
+            throw MalformedFile("\"{}\" is not a token and an id", pair.key);
           return known_id(pair.items()[1]);
         };
         spec_.bos.push_back(id_in(step->at("cls")));
@@ -254,34 +258,34 @@ class HuggingFaceReader {
     }
   }
 
-  // Decoding changes no id, so a decoder that is not known is passed over.
+  // The decoder does not affect ids, so unknown decoders are ignored.
   void read_decoder() {
-    Spelling& spelling = spec_.spelling;
+    DecoderOptions& decoder = spec_.decoder;
     for (const JsonTree* step : flatten(file_["decoder"], "decoders")) {
       const std::string& type = type_of(*step);
-      if (type == "ByteLevel") spelling.byte_level = true;
-      if (type == "ByteFallback") spelling.byte_fallback = true;
-      if (type == "Metaspace" || is_replace(*step, kSpaceMark, " ")) spelling.space_mark = true;
-      if (type == "Metaspace" || type == "Strip") spelling.leading_space = true;
-      if (type == "WordPiece") spelling.prefix = step->at("prefix").string();
+      if (type == "ByteLevel") decoder.byte_level = true;
+      if (type == "ByteFallback") decoder.byte_fallback = true;
+      if (type == "Metaspace" || is_replace(*step, kMetaspace, " ")) decoder.metaspace = true;
+      if (type == "Metaspace" || type == "Strip") decoder.leading_space = true;
+      if (type == "WordPiece") decoder.prefix = step->at("prefix").string();
     }
   }
 
   [[nodiscard]] TokenId id_of(std::string_view token) const {
     if (const auto id = spec_.vocabulary.find(token)) return *id;
-    throw Damage("it uses {}, which is not in the vocabulary", json_string(token));
+    throw MalformedFile("it uses {}, which is not in the vocabulary", json_string(token));
   }
 
   [[nodiscard]] TokenId known_id(const JsonTree& value) const {
     if (value.count() < spec_.vocab_size()) return narrow<TokenId>(value.count());
-    throw Damage("\"{}\" is {}, which is not in the vocabulary", value.key, value.count());
+    throw MalformedFile("\"{}\" is {}, which is not in the vocabulary", value.key, value.count());
   }
 
   TokenizerSpec& spec_;
   ModelTables tables_;
   JsonTree file_;
   const JsonTree& model_;
-  Components normalizers_;  // Those not yet in the spec.
+  Components normalizers_;  // The steps not yet added to the spec.
   Components splitters_;
 };
 

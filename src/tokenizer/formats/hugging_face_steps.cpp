@@ -28,7 +28,7 @@ Delimiter delimiter_of(const JsonTree& component) {
 const std::string& one_character(const JsonTree& value) {
   const std::string& text = value.string();
   if (text.empty() || character_length(text[0]) != text.size()) {
-    throw Damage("\"{}\" is not one character", value.key);
+    throw MalformedFile("\"{}\" is not one character", value.key);
   }
   return text;
 }
@@ -66,7 +66,7 @@ NormalizerPtr normalizer_of(const JsonTree& component) {
   if (type == "Lowercase") return map_characters(named_mapping("lowercase"));
   if (type == "Nmt") return map_characters(named_mapping("nmt"));
   if (type == "StripAccents") return replace_matches(any_of("combining"), "");
-  if (type == "ByteLevel") return to_byte_letters();
+  if (type == "ByteLevel") return to_byte_level();
   if (type == "Prepend") return add_prefix(component.at("prepend").string());
   if (type == "Replace") {
     return replace_matches(matcher_of(component), component.at("content").string());
@@ -112,7 +112,7 @@ void add_metaspace_prefix(const JsonTree& component, const std::string& mark, To
   if (scheme == "never") return;
   if (scheme != "always" && scheme != "first") refuse_component("prepend_scheme", scheme);
   if (!component["add_prefix_space"].flag(true)) {
-    throw Damage("a Metaspace's add_prefix_space and prepend_scheme disagree");
+    throw MalformedFile("a Metaspace's add_prefix_space and prepend_scheme disagree");
   }
   spec.stages.push_back(Stage::rewriting(
       add_prefix(mark, {" ", one_character(component.at("replacement"))}), scheme == "first"));
@@ -134,7 +134,7 @@ void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, Tokeni
     if (component["use_regex"].flag(true)) {
       split(match_pattern(patterns::kGpt2, Dialect::oniguruma), isolated);
     }
-    if (!model_takes_bytes) rewrite(to_byte_letters());
+    if (!model_takes_bytes) rewrite(to_byte_level());
   } else if (type == "Metaspace") {
     const std::string& mark = one_character(component.at("replacement"));
     add_metaspace_prefix(component, mark, spec);

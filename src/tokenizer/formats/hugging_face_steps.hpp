@@ -1,6 +1,6 @@
 #pragma once
 
-// The normalizers and pre-tokenizers of a tokenizer.json, as the engine's own steps.
+// Translates the normalizers and pre-tokenizers of a tokenizer.json into the engine's steps.
 
 #include <vector>
 
@@ -11,7 +11,8 @@ namespace tokenmill {
 
 using Components = std::vector<const JsonTree*>;
 
-/// The components under `tree`, which may be null, with each Sequence's `list` spliced in.
+/// The components of `tree`, which may be null. Each Sequence is replaced by the items of its
+/// `list`.
 Components flatten(const JsonTree& tree, std::string_view list);
 
 const std::string& type_of(const JsonTree& component);
@@ -20,10 +21,10 @@ const std::string& type_of(const JsonTree& component);
 
 void add_normalizer(const JsonTree& component, TokenizerSpec& spec);
 
-/// With `model_takes_bytes`, a ByteLevel leaves the spelling of bytes to the model.
+/// With `model_takes_bytes`, the model applies the byte-to-character mapping instead of ByteLevel.
 void add_pre_tokenizer(const JsonTree& component, bool model_takes_bytes, TokenizerSpec& spec);
 
-/// A Metaspace's first stage, which puts `mark` first if its scheme says so.
+/// Adds the stage of a Metaspace that prepends `mark`, if its prepend_scheme asks for one.
 void add_metaspace_prefix(const JsonTree& component, const std::string& mark, TokenizerSpec& spec);
 
 }  // namespace tokenmill

@@ -22,9 +22,9 @@ class TreeBuilder {
     tree.key = "the file";
     read(document.get_value(), tree, 0, false);
     if (document.current_location().error() == simdjson::SUCCESS) {
-      throw Damage("more follows the end of its JSON");
+      throw MalformedFile("more follows the end of its JSON");
     }
-    if (merges_wait_) {
+    if (merges_deferred_) {
       document.rewind();
       read_merges(document["model"]["merges"]);
     }
@@ -32,13 +32,13 @@ class TreeBuilder {
   }
 
  private:
-  static constexpr size_t kDeepest = 64;
-  // Real files have a tenth as many, outside their vocabulary and merges.
+  static constexpr size_t kMaxDepth = 64;
+  // Ten times what real files have outside their vocabulary and merges.
   static constexpr size_t kMaxValues = 1'000'000;
 
   void read(ondemand::value value, JsonTree& tree, size_t depth, bool in_model) {
     using Type = JsonTree::Type;
-    if (depth > kDeepest || ++values_ > kMaxValues) throw Error("it is too large or too deep");
+    if (depth > kMaxDepth || ++values_ > kMaxValues) throw Error("it is too large or too deep");
     switch (value.type().value()) {
       case ondemand::json_type::object:
         tree.type = Type::object;
@@ -54,8 +54,8 @@ class TreeBuilder {
         tree.type = Type::array;
         if (in_model && tree.key == "vocab") return read_scores(value);
         if (in_model && tree.key == "merges") {
-          merges_wait_ = tables_->vocabulary.size() == 0;
-          return merges_wait_ ? void() : read_merges(value);
+          merges_deferred_ = tables_->vocabulary.size() == 0;
+          return merges_deferred_ ? void() : read_merges(value);
         }
         for (ondemand::value item : value.get_array()) {
           tree.children.emplace_back().key = tree.key;
@@ -75,7 +75,8 @@ class TreeBuilder {
         tree.text = value.get_bool().value() ? "true" : "false";
         return;
       default:
-        if (trimmed(value.raw_json_token()) != "null") throw Damage("\"{}\" is not JSON", tree.key);
+        if (trimmed(value.raw_json_token()) != "null")
+          throw MalformedFile("\"{}\" is not JSON", tree.key);
     }
   }
 
@@ -102,7 +103,7 @@ class TreeBuilder {
           tables_->scores.push_back(read_as_serde(number_in(item)));
         }
       }
-      if (count != 2) throw Damage("an entry of \"vocab\" is not a token and a score");
+      if (count != 2) throw MalformedFile("an entry of \"vocab\" is not a token and a score");
     }
   }
 
@@ -121,7 +122,7 @@ class TreeBuilder {
         for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
       }
       const size_t rank = tables_->merges.size();
-      if (count != 2) throw Damage("merge {} is not two tokens", rank + 1);
+      if (count != 2) throw MalformedFile("merge {} is not two tokens", rank + 1);
       if (rank == MergeTable::kNever) throw Error("it has over four million merges");
       tables_->merges.push_back({id_of(sides[0]), id_of(sides[1]), 0, static_cast<uint32_t>(rank)});
     }
@@ -129,12 +130,12 @@ class TreeBuilder {
 
   [[nodiscard]] TokenId id_of(std::string_view token) const {
     if (const auto id = tables_->vocabulary.find(token)) return *id;
-    throw Damage("a merge has {}, which is not in the vocabulary", json_string(token));
+    throw MalformedFile("a merge has {}, which is not in the vocabulary", json_string(token));
   }
 
   ModelTables* tables_;
   size_t values_ = 0;
-  bool merges_wait_ = false;  // They came before the vocabulary.
+  bool merges_deferred_ = false;  // The merges precede the vocabulary in the file.
 };
 
 }  // namespace
@@ -147,12 +148,12 @@ JsonTree parse_json_tree(std::string bytes, ModelTables* tables) {
     ondemand::parser parser;
     ondemand::document document =
         parser.iterate(bytes.data() + start, size - start, bytes.size() - start);
-    static_cast<void>(document.get_object().value());  // Checks that it ends as it starts.
+    static_cast<void>(document.get_object().value());  // Checks for the closing brace.
     document.rewind();
     return TreeBuilder(tables).build(document);
   } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::UTF8_ERROR) throw Damage("it is not UTF-8");
-    throw Damage("its JSON is broken, or a value has the wrong type");
+    if (error.error() == simdjson::UTF8_ERROR) throw MalformedFile("it is not UTF-8");
+    throw MalformedFile("its JSON is broken, or a value has the wrong type");
   }
 }
 

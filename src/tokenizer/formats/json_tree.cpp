@@ -12,11 +12,11 @@
 namespace tokenmill {
 namespace {
 
-constexpr int kLargestPower = 308;
+constexpr int kMaxExponent = 308;
 
 double power_of_ten(int exponent) {
   static const auto powers = [] {
-    std::array<double, kLargestPower + 1> made{};
+    std::array<double, kMaxExponent + 1> made{};
     for (size_t i = 0; i < made.size(); ++i) {
       made[i] = std::strtod(fmt::format("1e{}", i).c_str(), nullptr);
     }
@@ -37,14 +37,15 @@ const JsonTree& JsonTree::operator[](std::string_view wanted) const {
 
 const JsonTree& JsonTree::at(std::string_view wanted) const {
   const JsonTree& value = (*this)[wanted];
-  if (value.is_null()) throw Damage("\"{}\" has no \"{}\"", key, wanted);
+  if (value.is_null()) throw MalformedFile("\"{}\" has no \"{}\"", key, wanted);
   return value;
 }
 
 const JsonTree& JsonTree::expect(Type wanted) const {
   constexpr std::array kNames{"null",     "true or false", "a number",
                               "a string", "a list",        "an object"};
-  if (type != wanted) throw Damage("\"{}\" is not {}", key, kNames[static_cast<size_t>(wanted)]);
+  if (type != wanted)
+    throw MalformedFile("\"{}\" is not {}", key, kNames[static_cast<size_t>(wanted)]);
   return *this;
 }
 
@@ -58,12 +59,13 @@ bool JsonTree::flag(bool fallback) const {
 
 uint64_t JsonTree::count() const {
   if (const auto value = parse_count(expect(Type::number).text)) return *value;
-  throw Damage("\"{}\" is not a whole number", key);
+  throw MalformedFile("\"{}\" is not a whole number", key);
 }
 
 double JsonTree::number() const { return read_as_serde(expect(Type::number).text); }
 
-// It gathers the digits that fit in 64 bits, rounds those to a double, and then scales that.
+// serde_json collects the digits that fit in 64 bits, converts them to a double, and then scales
+// it.
 double read_as_serde(std::string_view number) {
   const size_t mark = std::min(number.find_first_of("eE"), number.size());
   int64_t exponent = 0;
@@ -85,9 +87,9 @@ double read_as_serde(std::string_view number) {
     exponent += (full ? 1 : 0) - (in_fraction ? 1 : 0);
   }
   auto result = static_cast<double>(digits);
-  for (; exponent < -kLargestPower && result != 0; exponent += kLargestPower) result /= 1e308;
+  for (; exponent < -kMaxExponent && result != 0; exponent += kMaxExponent) result /= 1e308;
   const double scale =
-      power_of_ten(static_cast<int>(std::min<int64_t>(std::abs(exponent), kLargestPower)));
+      power_of_ten(static_cast<int>(std::min<int64_t>(std::abs(exponent), kMaxExponent)));
   result = exponent < 0 ? result / scale : result * scale;
   return number.starts_with('-') ? -result : result;
 }

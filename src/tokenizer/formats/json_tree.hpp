@@ -11,13 +11,13 @@
 
 namespace tokenmill {
 
-/// A JSON value. Asking for another type than it has throws Damage, and names its key.
+/// A JSON value. Accessing it as the wrong type throws MalformedFile with the name of its key.
 struct JsonTree {
   enum class Type : uint8_t { null, boolean, number, string, array, object };
 
   /// A null value if there is no such key.
   const JsonTree& operator[](std::string_view wanted) const;
-  /// Throws if there is none.
+  /// Throws if the key is missing or null.
   [[nodiscard]] const JsonTree& at(std::string_view wanted) const;
 
   [[nodiscard]] bool is_null() const { return type == Type::null; }
@@ -31,27 +31,28 @@ struct JsonTree {
   [[nodiscard]] const JsonTree& expect(Type wanted) const;
 
   Type type = Type::null;
-  /// An array's items have its key.
+  /// The items of an array inherit the array's key.
   std::string key;
   /// A string's content, or a number or boolean as it is written.
   std::string text;
   std::vector<JsonTree> children;
 };
 
-/// The two large parts of a tokenizer.json, which as a tree would take ten times the memory.
+/// The vocabulary and merges of a tokenizer.json. As a JsonTree they would take ten times the
+/// memory.
 struct ModelTables {
   Vocabulary& vocabulary;
   /// Only if the vocabulary is a list.
   std::vector<double> scores;
-  /// Without results yet.
+  /// The `result` fields are not set yet.
   std::vector<MergeTable::Merge> merges;
 };
 
 /// With `tables`, model.vocab and model.merges go there, and stay empty in the tree.
 JsonTree parse_json_tree(std::string bytes, ModelTables* tables = nullptr);
 
-/// A number as Rust's serde_json reads it, which can be one place off the nearest double. Unigram
-/// scores often tie exactly, and then that place decides.
+/// Parses a number as Rust's serde_json does, which can be one ULP off the nearest double. Unigram
+/// paths often tie exactly, and then that ULP decides.
 double read_as_serde(std::string_view number);
 
 }  // namespace tokenmill

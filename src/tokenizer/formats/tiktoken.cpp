@@ -12,7 +12,7 @@
 namespace tokenmill {
 namespace {
 
-// A rank file holds neither its pattern nor its special tokens. These are tiktoken's own.
+// A rank file has no pattern and no special tokens. These are the ones that tiktoken defines.
 struct StandardEncoding {
   std::string_view name;
   uint64_t hash;  // Of the file without its white space.
@@ -30,28 +30,28 @@ constexpr std::array<StandardEncoding, 4> kStandardEncodings{{
      "<|endoftext|> 199999 <|endofprompt|> 200018"},
 }};
 
-// Returns the hash by which a standard file is known.
+// Returns the hash that identifies a standard encoding.
 uint64_t read_ranks(std::string_view bytes, Vocabulary& vocabulary) {
   Hasher hasher;
-  std::string spelled;
+  std::string mapped;
   for (size_t line = 1;; ++line) {
     const std::string_view token = take_field(bytes);
     if (token.empty()) return hasher.value();
     const std::string_view written_rank = take_field(bytes);
     const auto rank = parse_count(written_rank);
-    if (!rank) throw Damage("line {} is not a token and its rank", line);
+    if (!rank) throw MalformedFile("line {} is not a token and its rank", line);
     hasher.add(token);
     hasher.add(written_rank);
     const std::string raw = from_base64(token);
-    spelled.resize(2 * raw.size());
-    vocabulary.add({spelled.data(), spell_bytes(raw, spelled.data())}, *rank);
+    mapped.resize(2 * raw.size());
+    vocabulary.add({mapped.data(), bytes_to_unicode(raw, mapped.data())}, *rank);
     if (vocabulary.has_shared_ids() || vocabulary.distinct_texts() != line) {
-      throw Damage("line {} repeats a token or a rank", line);
+      throw MalformedFile("line {} repeats a token or a rank", line);
     }
   }
 }
 
-// Two neighbours join if their joined bytes are a token, in the order of its rank.
+// tiktoken merges two adjacent symbols if their concatenation is a token, lowest rank first.
 std::vector<MergeTable::Merge> merges_by_rank(const Vocabulary& vocabulary) {
   std::vector<MergeTable::Merge> merges;
   for (TokenId id = 0; id < vocabulary.size(); ++id) {
@@ -70,7 +70,7 @@ std::vector<MergeTable::Merge> merges_by_rank(const Vocabulary& vocabulary) {
 
 void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, TokenizerSpec& spec) {
   const uint64_t hash = read_ranks(bytes, spec.vocabulary);
-  if (!has_all_bytes(spec.vocabulary)) throw Damage("some of the 256 bytes have no rank");
+  if (!has_all_bytes(spec.vocabulary)) throw MalformedFile("some of the 256 bytes have no rank");
   std::string_view pattern = options.tiktoken_pattern;
   for (const StandardEncoding& standard : kStandardEncodings) {
     if (pattern == standard.name || (pattern.empty() && hash == standard.hash)) {
@@ -99,7 +99,7 @@ void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Toke
 
   BpeOptions bpe;
   bpe.merges = merges_by_rank(spec.vocabulary);
-  bpe.whole_words = bpe.byte_level = spec.spelling.byte_level = true;
+  bpe.ignore_merges = bpe.byte_level = spec.decoder.byte_level = true;
   spec.model = make_bpe(spec.vocabulary, std::move(bpe));
   spec.family = "byte-level BPE";
 }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "tokenizer/byte_level.hpp"
-#include "tokenizer/model/character_folder.hpp"
+#include "tokenizer/model/character_premerger.hpp"
 
 namespace tokenmill {
 namespace {
@@ -22,14 +22,14 @@ class ListedBpe final : public WordModel {
         basic_plane_[character] = symbol;
       }
     }
-    if (options_.space_is_mark) basic_plane_[' '] = find(kSpaceMark);
+    if (options_.space_is_metaspace) basic_plane_[' '] = find(kMetaspace);
     for (size_t byte = 0; byte < 256; ++byte) {
-      of_letter_[byte] = basic_plane_[kByteLetters[byte]];
+      byte_symbols_[byte] = basic_plane_[kByteToUnicode[byte]];
       fallback_[byte] = vocabulary.find_byte(static_cast<char>(byte)).value_or(kMissing);
     }
     if (options_.byte_level && options_.prefix.empty() && options_.suffix.empty() &&
         has_all_bytes(vocabulary)) {
-      folder_.emplace(vocabulary, options_.merges, merges_, of_letter_);
+      premerger_.emplace(vocabulary, options_.merges, merges_, byte_symbols_);
     }
     options_.merges = std::vector<MergeTable::Merge>();
   }
@@ -39,15 +39,15 @@ class ListedBpe final : public WordModel {
       ids.push(whole);
       return true;
     }
-    if (const size_t count = spell_at_once(word, work.merger.room()); count > 0) {
-      for (const Symbol symbol : work.merger.merge_room(merges_, count)) ids.push(symbol);
+    if (const size_t count = initial_symbols_fast(word, work.merger.buffer()); count > 0) {
+      for (const Symbol symbol : work.merger.merge_buffer(merges_, count)) ids.push(symbol);
       return true;
     }
-    const auto spell_word = [&](auto&& push) {
-      if (!folder_) return spell(word, push);
-      for (const char byte : word) push(of_letter_[static_cast<unsigned char>(byte)]);
+    const auto produce = [&](auto&& push) {
+      if (!premerger_) return initial_symbols(word, push);
+      for (const char byte : word) push(byte_symbols_[static_cast<unsigned char>(byte)]);
     };
-    work.merger.merge(merges_, spell_word, [&](Symbol symbol) { ids.push(symbol); });
+    work.merger.merge(merges_, produce, [&](Symbol symbol) { ids.push(symbol); });
     return true;
   }
 
@@ -59,17 +59,17 @@ class ListedBpe final : public WordModel {
   }
 
   Symbol find_whole(std::string_view word, Scratch& scratch) const {
-    if (!options_.whole_words || word.size() > vocabulary_.longest()) return kMissing;
+    if (!options_.ignore_merges || word.size() > vocabulary_.longest()) return kMissing;
     if (!options_.byte_level) return find(word);
     scratch.clear();
-    scratch.keep(spell_bytes(word, scratch.reserve(2 * word.size())));
+    scratch.keep(bytes_to_unicode(word, scratch.reserve(2 * word.size())));
     return find(scratch.text());
   }
 
-  // The usual cases. Returns zero for any other.
-  size_t spell_at_once(std::string_view word, Symbol* symbols) const {
-    if (word.size() >= Merger::kStretch) return 0;
-    if (folder_) return folder_->spell(word, symbols);
+  // The fast path for common words. Returns zero if the word needs the general path.
+  size_t initial_symbols_fast(std::string_view word, Symbol* symbols) const {
+    if (word.size() >= Merger::kSegment) return 0;
+    if (premerger_) return premerger_->initial_symbols(word, symbols);
     if (options_.byte_level || !options_.prefix.empty() || !options_.suffix.empty()) return 0;
     size_t count = 0;
     while (!word.empty()) {
@@ -80,13 +80,13 @@ class ListedBpe final : public WordModel {
     return count;
   }
 
-  // As in the reference, an unknown is held back until a character that is a token, so it comes
-  // after the fallback bytes of those between.
+  // As in the reference, an unknown token is delayed until the next known character, so it comes
+  // after any fallback bytes in between.
   template <class Push>
-  void spell(std::string_view word, Push& push) const {
+  void initial_symbols(std::string_view word, Push& push) const {
     bool unknown_held = false;
     for (bool first = true; !word.empty(); first = false) {
-      char32_t character = kByteLetters[static_cast<unsigned char>(word[0])];
+      char32_t character = kByteToUnicode[static_cast<unsigned char>(word[0])];
       if (options_.byte_level) {
         word.remove_prefix(1);
       } else {
@@ -121,9 +121,9 @@ class ListedBpe final : public WordModel {
   MergeTable merges_;
   BpeOptions options_;
   std::vector<Symbol> basic_plane_ = std::vector<Symbol>(0x10000, kMissing);
-  std::array<Symbol, 256> of_letter_{};
+  std::array<Symbol, 256> byte_symbols_{};
   std::array<Symbol, 256> fallback_{};
-  std::optional<CharacterFolder> folder_;  // If every byte is a symbol as it stands.
+  std::optional<CharacterPremerger> premerger_;  // Set if every byte is a token.
 };
 
 }  // namespace
@@ -133,13 +133,13 @@ WordModelPtr make_bpe(const Vocabulary& vocabulary, BpeOptions options) {
 }
 
 bool has_all_bytes(const Vocabulary& vocabulary) {
-  return std::all_of(kByteLetters.begin(), kByteLetters.end(),
+  return std::all_of(kByteToUnicode.begin(), kByteToUnicode.end(),
                      [&](char32_t letter) { return vocabulary.find(encode_utf8(letter)); });
 }
 
-// Each symbol must stand for its own text, and no character may be dropped or fused with another.
+// Each symbol must represent its own text, and no character may be dropped or fused with another.
 bool can_cut_words(const Vocabulary& vocabulary, const BpeOptions& options) {
-  if (options.byte_level || options.whole_words || !options.byte_fallback ||
+  if (options.byte_level || options.ignore_merges || !options.byte_fallback ||
       !options.prefix.empty() || !options.suffix.empty()) {
     return false;
   }
@@ -163,7 +163,7 @@ PairCuts cuts_in_words(const Vocabulary& vocabulary, const BpeOptions& options) 
   PairCuts cuts;
   for (TokenId id = 0; id < vocabulary.size(); ++id) {
     const std::string_view text = vocabulary.text(id);
-    if (is_merged[id]) cuts.add_piece(options.space_is_mark ? with_spaces(text) : text);
+    if (is_merged[id]) cuts.add_piece(options.space_is_metaspace ? with_spaces(text) : text);
   }
   return cuts;
 }

@@ -11,31 +11,31 @@
 
 namespace tokenmill {
 
-/// BPE by a list of merges, with the options that Hugging Face gives it.
+/// The options of Hugging Face's BPE model.
 struct BpeOptions {
   std::vector<MergeTable::Merge> merges;
-  /// Without it, a character that is no token is dropped.
+  /// If unset, a character that is not in the vocabulary is dropped.
   std::optional<TokenId> unknown;
   bool fuse_unknown = false;
   bool byte_fallback = false;
-  /// Put before all characters of a word but the first, and after the last.
+  /// continuing_subword_prefix and end_of_word_suffix.
   std::string prefix;
   std::string suffix;
-  /// A word that is a token is not merged.
-  bool whole_words = false;
-  /// The text is taken as bytes, which the vocabulary spells as letters.
+  /// A word that is in the vocabulary becomes that token without merging.
+  bool ignore_merges = false;
+  /// The initial symbols are bytes, which the vocabulary writes through kByteToUnicode.
   bool byte_level = false;
-  /// In the text a space stands for U+2581.
-  bool space_is_mark = false;
+  /// A space in the text represents U+2581.
+  bool space_is_metaspace = false;
 };
 
 /// The vocabulary must outlive the model.
 WordModelPtr make_bpe(const Vocabulary& vocabulary, BpeOptions options);
 
-/// Whether each byte has a token, as a byte-level vocabulary spells it.
+/// Whether a byte-level vocabulary has a token for each of the 256 bytes.
 bool has_all_bytes(const Vocabulary& vocabulary);
 
-/// Whether a word may be cut wherever no merge reaches across.
+/// Whether cutting a word at any position that no merge spans leaves its ids unchanged.
 bool can_cut_words(const Vocabulary& vocabulary, const BpeOptions& options);
 PairCuts cuts_in_words(const Vocabulary& vocabulary, const BpeOptions& options);
 

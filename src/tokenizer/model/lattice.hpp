@@ -28,12 +28,13 @@ void for_each_first_piece(const Trie& pieces, TokenId unknown, std::string_view 
   if (!is_known) visit(single, unknown);
 }
 
-/// The best way found so far to reach each byte of a word, for the Viterbi search of unigram
-/// models. It takes four bytes for each, since scores are needed only a piece's length ahead.
+/// The Viterbi lattice of a unigram model: the best path so far to each byte of a word. It needs
+/// only four bytes per position, because scores are kept in a ring buffer that spans the longest
+/// piece.
 template <class Score>
 class Lattice {
  public:
-  static constexpr size_t kLongestPiece = 1024;
+  static constexpr size_t kMaxPieceBytes = 1024;
 
   // NOLINTNEXTLINE(*-member-init): a score is written before it is read.
   Lattice(size_t size, Score start, Scratch& scratch) {
@@ -45,7 +46,7 @@ class Lattice {
 
   Score& score(size_t at) { return scores_[at % scores_.size()]; }
 
-  /// Of equal offers the first stays. `total` may be more precise than a Score.
+  /// On a tie the earlier candidate wins. `total` may be more precise than Score.
   void offer(size_t from, size_t length, TokenId id, double total) {
     const size_t to = from + length;
     if (steps_[to] != 0 && !(total > score(to))) return;
@@ -53,18 +54,18 @@ class Lattice {
     steps_[to] = id << kLengthBits | static_cast<uint32_t>(length);
   }
 
-  /// Makes the score at `at` zero, and those ahead of it relative to that.
+  /// Subtracts the score at `at` from that position and from all later ones.
   void rebase(size_t at) {
     const Score offset = std::exchange(score(at), 0);
-    for (size_t to = at + 1; to < std::min(steps_.size(), at + kLongestPiece + 1); ++to) {
+    for (size_t to = at + 1; to < std::min(steps_.size(), at + kMaxPieceBytes + 1); ++to) {
       if (steps_[to] != 0) score(to) -= offset;
     }
   }
 
-  /// Calls `visit(offset, length, id)` along the best path. It can be called once.
+  /// Calls `visit(offset, length, id)` along the best path. Destroys the lattice's contents.
   template <class Visit>
   void follow(Visit visit) {
-    // Each step is moved from where it ends to where it starts.
+    // Reverses the back pointers in place, so that the path can be read forwards.
     size_t at = steps_.size() - 1;
     for (uint32_t step = steps_[at]; at > 0;) {
       at -= length_in(step);
@@ -80,7 +81,7 @@ class Lattice {
   static size_t length_in(uint32_t step) { return step & ((1U << kLengthBits) - 1); }
 
   std::span<uint32_t> steps_;
-  std::array<Score, 2 * kLongestPiece> scores_;
+  std::array<Score, 2 * kMaxPieceBytes> scores_;
 };
 
 }  // namespace tokenmill

@@ -10,8 +10,9 @@
 
 namespace tokenmill {
 
-/// Merges many words of up to `Width` symbols side by side, one merge of each in a round. Within
-/// one word each merge waits for the look-ups of the last; here those of other words fill the wait.
+/// Runs BPE on many words of up to `Width` symbols in lockstep, one merge per word and round.
+/// Within a word each merge depends on the previous lookup, so interleaving words hides memory
+/// latency.
 template <size_t Width>
 class MergeLanes {
  public:
@@ -19,10 +20,10 @@ class MergeLanes {
 
   [[nodiscard]] bool full() const { return used_ == kLanes; }
 
-  /// Takes a word of one symbol or more, and returns its lane.
+  /// Adds a non-empty word and returns its lane.
   size_t add(const MergeTable& table, std::span<const Symbol> symbols);
 
-  /// Merges all that were added since `clear`.
+  /// Merges all words added since `clear`.
   void merge(const MergeTable& table);
 
   template <class Write>
@@ -31,13 +32,13 @@ class MergeLanes {
     for (size_t at = 0; at != Width; at = lane.next[at]) write(lane.symbols[at]);
   }
 
-  void clear() { used_ = asked_ = 0; }
+  void clear() { used_ = pending_count_ = 0; }
 
  private:
-  // Symbols stay where they are, in a linked list. Place `Width` is beyond both of its ends.
+  // A doubly linked list of symbols. Index `Width` is the sentinel at both ends.
   struct Lane {
-    /// Of each symbol's merge with the next: its rank and its place as one number, so that the
-    /// least is the best and leftmost.
+    /// The priority of merging each symbol with the next: rank and position packed into one number,
+    /// so the minimum is the lowest-ranked, leftmost merge.
     alignas(16) std::array<uint32_t, Width + 1> order;
     std::array<Symbol, Width + 1> results;
     std::array<Symbol, Width + 1> symbols;
@@ -47,20 +48,21 @@ class MergeLanes {
     [[nodiscard]] uint32_t best() const;
   };
 
-  /// A pair whose slot is on its way from memory.
+  /// A pair whose slot is being prefetched.
   struct Pending {
-    MergeTable::Question question;
+    MergeTable::Lookup lookup;
     Lane* lane;
     size_t place;
   };
 
-  static Pending ask(const MergeTable& table, Lane& lane, size_t place, Symbol left, Symbol right);
-  static void take_answers(std::span<const Pending> pending);
+  static Pending start_lookup(const MergeTable& table, Lane& lane, size_t place, Symbol left,
+                              Symbol right);
+  static void finish_lookups(std::span<const Pending> pending);
 
   std::vector<Lane> lanes_ = std::vector<Lane>(kLanes);
   size_t used_ = 0;
   std::vector<Pending> pending_ = std::vector<Pending>(kLanes * Width);
-  size_t asked_ = 0;
+  size_t pending_count_ = 0;
   std::array<Lane*, kLanes> active_{};
   std::array<uint8_t, kLanes> places_{};
 };

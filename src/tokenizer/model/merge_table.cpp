@@ -29,7 +29,7 @@ MergeTable::MergeTable(std::span<const Merge> merges) {
   }
 }
 
-// Hash and displace: the fullest buckets choose first, while most slots are free.
+// Hash and displace: the largest buckets are placed first, while most slots are free.
 bool MergeTable::choose_shifts(std::span<const Merge> merges) {
   const auto hash = [](const Merge& merge) { return hash_of(pair_of(merge.left, merge.right)); };
   std::vector<uint32_t> starts(shifts_.size() + 1);

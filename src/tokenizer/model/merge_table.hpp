@@ -9,20 +9,20 @@
 
 namespace tokenmill {
 
-/// A token's id, or a number above all ids for a character that is no token.
+/// A token id, or a number above all ids for a character that is not in the vocabulary.
 using Symbol = uint32_t;
 
-/// Which neighbouring symbols join, into what, and how soon.
+/// Maps a pair of adjacent symbols to the rank and result of their merge.
 ///
-/// A word that misses the cache asks this about three times for each symbol, and whether a pair is
-/// there cannot be predicted. So it is a perfect hash: one slot to look at, and no branch. The
-/// slots of a large vocabulary outgrow the processor's cache, so each has a byte of its hash in a
-/// smaller table, which sends most absent pairs to one spare slot.
+/// A word that misses the cache does about three lookups per symbol, and hits are unpredictable.
+/// The table is therefore a perfect hash: one slot per lookup and no branch. A large vocabulary's
+/// slots exceed the CPU cache, so a smaller table of one-byte hash tags redirects most absent pairs
+/// to a single dummy slot.
 class MergeTable {
  public:
   static constexpr unsigned kSymbolBits = 21;
   static constexpr uint32_t kNever = (1U << 22U) - 1;
-  /// Joins nothing, and so spares the tests for the two ends of a word.
+  /// A sentinel that merges with nothing. It saves the bounds checks at both ends of a word.
   static constexpr Symbol kEdge = (1U << kSymbolBits) - 2;
 
   struct Merge {
@@ -33,7 +33,7 @@ class MergeTable {
   };
 
   struct Found {
-    uint32_t rank;  // kNever if the two do not join.
+    uint32_t rank;  // kNever if the pair has no merge.
     Symbol result;
   };
 
@@ -42,28 +42,30 @@ class MergeTable {
     Symbol result;
   };
 
-  /// A look-up up to its last and slowest load.
-  struct Question {
+  /// A lookup that is complete except for its last and slowest load, which can be prefetched.
+  struct Lookup {
     const Slot* slot;
-    uint64_t pair;  // Placed as in a slot.
+    uint64_t pair;  // Shifted as in Slot::pair_and_rank.
 
-    [[nodiscard]] Found answer() const {
+    [[nodiscard]] Found finish() const {
       const uint64_t difference = slot->pair_and_rank ^ pair;
       return {static_cast<uint32_t>(difference < kNever ? difference : kNever), slot->result};
     }
   };
 
-  /// Of merges with the same pair, the last counts.
+  /// If a pair is given twice, the last merge wins.
   explicit MergeTable(std::span<const Merge> merges);
 
-  [[nodiscard]] Question ask(Symbol left, Symbol right) const {
+  [[nodiscard]] Lookup start_lookup(Symbol left, Symbol right) const {
     const uint64_t pair = pair_of(left, right);
     const uint64_t hash = hash_of(pair);
     const size_t place = place_of(hash, shifts_[hash >> bucket_shift_]);
     return {&slots_[place & (0 - size_t{tags_[place] == tag_of(hash)})], pair << kRankBits};
   }
 
-  [[nodiscard]] Found find(Symbol left, Symbol right) const { return ask(left, right).answer(); }
+  [[nodiscard]] Found find(Symbol left, Symbol right) const {
+    return start_lookup(left, right).finish();
+  }
 
  private:
   static constexpr unsigned kRankBits = 22;
@@ -81,9 +83,9 @@ class MergeTable {
   bool choose_shifts(std::span<const Merge> merges);
 
   unsigned bucket_shift_ = 0;
-  std::unique_ptr<Pages> pages_;  // Huge ones: with small pages most look-ups miss the TLB too.
-  std::span<Slot> slots_;         // The first is the spare.
-  std::span<uint16_t> shifts_;    // For each bucket of pairs, what sends them all to free slots.
+  std::unique_ptr<Pages> pages_;  // Huge pages, to avoid TLB misses.
+  std::span<Slot> slots_;         // Slot 0 is the dummy slot.
+  std::span<uint16_t> shifts_;    // The displacement of each bucket.
   std::span<uint8_t> tags_;
 };
 

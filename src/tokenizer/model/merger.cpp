@@ -15,22 +15,22 @@ void Merger::begin_batch() {
   is_batching_ = true;
 }
 
-void Merger::settle() {
+void Merger::finish_batch() {
   is_batching_ = false;
   if (waiting_for_ == nullptr) return;
   narrow_.merge(*waiting_for_);
   wide_.merge(*waiting_for_);
 }
 
-std::span<const Symbol> Merger::merge_rest(const MergeTable& table, size_t count, bool may_wait) {
-  if (count > kWide) return merge_stretch(table, count, true);
+std::span<const Symbol> Merger::merge_rest(const MergeTable& table, size_t count, bool may_defer) {
+  if (count > kWide) return merge_segment(table, count, true);
   const std::span<Symbol> symbols(symbols_.data(), count);
   if (count < 2) return symbols;
   const bool is_narrow = count <= kNarrow && !narrow_.full();
-  if (is_batching_ && may_wait && (is_narrow || !wide_.full())) {
+  if (is_batching_ && may_defer && (is_narrow || !wide_.full())) {
     waiting_for_ = &table;
-    symbols[0] = static_cast<Symbol>(is_narrow ? kNarrowTicket + narrow_.add(table, symbols)
-                                               : kWideTicket + wide_.add(table, symbols));
+    symbols[0] = static_cast<Symbol>(is_narrow ? kNarrowHandle + narrow_.add(table, symbols)
+                                               : kWideHandle + wide_.add(table, symbols));
     return symbols.first(1);
   }
   at_once_.clear();
@@ -41,8 +41,7 @@ std::span<const Symbol> Merger::merge_rest(const MergeTable& table, size_t count
   return symbols.first(count);
 }
 
-// O(n log n). A pair that a merge has changed stays in the heap and is passed over when it comes
-// up.
+// O(n log n), with lazy deletion: a stale pair stays in the heap and is skipped when popped.
 size_t Merger::merge_by_heap(const MergeTable& table, std::span<Symbol> symbols) {
   const auto count = static_cast<uint32_t>(symbols.size());
   const auto look_up = [&](uint32_t left) {
@@ -79,19 +78,19 @@ size_t Merger::merge_by_heap(const MergeTable& table, std::span<Symbol> symbols)
   return kept;
 }
 
-// A row of symbols is what merging gives if and only if each two neighbours, merged on their own,
-// come out as those two. So two results can be spliced at a symbol that both have. The next stretch
-// starts with the first symbol left out here, and must come out with the same.
-std::span<const Symbol> Merger::merge_stretch(const MergeTable& table, size_t& count,
+// A sequence of symbols is a valid BPE result if and only if each adjacent pair, when encoded on
+// its own, yields that same pair. Two results can therefore be spliced at a symbol that they share.
+// The next segment starts at the first symbol not emitted here and must reproduce that symbol.
+std::span<const Symbol> Merger::merge_segment(const MergeTable& table, size_t& count,
                                               bool word_ends) {
   merged_.assign(symbols_.data(), symbols_.data() + count);
   size_t kept = merge_by_heap(table, merged_);
-  bool fits = !seam_ || *std::exchange(seam_, std::nullopt) == merged_.front();
+  bool fits = !splice_symbol_ || *std::exchange(splice_symbol_, std::nullopt) == merged_.front();
   if (!word_ends) {
     uint32_t start = 0;
     for (kept = 0; links_[start].next + kOverlap <= count; ++kept) start = links_[start].next;
     fits = fits && kept > 0;
-    seam_ = merged_[kept];
+    splice_symbol_ = merged_[kept];
     std::copy(symbols_.begin() + start, symbols_.end(), symbols_.begin());
     count -= start;
   }

@@ -12,59 +12,60 @@
 
 namespace tokenmill {
 
-/// Byte-pair merging: joins the neighbours with the lowest rank, the leftmost of equals, until no
-/// two join. A word of any length takes linear time and constant memory.
+/// The BPE merge loop: merges the adjacent pair with the lowest rank, leftmost first, until no pair
+/// merges. A word of any length takes linear time and constant memory.
 ///
-/// Between `begin_batch` and `settle`, a short word is put off so that it can be merged beside
-/// others. Its result is then a single ticket, which `redeem` turns into its symbols.
+/// Between `begin_batch` and `finish_batch`, short words are deferred so that they can be merged in
+/// lockstep. A deferred word yields one handle, which `read_deferred` later expands to its symbols.
 class Merger {
  public:
-  /// The most symbols that `room` takes.
-  static constexpr size_t kStretch = size_t{16} * 1024;
+  /// The capacity of `buffer`. Longer words are merged in segments of this size.
+  static constexpr size_t kSegment = size_t{16} * 1024;
 
-  static bool is_ticket(Symbol symbol) { return symbol >= kNarrowTicket; }
+  static bool is_deferred(Symbol symbol) { return symbol >= kNarrowHandle; }
 
-  /// `spell(push)` gives a word's first symbols one by one, and `write` gets the merged ones. A
-  /// word is put off only if all its symbols are below `plain`.
-  template <class Spell, class Write>
-  void merge(const MergeTable& table, Spell&& spell, Write&& write, Symbol plain = kNarrowTicket) {
+  /// `produce(push)` supplies a word's initial symbols one by one, and `write` receives the merged
+  /// symbols. A word is deferred only if all its symbols are below `plain`.
+  template <class Produce, class Write>
+  void merge(const MergeTable& table, Produce&& produce, Write&& write,
+             Symbol plain = kNarrowHandle) {
     size_t count = 0;
     Symbol highest = 0;
-    seam_.reset();
-    spell([&](Symbol symbol) {
+    splice_symbol_.reset();
+    produce([&](Symbol symbol) {
       symbols_[count++] = symbol;
       highest = std::max(highest, symbol);
-      if (count < kStretch) return;
-      for (const Symbol merged : merge_stretch(table, count, false)) write(merged);
+      if (count < kSegment) return;
+      for (const Symbol merged : merge_segment(table, count, false)) write(merged);
     });
     for (const Symbol merged : merge_rest(table, count, highest < plain)) write(merged);
   }
 
-  /// The same for a word whose `count` symbols the caller has written to `room`.
-  Symbol* room() { return symbols_.data(); }
-  std::span<const Symbol> merge_room(const MergeTable& table, size_t count) {
-    seam_.reset();
+  /// Like `merge`, for a word whose `count` initial symbols the caller has written to `buffer`.
+  Symbol* buffer() { return symbols_.data(); }
+  std::span<const Symbol> merge_buffer(const MergeTable& table, size_t count) {
+    splice_symbol_.reset();
     return merge_rest(table, count, true);
   }
 
-  /// Ends the use of all earlier tickets.
+  /// Invalidates all earlier handles.
   void begin_batch();
-  void settle();
-  /// Leaves a batch that an exception has broken off.
+  void finish_batch();
+  /// Resets the state after an exception interrupted a batch.
   void abandon_batch() { is_batching_ = false; }
 
   template <class Write>
-  void redeem(Symbol ticket, Write&& write) const {
-    if (ticket < kWideTicket) return narrow_.read(ticket - kNarrowTicket, write);
-    wide_.read(ticket - kWideTicket, write);
+  void read_deferred(Symbol handle, Write&& write) const {
+    if (handle < kWideHandle) return narrow_.read(handle - kNarrowHandle, write);
+    wide_.read(handle - kWideHandle, write);
   }
 
  private:
   static constexpr size_t kNarrow = 16;
   static constexpr size_t kWide = 64;
-  static constexpr Symbol kNarrowTicket = 1U << 30U;
-  static constexpr Symbol kWideTicket = 1U << 31U;
-  /// How much of a stretch is merged again with what follows.
+  static constexpr Symbol kNarrowHandle = 1U << 30U;
+  static constexpr Symbol kWideHandle = 1U << 31U;
+  /// How many symbols at the end of a segment are merged again with the next segment.
   static constexpr size_t kOverlap = 2048;
 
   struct Link {
@@ -73,13 +74,13 @@ class Merger {
     MergeTable::Found merge;  // With the next symbol.
   };
 
-  std::span<const Symbol> merge_rest(const MergeTable& table, size_t count, bool may_wait);
+  std::span<const Symbol> merge_rest(const MergeTable& table, size_t count, bool may_defer);
   /// Merges in place and returns how many symbols are left at the front.
   size_t merge_by_heap(const MergeTable& table, std::span<Symbol> symbols);
-  std::span<const Symbol> merge_stretch(const MergeTable& table, size_t& count, bool word_ends);
+  std::span<const Symbol> merge_segment(const MergeTable& table, size_t& count, bool word_ends);
 
-  std::vector<Symbol> symbols_ = std::vector<Symbol>(kStretch);
-  std::optional<Symbol> seam_;
+  std::vector<Symbol> symbols_ = std::vector<Symbol>(kSegment);
+  std::optional<Symbol> splice_symbol_;
   std::vector<Symbol> merged_;
   std::vector<Link> links_;
   std::vector<uint64_t> heap_;

@@ -17,7 +17,7 @@ class WordUnigram final : public WordModel {
         scores_(std::move(scores)),
         unknown_(unknown),
         no_piece_(vocabulary.size()) {
-    if (vocabulary.longest() > Lattice<double>::kLongestPiece) {
+    if (vocabulary.longest() > Lattice<double>::kMaxPieceBytes) {
       throw Error("a Unigram token of over 1,024 bytes is not implemented");
     }
     scores_.push_back(*std::min_element(scores_.begin(), scores_.end()) - 10);
@@ -46,7 +46,7 @@ class WordUnigram final : public WordModel {
   }
 
  private:
-  // The reference joins a run of unknowns, and then looks that up like any other piece.
+  // The reference fuses a run of unknowns and then looks the run up in the vocabulary.
   void write_unknown(std::string_view run, IdList& ids) const {
     if (run.empty()) return;
     if (!unknown_) {

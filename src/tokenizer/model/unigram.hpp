@@ -8,7 +8,7 @@
 
 namespace tokenmill {
 
-/// Unigram as Hugging Face has it: each word is searched on its own, in double precision. The
+/// Hugging Face's Unigram: an independent Viterbi search per word, in double precision. The
 /// vocabulary must outlive the model.
 WordModelPtr make_unigram(const Vocabulary& vocabulary, std::vector<double> scores,
                           std::optional<TokenId> unknown, bool byte_fallback);

@@ -10,16 +10,16 @@
 
 namespace tokenmill {
 
-/// For a model whose choices depend on the score of the text so far. The engine keeps that score
-/// in the Workspace, also past the words that it finds in its cache.
+/// For a model whose output depends on the cumulative score of the preceding text. The engine keeps
+/// that score in the Workspace and updates it for cache hits too.
 struct RunningScore {
-  /// What each id adds.
+  /// The score of each id.
   std::vector<double> of_id;
-  /// Cached words hold while the score is no further than this from zero.
+  /// Cached ids are valid while the absolute value of the score is at most this.
   float limit = 0;
 };
 
-/// The last step: a word becomes ids.
+/// The last step of the pipeline: encodes one word.
 class WordModel {
  public:
   virtual ~WordModel() = default;

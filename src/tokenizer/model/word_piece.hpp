@@ -8,8 +8,8 @@
 
 namespace tokenmill {
 
-/// Takes the longest token again and again, all but the first with `prefix`. A word that is too
-/// long, or of which a part fits no token, is unknown as a whole.
+/// WordPiece: greedy longest match, with `prefix` on every token but the first. A word that is too
+/// long or cannot be matched completely becomes one unknown token.
 WordModelPtr make_word_piece(const Vocabulary& vocabulary, std::string_view prefix, TokenId unknown,
                              uint64_t max_characters);
 

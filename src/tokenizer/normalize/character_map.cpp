@@ -12,9 +12,9 @@ namespace {
   throw Error("the tokenizer's normalization table is damaged; fetch or train the model again");
 }
 
-// A unit holds its byte in bits 0-7, "a rule ends here" in bit 8, and in bits 10-31 what to xor
-// its index with to reach its children, times 256 if bit 9 is set. Bit 31 marks a unit that
-// holds the offset of a replacement instead.
+// Layout of a unit: bits 0-7 are the edge's byte, and bit 8 means that a rule ends here. Bits
+// 10-31, times 256 if bit 9 is set, are XORed with the unit's index to reach its children. If bit
+// 31 is set, the unit holds the offset of a replacement instead.
 constexpr uint32_t kValueFlag = 1U << 31U;
 size_t children_offset(uint32_t unit) { return (unit >> 10U) << ((unit & 0x200U) != 0 ? 8U : 0U); }
 

@@ -10,9 +10,8 @@
 
 namespace tokenmill {
 
-/// A model's normalization rules, as its file holds them: the size of a trie, the trie as a
-/// darts-clone double array, then the replacements with a NUL after each. The library trusts the
-/// indices in it; here each is checked.
+/// SentencePiece's precompiled_charsmap: the size of a trie, the trie as a darts-clone double
+/// array, then the NUL-terminated replacements. Unlike the library, this class checks every index.
 class CharacterMap {
  public:
   struct Rule {
@@ -30,7 +29,7 @@ class CharacterMap {
   /// A rule that matches the start of `text`.
   [[nodiscard]] Rule match(std::string_view text, Prefer prefer) const;
 
-  /// Adds how the rules start.
+  /// Adds the first two bytes of every rule to `starts`.
   void add_starts_to(PairSet& starts) const;
 
  private:

@@ -1,4 +1,4 @@
-// The normalizers that need no more than a loop.
+// The simple normalizers, each a single loop over the text.
 
 #include <algorithm>
 #include <utility>
@@ -85,9 +85,9 @@ NormalizerPtr surround_with_spaces(const CharacterSet& characters) {
   });
 }
 
-NormalizerPtr to_byte_letters() {
+NormalizerPtr to_byte_level() {
   return normalizer_from([](std::string_view text, Scratch& out, Workspace& /*work*/) {
-    out.keep(spell_bytes(text, out.reserve(2 * text.size())));
+    out.keep(bytes_to_unicode(text, out.reserve(2 * text.size())));
     return out.text();
   });
 }
@@ -95,8 +95,8 @@ NormalizerPtr to_byte_letters() {
 NormalizerPtr space_before_words(const CharacterSet& word_characters) {
   enum Role : uint8_t { kMark, kWord, kSpace };
   CodePointTable roles;
-  roles.paint(word_characters, kWord);
-  roles.paint(' ', kSpace);
+  roles.assign(word_characters, kWord);
+  roles.assign(' ', kSpace);
   return normalizer_from(
       [roles = std::move(roles)](std::string_view text, Scratch& out, Workspace& /*work*/) {
         Editor editor(text, out);

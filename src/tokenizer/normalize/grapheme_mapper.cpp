@@ -6,9 +6,9 @@
 namespace tokenmill {
 namespace {
 
-// Unlike sentencepiece, the reference goes by grapheme cluster. One of under six bytes is replaced
-// as a whole by the shortest rule that it starts with, even if that loses its end. A longer one is
-// mapped character by character.
+// Unlike sentencepiece, Hugging Face maps by grapheme cluster. A cluster shorter than six bytes is
+// replaced whole by the shortest rule that matches its start, even if that drops the rest of the
+// cluster. A longer cluster is mapped character by character.
 class GraphemeMapper final : public Normalizer {
  public:
   explicit GraphemeMapper(std::string_view bytes) : map_(bytes) { map_.add_starts_to(starts_); }

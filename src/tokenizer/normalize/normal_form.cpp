@@ -1,5 +1,5 @@
-// NFC, NFD, NFKC and NFKD by the reference's tables, which are of Unicode 9. Libraries have newer
-// ones, and would reorder marks and decompose characters that the reference leaves alone.
+// NFC, NFD, NFKC and NFKD with the reference's Unicode 9 tables. Unicode libraries have newer
+// tables, so they would reorder and decompose characters that the reference leaves unchanged.
 
 #include <algorithm>
 #include <span>
@@ -13,7 +13,7 @@
 namespace tokenmill {
 namespace {
 
-// Hangul syllables are numbered by their lead, vowel and tail, of which tail 0 is none.
+// A Hangul syllable's code point is computed from its lead, vowel and tail. Tail 0 means no tail.
 constexpr char32_t kFirstSyllable = 0xAC00;
 constexpr char32_t kFirstLead = 0x1100;
 constexpr char32_t kFirstVowel = 0x1161;
@@ -23,46 +23,47 @@ constexpr char32_t kVowels = 21;
 constexpr char32_t kTails = 28;
 constexpr char32_t kSyllables = kLeads * kVowels * kTails;
 
-class NormalFormer final : public Normalizer {
+class UnicodeNormalizer final : public Normalizer {
  public:
-  NormalFormer(bool compatible, bool composes) : composes_(composes) {
+  UnicodeNormalizer(bool compatible, bool composes) : composes_(composes) {
     const auto mapping_if = [](bool wanted, const char* name) {
       return wanted ? named_mapping(name) : CharacterMapping();
     };
     for (const auto& [mark, rank] : named_mapping("mark order")) {
-      order_.paint(mark, static_cast<uint8_t>(rank[0]));
-      cast(mark, kClings);
+      order_.assign(mark, static_cast<uint8_t>(rank[0]));
+      set_role(mark, kCombining);
     }
     const CharacterMapping composites = mapping_if(composes, "composed of");
     for (const auto& [composite, pair] : composites) {
       composite_of_[pair_key(pair[0], pair[1])] = composite;
-      cast(pair[1], kClings);
+      set_role(pair[1], kCombining);
     }
     const CharacterSet hangul(
         composes ? std::u32string{kFirstVowel, kFirstVowel + kVowels, kNoTail + 1, kNoTail + kTails}
                  : std::u32string{kFirstSyllable, kFirstSyllable + kSyllables});
-    roles_.paint(hangul, composes ? kClings : kChanges);
+    roles_.assign(hangul, composes ? kCombining : kChanges);
     starts_.add(hangul);
 
     const CharacterMapping wider = mapping_if(compatible, "compatible");
     for (const auto& [character, parts] : wider) parts_[character] = parts;
     for (const auto& [character, parts] : parts_) {
       if (composites.contains(character) && !wider.contains(character)) continue;
-      cast(character, roles_[parts[0]] == kClings ? kClings : kChanges);
+      set_role(character, roles_[parts[0]] == kCombining ? kCombining : kChanges);
     }
   }
 
-  // Nothing reaches across a character from before unless it clings. So each is normalized with
-  // those that cling to it, and a settled one with none needs nothing.
+  // Only a combining character interacts with the character before it. Each character is therefore
+  // normalized together with the combining characters after it. A stable character with none is
+  // skipped.
   std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const override {
     Editor editor(text, out);
     for (size_t at = 0; (at = starts_.find(work.kernels, text, at)) < text.size();) {
       std::string_view rest = text.substr(at);
       const uint8_t role = roles_[take_character(rest)];
-      const size_t begin = role == kClings && at > 0 ? character_start(text, at - 1) : at;
+      const size_t begin = role == kCombining && at > 0 ? character_start(text, at - 1) : at;
       at = text.size() - rest.size();
-      if (role == kSettled) continue;
-      while (!rest.empty() && roles_[take_character(rest)] == kClings)
+      if (role == kStable) continue;
+      while (!rest.empty() && roles_[take_character(rest)] == kCombining)
         at = text.size() - rest.size();
       const std::span<Unit> units = normalize(text.substr(begin, at - begin), work.spare);
       editor.rewrite(begin, at);
@@ -72,16 +73,16 @@ class NormalFormer final : public Normalizer {
   }
 
  private:
-  // A character with its class above it and its place between, so that sorting is stable.
+  // Combining class, position and code point, from high bits to low, so that sorting is stable.
   using Unit = uint64_t;
   static char32_t character_in(Unit unit) { return unit & 0x1FFFFFU; }
   static uint64_t class_in(Unit unit) { return unit >> 56U; }
   static uint64_t pair_key(char32_t a, char32_t b) { return uint64_t{a} << 32U | b; }
 
-  enum Role : uint8_t { kSettled, kChanges, kClings };
+  enum Role : uint8_t { kStable, kChanges, kCombining };
 
-  void cast(char32_t character, Role role) {
-    roles_.paint(character, role);
+  void set_role(char32_t character, Role role) {
+    roles_.assign(character, role);
     starts_.add(encode_utf8(character));
   }
 
@@ -118,7 +119,7 @@ class NormalFormer final : public Normalizer {
     }
   }
 
-  // A character joins the last starter unless one of its own class or above stands between.
+  // A character composes with the last starter unless one of an equal or higher class lies between.
   [[nodiscard]] std::span<Unit> compose(std::span<Unit> units) const {
     Unit* starter = nullptr;
     size_t kept = 0;
@@ -160,8 +161,8 @@ class NormalFormer final : public Normalizer {
 }  // namespace
 
 NormalizerPtr to_normal_form(NormalForm form) {
-  return std::make_unique<NormalFormer>(form == NormalForm::nfkd || form == NormalForm::nfkc,
-                                        form == NormalForm::nfc || form == NormalForm::nfkc);
+  return std::make_unique<UnicodeNormalizer>(form == NormalForm::nfkd || form == NormalForm::nfkc,
+                                             form == NormalForm::nfc || form == NormalForm::nfkc);
 }
 
 }  // namespace tokenmill

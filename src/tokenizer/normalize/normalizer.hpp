@@ -18,14 +18,14 @@ class Normalizer {
  public:
   virtual ~Normalizer() = default;
 
-  /// Returns `text` or a part of it if that will do, and else the content of `out`, which comes
-  /// empty. `text` is not empty.
+  /// Returns a view of `text` if no copy is needed, otherwise the content of `out`. On entry `out`
+  /// is empty and `text` is not.
   virtual std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const = 0;
 };
 
 using NormalizerPtr = std::unique_ptr<const Normalizer>;
 
-/// Makes changes to a text from left to right, and copies nothing unless there is one.
+/// Applies edits to a text from left to right. Copies the text only if there is an edit.
 class Editor {
  public:
   Editor(std::string_view text, Scratch& out) : text_(text), out_(out) {}
@@ -34,7 +34,7 @@ class Editor {
     if (text_.substr(begin, end - begin) != with) rewrite(begin, end).append(with);
   }
 
-  /// The caller appends what is to stand there.
+  /// Removes [begin, end). The caller appends the replacement to the returned buffer.
   Scratch& rewrite(size_t begin, size_t end) {
     out_.append(text_.substr(done_, begin - done_));
     done_ = end;
@@ -60,7 +60,7 @@ NormalizerPtr to_normal_form(NormalForm form);
 /// A SentencePiece character map, applied as Hugging Face's Precompiled does.
 NormalizerPtr map_graphemes(std::string_view character_map);
 
-/// Puts `prefix` first, unless the text starts with one of `unless`.
+/// Prepends `prefix`, unless the text starts with one of `unless`.
 NormalizerPtr add_prefix(std::string prefix, std::vector<std::string> unless = {});
 
 NormalizerPtr replace_matches(MatcherPtr matcher, std::string with);
@@ -68,10 +68,10 @@ NormalizerPtr strip_white_space(bool left, bool right);
 NormalizerPtr map_characters(CharacterMapping mapping);
 NormalizerPtr surround_with_spaces(const CharacterSet& characters);
 
-/// Spells each byte as a byte-level vocabulary does.
-NormalizerPtr to_byte_letters();
+/// Maps each byte through kByteToUnicode.
+NormalizerPtr to_byte_level();
 
-/// Puts a space where a word follows what is neither a word nor a space.
+/// Inserts a space before a word character that follows neither a word character nor a space.
 NormalizerPtr space_before_words(const CharacterSet& word_characters);
 
 }  // namespace tokenmill

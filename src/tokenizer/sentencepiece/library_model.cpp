@@ -15,15 +15,15 @@ class LibraryModel final : public WordModel {
  public:
   LibraryModel(std::string_view file_bytes, const SentencePieceModel& model)
       : normalizer_(normalize_as(model)) {
-    if (!load(file_bytes)) throw Damage("libsentencepiece refuses it");
+    if (!load(file_bytes)) throw MalformedFile("libsentencepiece refuses it");
   }
 
   bool encode(std::string_view text, Workspace& work, IdList& ids) const override {
-    // Normalization can make a character eleven times as long, so the text's own size is no bound.
+    // Normalization can make a character 11 times longer, so measure the normalized text.
     work.spare.clear();
     const uint64_t size = std::max(normalizer_->apply(text, work.spare, work).size(), text.size());
     work.spare.release();
-    if (kLibraryMemoryPerByte * size > work.allowance.limit) {
+    if (kLibraryMemoryPerByte * size > work.budget.limit) {
       throw MemoryShortage("", kLibraryMemoryPerByte * size);
     }
     std::vector<int> found;
@@ -37,7 +37,7 @@ class LibraryModel final : public WordModel {
   }
 
  private:
-  // The library returns a status for most faults, but throws on a piece that its tries cannot hold.
+  // The library reports most errors as a status, but throws on a piece that its tries cannot hold.
   bool load(std::string_view file_bytes) {
     try {
       return library_.LoadFromSerializedProto({file_bytes.data(), file_bytes.size()}).ok();

@@ -7,8 +7,8 @@
 
 namespace tokenmill {
 
-/// The fields of a .model file that decide ids. The library's own view of them is not public.
-/// Strings point into the file's bytes.
+/// The fields of a .model file that affect ids. The library has no public API for them. The strings
+/// point into the file's bytes.
 struct SentencePieceModel {
   enum class Algorithm { unigram = 1, bpe, word, character };
   enum class Type { normal = 1, unknown, control, user_defined, unused, byte };
@@ -31,7 +31,7 @@ struct SentencePieceModel {
   bool add_dummy_prefix = true;
   bool remove_extra_whitespaces = true;
   bool escape_whitespaces = true;
-  /// False if the file ends after its pieces, as a download cut short may.
+  /// False if the file ends after its pieces, as a truncated download may.
   bool complete = false;
 };
 

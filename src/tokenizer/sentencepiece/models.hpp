@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways to run a SentencePiece model. The tuned ones take text as `normalize_as` spells it.
+// The encoders for a SentencePiece model. The tuned encoders expect the output of `normalize_as`.
 
 #include <cstdint>
 #include <string>
@@ -14,29 +14,29 @@
 
 namespace tokenmill {
 
-/// The library's normalization, with one difference of spelling: where the library writes U+2581
-/// this writes a space, also for a U+2581 in the text.
+/// The library's normalization, except that the output has a space wherever the library's has
+/// U+2581, including a U+2581 from the input.
 NormalizerPtr normalize_as(const SentencePieceModel& model);
 
-/// A model as both tuned encoders see it.
-struct SpelledPieces {
-  explicit SpelledPieces(const SentencePieceModel& model);
+/// The pieces of a model, in the form that both tuned encoders use.
+struct PieceTable {
+  explicit PieceTable(const SentencePieceModel& model);
 
   /// Writes the unknown id, or the ids of the character's bytes.
   void write_unknown(std::string_view character, IdList& ids) const;
 
-  /// By id. Empty for a piece that normalized text cannot hold or does not match.
+  /// Indexed by id. Empty for a piece that can never match normalized text.
   std::vector<std::string> texts;
   TokenId unknown = 0;
   std::vector<TokenId> of_byte;  // Empty without byte fallback.
-  bool space_is_mark;
+  bool space_is_metaspace;
 };
 
-WordModelPtr make_scored_bpe(const SentencePieceModel& model, SpelledPieces pieces);
-WordModelPtr make_running_unigram(const SentencePieceModel& model, SpelledPieces pieces,
+WordModelPtr make_scored_bpe(const SentencePieceModel& model, PieceTable pieces);
+WordModelPtr make_running_unigram(const SentencePieceModel& model, PieceTable pieces,
                                   UnigramScoring scoring);
 
-/// The library makes a protobuf message for each token, and a byte can be a token.
+/// The library creates a protobuf message per token, and every byte can be a token.
 inline constexpr uint64_t kLibraryMemoryPerByte = 400;
 
 /// libsentencepiece itself, which takes raw text.

@@ -14,27 +14,27 @@ class SentencePieceNormalizer final : public Normalizer {
       : map_(model.character_map),
         dummy_prefix_(model.add_dummy_prefix && !model.whitespace_as_suffix),
         dummy_suffix_(model.add_dummy_prefix && model.whitespace_as_suffix),
-        squeeze_(model.remove_extra_whitespaces),
+        collapse_spaces_(model.remove_extra_whitespaces),
         escape_(model.escape_whitespaces) {
-    map_.add_starts_to(notable_);
-    std::vector<Trie::Entry> shielded;
+    map_.add_starts_to(triggers_);
+    std::vector<Trie::Entry> exempt;
     for (const auto& piece : model.pieces) {
       if (piece.type != SentencePieceModel::Type::user_defined || piece.text.empty()) continue;
-      shielded.push_back({piece.text, 0});
-      if (squeeze_ || !map_.empty()) notable_.add(piece.text);
+      exempt.push_back({piece.text, 0});
+      if (collapse_spaces_ || !map_.empty()) triggers_.add(piece.text);
     }
-    user_defined_ = Trie(std::move(shielded));
-    if (escape_) notable_.add(kSpaceMark);
-    if (squeeze_) notable_.add("  ");
+    user_defined_ = Trie(std::move(exempt));
+    if (escape_) triggers_.add(kMetaspace);
+    if (collapse_spaces_) triggers_.add("  ");
   }
 
   std::string_view apply(std::string_view text, Scratch& out, Workspace& work) const override {
     if (dummy_prefix_) out.append(" ");
-    bool after_space = squeeze_;
-    bool blank = squeeze_;
+    bool after_space = collapse_spaces_;
+    bool blank = collapse_spaces_;
     while (!text.empty()) {
-      // It holds no two spaces in a row when those are to be merged, and never a U+2581.
-      const size_t unchanged = notable_.find(work.kernels, text, 0);
+      // The unchanged run has no U+2581, and no repeated spaces if those are collapsed.
+      const size_t unchanged = triggers_.find(work.kernels, text, 0);
       const auto step =
           unchanged > 0 ? Step{unchanged, text.substr(0, unchanged)} : next_step(text);
       text.remove_prefix(step.length);
@@ -42,16 +42,16 @@ class SentencePieceNormalizer final : public Normalizer {
       blank = blank && output == " ";
       if (after_space) output.remove_prefix(std::min(output.find_first_not_of(' '), output.size()));
       if (output.empty()) continue;
-      after_space = squeeze_ && output.back() == ' ';
+      after_space = collapse_spaces_ && output.back() == ' ';
       for (size_t at = 0;
-           unchanged == 0 && escape_ && (at = output.find(kSpaceMark)) != std::string_view::npos;) {
+           unchanged == 0 && escape_ && (at = output.find(kMetaspace)) != std::string_view::npos;) {
         out.append(output.substr(0, at));
         out.append(" ");
-        output.remove_prefix(at + kSpaceMark.size());
+        output.remove_prefix(at + kMetaspace.size());
       }
       out.append(output);
     }
-    if (squeeze_) out.keep(out.text().data() + (out.text().find_last_not_of(' ') + 1));
+    if (collapse_spaces_) out.keep(out.text().data() + (out.text().find_last_not_of(' ') + 1));
     if (dummy_suffix_ && !blank) out.append(" ");
     return out.text();
   }
@@ -71,11 +71,11 @@ class SentencePieceNormalizer final : public Normalizer {
   }
 
   CharacterMap map_;
-  Trie user_defined_;  // Shielded from the map and from the merging of spaces.
-  PairSet notable_;    // Where a step may start that changes something.
+  Trie user_defined_;  // Exempt from the map and from space collapsing.
+  PairSet triggers_;   // Positions where the text may change.
   bool dummy_prefix_;
   bool dummy_suffix_;
-  bool squeeze_;
+  bool collapse_spaces_;
   bool escape_;
 };
 

@@ -18,17 +18,17 @@ using PieceType = SentencePieceModel::Type;
 
 constexpr size_t kMaxPieces = (size_t{1} << MergeTable::kSymbolBits) - kCodePoints - 2;
 
-std::optional<std::string> obstacle_in(const SentencePieceModel::Piece& piece,
-                                       Algorithm algorithm) {
+std::optional<std::string> unsupported_feature(const SentencePieceModel::Piece& piece,
+                                               Algorithm algorithm) {
   using enum SentencePieceModel::Type;
   if (piece.type < normal || piece.type > byte) return "a piece of an unknown type";
   if (piece.type == unused && algorithm == Algorithm::bpe) return "unused pieces";
   if (piece.text.empty() || !is_valid_utf8(piece.text) ||
-      piece.text.size() > Lattice<float>::kLongestPiece) {
+      piece.text.size() > Lattice<float>::kMaxPieceBytes) {
     return "a piece that is empty, very long or not UTF-8";
   }
   if (!std::isfinite(piece.score)) return "a score that is not a number";
-  // The library finds such a piece in text, and then fails or drops the character.
+  // The library matches such a piece in text, and then fails or drops the character.
   if (piece.type == control && character_length(piece.text[0]) == piece.text.size()) {
     return "a control piece of one character";
   }
@@ -38,17 +38,17 @@ std::optional<std::string> obstacle_in(const SentencePieceModel::Piece& piece,
   return {};
 }
 
-// Why the tuned encoder cannot be proved to match the library, if that is so. The library is left
-// to judge whether such a model is sound at all.
-std::optional<std::string> obstacle_to_tuning(const SentencePieceModel& model,
-                                              const Vocabulary& vocabulary) {
+// The reason why the tuned encoder may not match the library on this model, if there is one. The
+// library then decides whether the model is valid at all.
+std::optional<std::string> why_not_tunable(const SentencePieceModel& model,
+                                           const Vocabulary& vocabulary) {
   if (model.algorithm != Algorithm::bpe && model.algorithm != Algorithm::unigram) {
     return "it is not a BPE or unigram model";
   }
   if (model.pieces.size() > kMaxPieces) return "it has over " + format_count(kMaxPieces, "piece");
   std::array<size_t, 7> of_type{};
   for (const auto& piece : model.pieces) {
-    if (const auto obstacle = obstacle_in(piece, model.algorithm)) return "it has " + *obstacle;
+    if (const auto reason = unsupported_feature(piece, model.algorithm)) return "it has " + *reason;
     ++of_type[static_cast<size_t>(piece.type)];
   }
   if (vocabulary.distinct_texts() != model.pieces.size())
@@ -68,9 +68,9 @@ SentencePieceModel parse_model(std::string_view bytes) {
   try {
     if (SentencePieceModel model(bytes); model.complete) return model;
   } catch (const NotProtobuf&) {
-    throw Damage("it is in no format that tokenmill knows");
+    throw MalformedFile("it is in no format that tokenmill knows");
   }
-  throw Damage("it ends too soon for a SentencePiece model");
+  throw MalformedFile("it ends too soon for a SentencePiece model");
 }
 
 void read_pieces(const SentencePieceModel& model, TokenizerSpec& spec) {
@@ -84,9 +84,9 @@ void read_pieces(const SentencePieceModel& model, TokenizerSpec& spec) {
     if (type == PieceType::unknown && !model.byte_fallback) spec.unknown = id;
     if (type == PieceType::control && text == model.eos_piece) spec.eos = id;
   }
-  spec.spelling.space_mark = true;
-  spec.spelling.byte_fallback = model.byte_fallback;
-  spec.spelling.leading_space = model.add_dummy_prefix;
+  spec.decoder.metaspace = true;
+  spec.decoder.byte_fallback = model.byte_fallback;
+  spec.decoder.leading_space = model.add_dummy_prefix;
 }
 
 }  // namespace
@@ -104,10 +104,10 @@ std::optional<UnigramScoring> scoring_of_version(std::string_view version) {
   return is_old ? UnigramScoring::until_0_2_1 : UnigramScoring::since_0_2_2;
 }
 
-SpelledPieces::SpelledPieces(const SentencePieceModel& model)
+PieceTable::PieceTable(const SentencePieceModel& model)
     : texts(model.pieces.size()),
       of_byte(model.byte_fallback ? 256 : 0),
-      space_is_mark(model.escape_whitespaces) {
+      space_is_metaspace(model.escape_whitespaces) {
   for (TokenId id = 0; id < texts.size(); ++id) {
     const auto& [text, score, type] = model.pieces[id];
     if (type == PieceType::unknown) unknown = id;
@@ -115,14 +115,14 @@ SpelledPieces::SpelledPieces(const SentencePieceModel& model)
       of_byte.at(std::stoul(std::string(text.substr(3, 2)), nullptr, 16)) = id;
     }
     if (type == PieceType::normal || type == PieceType::user_defined) {
-      texts[id] = space_is_mark ? with_spaces(text) : text;
+      texts[id] = space_is_metaspace ? with_spaces(text) : text;
     }
   }
 }
 
-void SpelledPieces::write_unknown(std::string_view character, IdList& ids) const {
+void PieceTable::write_unknown(std::string_view character, IdList& ids) const {
   if (of_byte.empty()) return ids.push(unknown);
-  for (const char byte : space_is_mark&& character == " " ? kSpaceMark : character) {
+  for (const char byte : space_is_metaspace&& character == " " ? kMetaspace : character) {
     ids.push(of_byte[static_cast<unsigned char>(byte)]);
   }
 }
@@ -132,12 +132,11 @@ void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
   const SentencePieceModel model = parse_model(bytes);
   read_pieces(model, spec);
   const bool is_unigram = model.algorithm == Algorithm::unigram;
-  if (const auto obstacle = obstacle_to_tuning(model, spec.vocabulary);
-      obstacle || options.use_library) {
+  if (const auto reason = why_not_tunable(model, spec.vocabulary); reason || options.use_library) {
     spec.model = make_library_model(bytes, model);
     spec.library =
         "libsentencepiece " TOKENMILL_SENTENCEPIECE +
-        (options.use_library ? ", as asked" : ", which is much slower, because " + *obstacle);
+        (options.use_library ? ", as asked" : ", which is much slower, because " + *reason);
     if (is_unigram && scoring_of_version(TOKENMILL_SENTENCEPIECE) != options.unigram_scoring) {
       throw Error(
           "it would run on {}, and that scores another way; give --sentencepiece-version {}",
@@ -146,7 +145,7 @@ void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
     return;
   }
 
-  SpelledPieces pieces(model);
+  PieceTable pieces(model);
   PairCuts cuts;
   for (const std::string& text : pieces.texts) cuts.add_piece(text);
   spec.cutter = cuts.cutter();

@@ -1,10 +1,10 @@
-// The library searches a whole text at once, and keeps the score from its start in a float. As that
-// grows, rounding decides between close paths, so the same word can come out in two ways.
+// The library runs one Viterbi search over a whole text and keeps the cumulative score in a float.
+// As the score grows, rounding decides between close paths, so a word's ids depend on its position.
 //
-// Every path passes through a cut. So a chunk can be searched alone if the search starts from the
-// score so far. And it can be cached if its best path leads all others by more than rounding can
-// make up: each of its n characters adds at most half a unit in the last place to the error of
-// either path, and under 2^17 that unit is at most 1/128.
+// Every path passes through every cut, so a chunk can be searched alone if the search starts from
+// the cumulative score. A chunk can be cached if its best path wins by more than the rounding
+// error: each character adds at most half a ULP to either path, and below 2^17 a ULP is at most
+// 1/128.
 
 #include <algorithm>
 #include <cfloat>
@@ -17,13 +17,13 @@
 namespace tokenmill {
 namespace {
 
-constexpr size_t kLongestCached = 255;
+constexpr size_t kMaxCachedBytes = 255;
 
-// How far the best path leads the second, in exact enough arithmetic.
-class Lead {
+// Computes the score margin between the best and second-best path, in double precision.
+class Margin {
  public:
-  // NOLINTNEXTLINE(*-member-init): only so many are used.
-  explicit Lead(size_t size) {
+  // NOLINTNEXTLINE(*-member-init): only size + 1 entries are used.
+  explicit Margin(size_t size) {
     std::fill_n(best_.begin(), size + 1, Best{-HUGE_VAL, -HUGE_VAL});
     best_[0].first = 0;
   }
@@ -42,12 +42,12 @@ class Lead {
     double first;
     double second;
   };
-  std::array<Best, kLongestCached + 1> best_;
+  std::array<Best, kMaxCachedBytes + 1> best_;
 };
 
 class RunningUnigram final : public WordModel {
  public:
-  RunningUnigram(const SentencePieceModel& model, SpelledPieces pieces, UnigramScoring scoring)
+  RunningUnigram(const SentencePieceModel& model, PieceTable pieces, UnigramScoring scoring)
       : pieces_(std::move(pieces)), is_old_(scoring == UnigramScoring::until_0_2_1) {
     std::vector<Trie::Entry> entries;
     for (TokenId id = 0; id < pieces_.texts.size(); ++id) {
@@ -61,8 +61,8 @@ class RunningUnigram final : public WordModel {
   [[nodiscard]] const RunningScore* running_score() const override { return &running_; }
 
   bool encode(std::string_view word, Workspace& work, IdList& ids) const override {
-    const bool may_last = std::abs(work.score) <= running_.limit && word.size() <= kLongestCached;
-    Lead lead(may_last ? word.size() : 0);
+    const bool may_cache = std::abs(work.score) <= running_.limit && word.size() <= kMaxCachedBytes;
+    Margin margin(may_cache ? word.size() : 0);
     double characters = 0;
     Lattice<float> lattice(word.size(), work.score, work.spare);
     for (size_t at = 0; at < word.size(); at += character_length(word[at])) {
@@ -73,7 +73,7 @@ class RunningUnigram final : public WordModel {
         const double total = running_.of_id[id] + so_far;
         const bool is_rounded = !is_old_ || id == pieces_.unknown;
         lattice.offer(at, length, id, is_rounded ? static_cast<float>(total) : total);
-        if (may_last) lead.offer(at, length, running_.of_id[id]);
+        if (may_cache) margin.offer(at, length, running_.of_id[id]);
       });
     }
     work.score = lattice.score(word.size());
@@ -81,7 +81,7 @@ class RunningUnigram final : public WordModel {
       if (id != pieces_.unknown) return ids.push(id);
       pieces_.write_unknown(word.substr(at, length), ids);
     });
-    return may_last && lead.at(word.size()) > (characters + 1) / 128;
+    return may_cache && margin.at(word.size()) > (characters + 1) / 128;
   }
 
  private:
@@ -90,7 +90,7 @@ class RunningUnigram final : public WordModel {
   void find_scores(const SentencePieceModel& model) {
     using enum SentencePieceModel::Type;
     float lowest = FLT_MAX;
-    float highest = FLT_MIN;  // As in the library, so it is above zero.
+    float highest = FLT_MIN;  // Positive, as in the library.
     for (const auto& piece : model.pieces) {
       if (piece.type == normal) lowest = std::min(lowest, piece.score);
       if (piece.type == normal) highest = std::max(highest, piece.score);
@@ -101,7 +101,7 @@ class RunningUnigram final : public WordModel {
       const double own = is_old_ ? length * highest - 0.1 : static_cast<float>(0.1 * (length - 1));
       scores.push_back(piece.type == user_defined ? own : piece.score);
     }
-    // A character that falls back to bytes is scored once, at its first.
+    // A character that falls back to bytes is scored once, on its first byte.
     scores[pieces_.unknown] = lowest - 10;
     for (size_t byte = 0; byte < pieces_.of_byte.size(); ++byte) {
       scores[pieces_.of_byte[byte]] =
@@ -110,10 +110,10 @@ class RunningUnigram final : public WordModel {
     double largest = 0;
     for (const double score : scores) largest = std::max(largest, std::abs(score));
     running_.limit =
-        static_cast<float>(std::max(-1.0, kRebasedAt - (kLongestCached + 1) * largest));
+        static_cast<float>(std::max(-1.0, kRebasedAt - (kMaxCachedBytes + 1) * largest));
   }
 
-  SpelledPieces pieces_;
+  PieceTable pieces_;
   bool is_old_;
   Trie trie_;
   RunningScore running_;
@@ -121,7 +121,7 @@ class RunningUnigram final : public WordModel {
 
 }  // namespace
 
-WordModelPtr make_running_unigram(const SentencePieceModel& model, SpelledPieces pieces,
+WordModelPtr make_running_unigram(const SentencePieceModel& model, PieceTable pieces,
                                   UnigramScoring scoring) {
   return std::make_unique<RunningUnigram>(model, std::move(pieces), scoring);
 }

@@ -10,11 +10,11 @@
 namespace tokenmill {
 namespace {
 
-// The library has no list of merges: two neighbours join if their joined text is a piece, in the
-// order of that piece's score. So each way to part a piece into two symbols is one merge.
+// SentencePiece has no merge list: two adjacent symbols merge if their concatenation is a piece,
+// highest score first. Each way of splitting a piece into two symbols therefore becomes one merge.
 class ScoredBpe final : public WordModel {
  public:
-  ScoredBpe(const SentencePieceModel& model, SpelledPieces pieces)
+  ScoredBpe(const SentencePieceModel& model, PieceTable pieces)
       : pieces_(std::move(pieces)), size_(static_cast<Symbol>(model.pieces.size())) {
     std::iota(basic_plane_.begin(), basic_plane_.end(), size_);
     Vocabulary normal;
@@ -38,9 +38,9 @@ class ScoredBpe final : public WordModel {
     pieces_.texts = {};
   }
 
-  // Merging starts from user-defined pieces, which join nothing, and single characters.
+  // The initial symbols are single characters and user-defined pieces, which never merge.
   bool encode(std::string_view word, Workspace& work, IdList& ids) const override {
-    const auto spell = [&](auto&& push) {
+    const auto produce = [&](auto&& push) {
       while (!word.empty()) {
         const Trie::Prefix piece = starts_user_defined_[static_cast<unsigned char>(word[0])]
                                        ? user_defined_.longest(word)
@@ -50,10 +50,10 @@ class ScoredBpe final : public WordModel {
       }
     };
     const auto write = [&](Symbol symbol) {
-      if (symbol < size_ || Merger::is_ticket(symbol)) return ids.push(symbol);
+      if (symbol < size_ || Merger::is_deferred(symbol)) return ids.push(symbol);
       pieces_.write_unknown(encode_utf8(symbol - size_), ids);
     };
-    work.merger.merge(*merges_, spell, write, size_);
+    work.merger.merge(*merges_, produce, write, size_);
     return true;
   }
 
@@ -64,7 +64,7 @@ class ScoredBpe final : public WordModel {
     return found == higher_planes_.end() ? size_ + character : found->second;
   }
 
-  // No merge gives a user-defined piece: where its text occurs, it is already taken whole.
+  // No merge produces a user-defined piece, because such a piece is matched whole beforehand.
   [[nodiscard]] std::vector<MergeTable::Merge> find_merges(const SentencePieceModel& model,
                                                            const Vocabulary& normal) const {
     std::vector<float> scores;
@@ -92,7 +92,7 @@ class ScoredBpe final : public WordModel {
     return merges;
   }
 
-  SpelledPieces pieces_;
+  PieceTable pieces_;
   Symbol size_;  // A character with no piece has the symbol `size_` + its code point.
   std::vector<Symbol> basic_plane_ = std::vector<Symbol>(0x10000);
   std::unordered_map<char32_t, Symbol> higher_planes_;
@@ -103,7 +103,7 @@ class ScoredBpe final : public WordModel {
 
 }  // namespace
 
-WordModelPtr make_scored_bpe(const SentencePieceModel& model, SpelledPieces pieces) {
+WordModelPtr make_scored_bpe(const SentencePieceModel& model, PieceTable pieces) {
   return std::make_unique<ScoredBpe>(model, std::move(pieces));
 }
 

@@ -12,14 +12,14 @@
 namespace tokenmill {
 namespace {
 
-// What the library keeps for each distinct word and for each character in one: a symbol for every
-// pair that it has seen, and a tree node for every place where the pair occurs. Random Chinese
-// characters cost the most, since nearly every pair is new.
+// The library's memory per distinct word and per character in it: a symbol for every pair seen, and
+// a tree node for every occurrence. Random Chinese is the worst case, since nearly every pair is
+// new.
 constexpr uint64_t kMemoryPerWord = 400;
 constexpr uint64_t kMemoryPerCharacter = 500;
 
 // Text without spaces is cut into words of about this many bytes.
-constexpr size_t kLongestWord = 256;
+constexpr size_t kMaxWordBytes = 256;
 
 using WordCount = std::pair<const std::string, uint64_t>;
 
@@ -79,13 +79,13 @@ std::optional<uint64_t> number_after(const std::string& message, std::string_vie
 
 uint64_t Trainer::fixed_memory(uint64_t vocab_size) { return 8 * kMiB + 512 * vocab_size; }
 
-// A word is a run of spaces and what follows up to the next, as the library would cut it. Control
-// characters end a word and are left to the byte pieces.
+// As in the library, a word is a run of spaces plus the text up to the next space. Control
+// characters end a word and are left to byte fallback.
 void Trainer::add(std::string_view text) {
   while (!text.empty() && !full_) {
-    size_t end = std::min({text.find_first_not_of(' '), text.size(), kLongestWord});
+    size_t end = std::min({text.find_first_not_of(' '), text.size(), kMaxWordBytes});
     while (end < text.size() && text[end] != ' ' && !is_control(text[end]) &&
-           (end < kLongestWord || is_continuation(text[end]))) {
+           (end < kMaxWordBytes || is_continuation(text[end]))) {
       ++end;
     }
     // The library puts a space before each word that it is given.

@@ -10,7 +10,7 @@ namespace tokenmill {
 
 struct NotProtobuf : std::exception {};
 
-/// The fields of one protobuf message. libprotobuf clashes with the copy inside some builds of
+/// A minimal protobuf reader. libprotobuf clashes with the copy inside some builds of
 /// libsentencepiece, and conda-forge has no protozero.
 class WireReader {
  public:

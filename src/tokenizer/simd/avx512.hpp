@@ -8,7 +8,7 @@
 
 namespace tokenmill {
 
-/// `Tag` is a type private to the including file, which keeps the two compilations apart.
+/// `Tag` is a type private to the including file, so the two builds get distinct symbols.
 template <class Tag>
 struct Avx512 {
   using Vector = __m512i;

@@ -9,8 +9,8 @@
 namespace tokenmill {
 namespace {
 
-// Each row of 16 becomes its difference from the row before, starting afresh at each quarter or
-// half that vector_kernels.hpp looks up on its own.
+// Replaces each row of 16 with its XOR with the previous row. Rows 8 and 12 are kept as they are,
+// because vector_kernels.hpp starts separate lookups there.
 CutTables::Table row_differences(const CutTables::Table& table) {
   CutTables::Table rows = table;
   for (size_t byte = 16; byte < table.size(); ++byte) {

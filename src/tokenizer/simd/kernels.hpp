@@ -14,41 +14,42 @@ struct CutTables {
 
   /// One bit of eight for each byte that can end a character.
   Table group{};
-  /// For each byte that can start a character, the groups that no piece joins it to.
+  /// For each byte that can start a character, the groups that never precede it inside a token.
   Table cuttable{};
   /// The same, rearranged for the vector kernels by `prepare`.
   Table group_rows{};
   Table cuttable_rows{};
 
-  /// Two characters of three bytes may also be parted if the bit of their six bytes is clear. Han
-  /// has so many that the test above finds hardly a cut. Null if there is no such test.
+  /// A Bloom filter of the pairs of three-byte characters that are adjacent inside a token. A pair
+  /// whose bit is clear may also be cut. Han has so many characters that the byte test above finds
+  /// almost no cuts. Null disables this test.
   const uint64_t* joined_wide = nullptr;
   static constexpr unsigned kWideBits = 20;
-  /// The bit is the top of this times the little-endian word at the first of the six. Its two other
-  /// bytes are multiplied out of the word.
+  /// The bit index is the top of this factor times the little-endian 64-bit word that starts at the
+  /// pair. The factor's 16 low zero bits discard the two bytes after the pair.
   static constexpr uint64_t kWideFactor = uint64_t{0x9E3779B97F4B} << 16U;
   static size_t wide_bit(const char* boundary);
 
   void prepare();
 };
 
-/// Each byte has the kind of its character, one of 16. Text may be cut before a character if one of
-/// eight rules allows the kinds of the two bytes before it, its own, and that of its second byte
-/// or the byte after it.
+/// Tables for cutting by a split pattern. Each byte gets the kind of its character, one of 16. Text
+/// may be cut before a character if one of eight rules accepts the kinds at four positions: the two
+/// bytes before the character, its first byte, and the byte after that.
 struct PatternTables {
-  /// The kind of what lies outside the text.
+  /// The kind of positions outside the text.
   static constexpr uint8_t kOutside = 15;
   static constexpr size_t kContext = 4;
 
   /// The two levels of a CodePointTable of kinds.
   const uint32_t* starts = nullptr;
   const uint8_t* values = nullptr;
-  /// For each of the four places and each kind, the rules that allow it.
+  /// For each of the four positions and each kind, a bit mask of the rules that accept it.
   std::array<std::array<uint8_t, 16>, kContext> rules{};
-  /// The kind of a lead byte whose characters the rules tell apart.
+  /// Marks a lead byte that does not determine its character's kind.
   static constexpr uint8_t kMixed = 0x40;
-  /// For the vector kernels, by `prepare`: the kind of a byte by itself, by the lead byte just
-  /// before it, and by the one two before it.
+  /// Filled by `prepare` for the vector kernels: a byte's kind as given by the byte itself, by a
+  /// lead byte one position earlier, and by a lead byte two positions earlier.
   std::array<CutTables::Table, 3> rows{};
 
   void prepare();
@@ -60,8 +61,8 @@ struct PairTables {
   using Bytes = std::array<uint8_t, 32>;
 
   std::array<uint64_t, size_t{256} * 4> pairs{};
-  /// The vector kernels' first sieve: bytes that count whatever follows, and of the other pairs
-  /// the first bytes, apart by whether ASCII follows, and the second bytes.
+  /// The vector kernels' prefilter: bytes that match with any next byte; first bytes of the other
+  /// pairs, separated by whether the second byte is ASCII; and second bytes.
   Bytes singles{};
   Bytes before_ascii{};
   Bytes before_other{};
@@ -71,13 +72,13 @@ struct PairTables {
 /// How far a cut kernel reads past the end of the text, and writes past the last cut.
 inline constexpr size_t kKernelPadding = 64;
 
-/// The most text that a cut kernel takes at once.
+/// The maximum input size of one call of a cut kernel.
 inline constexpr size_t kKernelWindow = size_t{7} * 1024;
 
 /// The loops that look at every byte, for one instruction set.
 struct Kernels {
-  /// Both write, in order, each offset from 1 to `size` - 1 before which valid UTF-8 may be cut,
-  /// and return their number. The three bytes before `text` must be readable, and end a character.
+  /// Both write the cut offsets in [1, size) of valid UTF-8, in order, and return their count. The
+  /// three bytes before `text` must be readable and must end a character.
   size_t (*pair_cuts)(const CutTables& tables, const char* text, size_t size, uint16_t* cuts);
   size_t (*pattern_cuts)(const PatternTables& tables, const char* text, size_t size,
                          uint16_t* cuts);
@@ -89,7 +90,7 @@ struct Kernels {
 Kernels avx2_kernels();
 Kernels avx512_kernels();
 
-/// Throws if the processor cannot run them.
+/// Throws if the CPU does not support the kernel.
 Kernels kernels_for(Kernel kernel);
 
 }  // namespace tokenmill

@@ -33,7 +33,7 @@ typename Ops::Vector look_up(const uint8_t* rows, typename Ops::Vector bytes) {
   return result;
 }
 
-/// Of the 65 bytes at `text`.
+/// Whether the 65 bytes at `text` are all ASCII.
 template <class Ops>
 bool is_ascii(const char* text) {
   uint64_t others = static_cast<unsigned char>(text[64]) & 0x80U;
@@ -62,18 +62,17 @@ uint64_t cut_mask(const uint8_t* group_rows, const uint8_t* cuttable_rows, const
   return mask;
 }
 
-/// Turns `mask_at(base)`, a sparse set among 64 bytes, into offsets, and returns their number.
+/// Converts the sparse 64-bit masks `mask_at(base)` into offsets and returns their count.
 template <class Ops, class MaskAt>
-size_t write_places(size_t size, uint16_t* places, MaskAt mask_at) {
+size_t write_offsets(size_t size, uint16_t* places, MaskAt mask_at) {
   constexpr size_t kRun = 4;
   uint16_t* out = places;
   for (size_t base = 0; base < size; base += 64) {
     uint64_t mask = mask_at(base);
     if (size - base < 64) mask &= (uint64_t{1} << (size - base)) - 1;
 
-    // How many a block has cannot be predicted, but whether it has over a run of them can. So
-    // offsets are written in whole runs, and those past the count are overwritten by the next
-    // block.
+    // A block's exact count is unpredictable, but whether it exceeds kRun is predictable. Offsets
+    // are therefore written kRun at a time, and the next block overwrites the excess.
     uint16_t* const end = out + __builtin_popcountll(mask);
     do {
 #pragma GCC unroll 4
@@ -88,7 +87,7 @@ size_t write_places(size_t size, uint16_t* places, MaskAt mask_at) {
   return static_cast<size_t>(out - places);
 }
 
-/// For each eight bits, the places of those that are set.
+/// For each 8-bit value, the positions of its set bits.
 inline constexpr auto kSetBits = [] {
   struct {
     alignas(16) uint16_t of[256][8];
@@ -101,7 +100,7 @@ inline constexpr auto kSetBits = [] {
   return places;
 }();
 
-/// The same for the cuts, which are many. Eight places are written for each eight bytes.
+/// Like `write_offsets`, for dense masks. Always writes eight offsets per eight bytes of text.
 template <class Ops, class MaskAt>
 size_t write_cuts(size_t size, uint16_t* cuts, MaskAt mask_at) {
   using Places [[gnu::vector_size(16)]] = uint16_t;
@@ -156,13 +155,13 @@ size_t pair_cuts(const CutTables& tables, const char* text, size_t size, uint16_
   });
 }
 
-/// Writes the kind of each byte. All but the first of a character also get the high bit, for which
-/// a shuffle gives 0, so that no rule allows a cut there. Most lead bytes tell the kind by
-/// themselves. The places of the others are gathered in `mixed`, and looked up one by one.
+/// Writes the kind of each byte. Continuation bytes also get the high bit, which makes a shuffle
+/// return 0, so no rule allows a cut there. Most lead bytes determine the kind. The positions of
+/// the others are collected in `mixed` and looked up one by one.
 template <class Ops>
 void write_kinds(const PatternTables& tables, const char* text, size_t size, char* kinds,
                  uint16_t* mixed) {
-  const size_t count = write_places<Ops>(size, mixed, [&](size_t base) {
+  const size_t count = write_offsets<Ops>(size, mixed, [&](size_t base) {
     uint64_t mask = 0;
     for (size_t at = base; at < base + 64; at += Ops::kBytes) {
       const auto block = Ops::load(text + at);

@@ -10,20 +10,20 @@
 
 namespace tokenmill {
 
-/// Finds places where text may be cut into chunks that give the same ids alone as in their context.
-/// It need not find them all: a lost cut costs speed, never an id.
+/// Finds positions where text can be cut into chunks that encode the same alone as in context. A
+/// cutter may miss positions: that costs speed but never changes ids.
 class Cutter {
  public:
   virtual ~Cutter() = default;
 
-  /// As the cut kernels do.
+  /// Has the contract of the cut functions in Kernels.
   virtual size_t cut(const Kernels& kernels, const char* text, size_t size,
                      uint16_t* cuts) const = 0;
 };
 
 using CutterPtr = std::unique_ptr<const Cutter>;
 
-/// For text that goes through these stages, the first of which splits. Null if none is known.
+/// A cutter for text that enters these stages, the first of which splits. Null if there is none.
 CutterPtr cutter_for(std::span<const Stage> stages);
 
 }  // namespace tokenmill

@@ -6,21 +6,21 @@ const CodePointTable& table() {
   static const CodePointTable made = [] {
     CodePointTable kinds;
     const auto named = CharacterSet::named;
-    kinds.paint(named("Ll"), lower);
-    kinds.paint(named("Lu") | named("Lt"), upper);
-    kinds.paint(named("Lm") | named("Lo"), caseless);
-    kinds.paint(named("M"), mark);
-    kinds.paint(named("N"), number);
-    kinds.paint(named("P") | named("S"), wide_sign);
-    kinds.paint(named("white"), wide_white);
+    kinds.assign(named("Ll"), lower);
+    kinds.assign(named("Lu") | named("Lt"), upper);
+    kinds.assign(named("Lm") | named("Lo"), caseless);
+    kinds.assign(named("M"), mark);
+    kinds.assign(named("N"), number);
+    kinds.assign(named("P") | named("S"), other_symbol);
+    kinds.assign(named("white"), other_white);
     for (char32_t ascii = 0; ascii < 0x80; ++ascii) {
-      if (kinds[ascii] == wide_sign) kinds.paint(ascii, narrow_sign);
-      if (kinds[ascii] == wide_white) kinds.paint(ascii, narrow_white);
+      if (kinds[ascii] == other_symbol) kinds.assign(ascii, ascii_symbol);
+      if (kinds[ascii] == other_white) kinds.assign(ascii, ascii_white);
     }
-    kinds.paint(CharacterSet::of("\r\n"), line_end);
-    kinds.paint(' ', space);
-    kinds.paint('\'', apostrophe);
-    kinds.paint('/', slash);
+    kinds.assign(CharacterSet::of("\r\n"), line_end);
+    kinds.assign(' ', space);
+    kinds.assign('\'', apostrophe);
+    kinds.assign('/', slash);
     return kinds;
   }();
   return made;

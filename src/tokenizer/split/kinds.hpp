@@ -6,7 +6,7 @@
 
 namespace tokenmill::kinds {
 
-/// What the known patterns tell apart in a character.
+/// The character classes that the known split patterns distinguish.
 enum Kind : uint8_t {
   other,
   lower,
@@ -16,12 +16,12 @@ enum Kind : uint8_t {
   number,
   space,
   line_end,
-  narrow_white,  // The rest of ASCII's white space.
-  wide_white,
+  ascii_white,  // The rest of ASCII's white space.
+  other_white,
   apostrophe,
   slash,
-  narrow_sign,  // The rest of ASCII's punctuation and symbols.
-  wide_sign,
+  ascii_symbol,  // The rest of ASCII's punctuation and symbols.
+  other_symbol,
   special,  // Free for one pattern's own use.
 };
 
@@ -33,23 +33,23 @@ constexpr Kinds of(Kind... kind) {
   return static_cast<Kinds>(((1U << kind) | ...));
 }
 
-/// All characters but these; so never what lies outside the text.
+/// The complement of a set. It never includes PatternTables::kOutside.
 constexpr Kinds all_but(unsigned left_out) { return static_cast<Kinds>(0x7FFFU & ~left_out); }
 
 inline constexpr Kinds kLetters = of(lower, upper, caseless);
 inline constexpr Kinds kMarks = of(mark);
 inline constexpr Kinds kNumbers = of(number);
 inline constexpr Kinds kLineEnds = of(line_end);
-inline constexpr Kinds kBlanks = of(space, narrow_white, wide_white);
+inline constexpr Kinds kBlanks = of(space, ascii_white, other_white);
 inline constexpr Kinds kWhite = kBlanks | kLineEnds;
-inline constexpr Kinds kSigns = of(apostrophe, slash, narrow_sign, wide_sign);
+inline constexpr Kinds kSymbols = of(apostrophe, slash, ascii_symbol, other_symbol);
 /// `[^\s\p{L}\p{N}]`
-inline constexpr Kinds kRest = kSigns | of(mark, other);
+inline constexpr Kinds kRest = kSymbols | of(mark, other);
 
-/// Every character's kind, with none special.
+/// Maps each code point to its kind. No code point is `special`.
 const CodePointTable& table();
 
-/// What ends a word in BLOOM's pattern, beside white space, and DeepSeek's runs of Han and kana.
+/// The delimiters other than whitespace in BLOOM's pattern, and the Han and kana in DeepSeek's.
 CharacterSet bloom_delimiters();
 CharacterSet deepseek_cjk();
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Split patterns, as the models' files spell them.
+// Pre-tokenizer regexes, exactly as they appear in the models' files.
 
 #include <string_view>
 

@@ -18,7 +18,7 @@ struct Match {
   size_t end;
 };
 
-/// The patterns that have a scanner of their own, by a model that uses each.
+/// The patterns that have a hand-written scanner, each named after a model that uses it.
 enum class Pattern : uint8_t {
   other,
   gpt2,
@@ -32,7 +32,7 @@ enum class Pattern : uint8_t {
   deepseek_cjk,
   deepseek_words,
   bloom,
-  /// One that matches all but white space, and never looks past it.
+  /// Any pattern that matches everything except whitespace and never looks past whitespace.
   all_but_white,
 };
 
@@ -45,13 +45,13 @@ class Matcher {
   virtual std::optional<Match> find(std::string_view text, size_t from, Workspace& work) const = 0;
 
   [[nodiscard]] virtual Pattern pattern() const { return Pattern::other; }
-  /// Not null if a match is any one character of a set.
+  /// The set, if this matcher matches any single character of a set. Otherwise null.
   [[nodiscard]] virtual const CharacterSet* characters() const { return nullptr; }
 };
 
 using MatcherPtr = std::unique_ptr<const Matcher>;
 
-/// Visits the matches as the references do: an empty one right after another does not count.
+/// Visits each match. Like the references, skips an empty match directly after another match.
 template <class Visit>
 void for_each_match(const Matcher& matcher, std::string_view text, Workspace& work, Visit&& visit) {
   size_t last_end = SIZE_MAX;
@@ -73,10 +73,11 @@ enum class Dialect : uint8_t { oniguruma, rust };
 MatcherPtr match_character(const CharacterSet& characters);
 MatcherPtr match_string(std::string_view text);
 
-/// A scanner if the pattern is a known one, and else `compile_regex`.
+/// Returns a hand-written scanner for a known pattern, and otherwise calls `compile_regex`.
 MatcherPtr match_pattern(std::string_view pattern, Dialect dialect);
 
-/// Oniguruma itself. Throws if the pattern is wrong, or might not match as in the reference.
+/// Compiles with Oniguruma. Throws if the pattern is invalid or might match differently from the
+/// reference.
 MatcherPtr compile_regex(std::string_view pattern, Dialect dialect);
 
 /// `\w+|[^\w\s]+`, as Rust's regex crate reads it.

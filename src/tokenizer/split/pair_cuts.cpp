@@ -15,7 +15,7 @@ using Bytes = std::bitset<256>;
 constexpr size_t kGroups = 8;
 constexpr size_t kFirstLeadByte = 0xC0;
 
-// How much a lost cut beside a byte matters, for text in general: a rough guess at frequency.
+// Rough byte frequencies in typical text, used as the cost of losing a cut next to a byte.
 constexpr std::array<uint64_t, 4> kWeights{1, 16, 64, 512};
 
 size_t weight_class(size_t byte) {
@@ -24,13 +24,13 @@ size_t weight_class(size_t byte) {
   return (byte < ' ' && byte != '\t') || byte == 0x7F ? 0 : 1;
 }
 
-class Scales {
+class ByteWeights {
  public:
-  Scales() {
+  ByteWeights() {
     for (size_t byte = 0; byte < 256; ++byte) classes_[weight_class(byte)].set(byte);
   }
 
-  [[nodiscard]] uint64_t weigh(const Bytes& bytes) const {
+  [[nodiscard]] uint64_t total(const Bytes& bytes) const {
     uint64_t weight = 0;
     for (size_t i = 0; i < kWeights.size(); ++i)
       weight += kWeights[i] * (bytes & classes_[i]).count();
@@ -44,24 +44,24 @@ class Scales {
 struct Group {
   Bytes members;
   Bytes joined;
-  // The loss from uniting this with each group before it.
+  // The cost of merging this group with each earlier group.
   std::vector<uint64_t> losses;
   uint64_t members_weight = 0;
   uint64_t joined_weight = 0;
 };
 
-// The weight of the pairs that can be cut while two groups are apart, but not once they are one.
-uint64_t loss(const Scales& scales, const Group& a, const Group& b) {
+// The total weight of the byte pairs that are no longer cuttable once two groups are merged.
+uint64_t loss(const ByteWeights& weights, const Group& a, const Group& b) {
   const Bytes both = a.joined & b.joined;
-  const uint64_t shared = both.any() ? scales.weigh(both) : 0;
+  const uint64_t shared = both.any() ? weights.total(both) : 0;
   return a.members_weight * (b.joined_weight - shared) +
          b.members_weight * (a.joined_weight - shared);
 }
 
-void add_group(const Scales& scales, Group group, std::vector<Group>& groups) {
-  group.members_weight = scales.weigh(group.members);
-  group.joined_weight = scales.weigh(group.joined);
-  for (const Group& other : groups) group.losses.push_back(loss(scales, group, other));
+void add_group(const ByteWeights& weights, Group group, std::vector<Group>& groups) {
+  group.members_weight = weights.total(group.members);
+  group.joined_weight = weights.total(group.joined);
+  for (const Group& other : groups) group.losses.push_back(loss(weights, group, other));
   groups.push_back(std::move(group));
 }
 
@@ -72,7 +72,7 @@ void remove_group(size_t index, std::vector<Group>& groups) {
   }
 }
 
-void unite_cheapest(const Scales& scales, std::vector<Group>& groups) {
+void merge_cheapest(const ByteWeights& weights, std::vector<Group>& groups) {
   size_t later = 1;
   size_t earlier = 0;
   for (size_t i = 1; i < groups.size(); ++i) {
@@ -87,7 +87,7 @@ void unite_cheapest(const Scales& scales, std::vector<Group>& groups) {
                {}};
   remove_group(later, groups);
   remove_group(earlier, groups);
-  add_group(scales, std::move(united), groups);
+  add_group(weights, std::move(united), groups);
 }
 
 class PairCutter final : public Cutter {
@@ -121,17 +121,17 @@ void PairCuts::add_piece(std::string_view piece) {
 }
 
 CutTables PairCuts::tables() const {
-  const Scales scales;
+  const ByteWeights weights;
   std::vector<Group> groups;
   for (size_t byte = 0; byte < kFirstLeadByte; ++byte) {
-    // Bytes that are joined alike are one group from the start.
+    // Bytes with the same set of successors start in one group.
     Bytes alike;
     for (size_t other = 0; other < kFirstLeadByte; ++other)
       alike[other] = joined_[other] == joined_[byte];
     if ((alike << (alike.size() - byte)).none())
-      add_group(scales, {alike, joined_[byte], {}}, groups);
+      add_group(weights, {alike, joined_[byte], {}}, groups);
   }
-  while (groups.size() > kGroups) unite_cheapest(scales, groups);
+  while (groups.size() > kGroups) merge_cheapest(weights, groups);
 
   CutTables tables;
   for (size_t i = 0; i < groups.size(); ++i) {
@@ -151,12 +151,12 @@ CutterPtr PairCuts::cutter() const { return std::make_unique<PairCutter>(tables(
 
 std::string with_spaces(std::string_view piece) {
   if (piece.find(' ') != std::string_view::npos) return {};
-  std::string spelled;
-  for (size_t at = 0; (at = piece.find(kSpaceMark)) != std::string_view::npos;) {
-    spelled.append(piece.substr(0, at)).push_back(' ');
-    piece.remove_prefix(at + kSpaceMark.size());
+  std::string result;
+  for (size_t at = 0; (at = piece.find(kMetaspace)) != std::string_view::npos;) {
+    result.append(piece.substr(0, at)).push_back(' ');
+    piece.remove_prefix(at + kMetaspace.size());
   }
-  return spelled.append(piece);
+  return result.append(piece);
 }
 
 }  // namespace tokenmill

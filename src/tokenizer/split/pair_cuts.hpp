@@ -10,17 +10,17 @@
 
 namespace tokenmill {
 
-/// Works out from a vocabulary where text may be cut into words that are encoded apart.
+/// Derives from a vocabulary where text can be cut into independently encoded chunks.
 ///
-/// No token crosses the boundary between two characters
-/// if no piece has the last byte of one before the first byte of the other. To test that with one
-/// AND, the bytes on the left are put in eight groups, and a group is joined to whatever any of
-/// its bytes is joined to. Grouping can only lose cuts, which costs speed and never an id.
+/// No token spans the boundary between two characters if no token has the first character's last
+/// byte directly before the second character's first byte. To test this with one AND, the left
+/// bytes are clustered into eight groups, and each group has the successors of all its bytes.
+/// Clustering can only lose cuts, which costs speed but never changes ids.
 class PairCuts {
  public:
   void add_piece(std::string_view piece);
 
-  /// Without the test of wide characters, which only the cutter has.
+  /// The byte tables alone. Only `cutter` adds the test for three-byte characters.
   [[nodiscard]] CutTables tables() const;
   [[nodiscard]] CutterPtr cutter() const;
 
@@ -29,8 +29,8 @@ class PairCuts {
   std::vector<uint64_t> joined_wide_ = std::vector<uint64_t>((1U << CutTables::kWideBits) / 64);
 };
 
-/// A piece for text in which a space stands for U+2581, or nothing if it holds a real space. Most
-/// text is then encoded as it comes, and its words are shorter.
+/// Replaces each U+2581 in a piece with a space. Returns an empty string if the piece has a real
+/// space. With such pieces most text needs no rewriting, and its words are shorter.
 std::string with_spaces(std::string_view piece);
 
 }  // namespace tokenmill

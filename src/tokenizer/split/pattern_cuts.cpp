@@ -1,8 +1,8 @@
-// Where the known patterns may be cut, as rules over the kinds of four bytes. A chunk is split by
-// the pattern itself when it misses the cache, so the rules leave out whatever is hard to see from
-// nearby: contractions, groups of digits, the last line end of a run of white space.
+// The cut points of the known patterns, as rules over the kinds of four consecutive bytes. A chunk
+// that misses the cache is split by the real pattern, so the rules can omit the cuts that need more
+// context: contractions, digit groups, and the last line break in a run of whitespace.
 //
-// The tests try each set of rules on every short string of kinds.
+// The tests check each rule set exhaustively on short strings of kinds.
 
 #include <algorithm>
 #include <vector>
@@ -17,10 +17,10 @@ using namespace kinds;
 
 constexpr Kinds kAnything = 0xFFFF;
 constexpr Kinds kAnyCharacter = all_but(0);
-constexpr Kinds kSolid = all_but(kWhite);
+constexpr Kinds kNonSpace = all_but(kWhite);
 constexpr Kinds kSpecial = of(special);
-// Rules that look past a character work for those of one byte.
-constexpr Kinds kNarrowBlanks = of(space, narrow_white);
+// Lookahead past a character works only if that character is a single byte.
+constexpr Kinds kAsciiBlanks = of(space, ascii_white);
 
 /// Allows a cut between `before` and `own`.
 struct CutRule {
@@ -35,7 +35,7 @@ using CutRules = std::vector<CutRule>;
 class PatternCutter final : public Cutter {
  public:
   explicit PatternCutter(const CutRules& rules, const CharacterSet& special_characters = {}) {
-    kinds_.paint(special_characters, special);
+    kinds_.assign(special_characters, special);
     tables_.starts = kinds_.starts();
     tables_.values = kinds_.values();
     for (size_t rule = 0; rule < rules.size(); ++rule) {
@@ -61,11 +61,11 @@ class PatternCutter final : public Cutter {
 
 // Special characters are digits that an earlier stage has split off.
 CutRules gpt2_rules() {
-  constexpr Kinds kLastWhite = kNarrowBlanks | kLineEnds;
-  return {{kSolid, kWhite},
-          // `\s+(?!\S)` leaves the last of a run. Only with that cut is the next one safe.
-          {kAnyCharacter, kLastWhite, kSolid & ~kSpecial},
-          {kLastWhite & ~of(space), kSolid},
+  constexpr Kinds kLastWhite = kAsciiBlanks | kLineEnds;
+  return {{kNonSpace, kWhite},
+          // `\s+(?!\S)` splits off the last whitespace of a run. The next rule relies on this cut.
+          {kAnyCharacter, kLastWhite, kNonSpace & ~kSpecial},
+          {kLastWhite & ~of(space), kNonSpace},
           {kLetters, all_but(kLetters)},
           {kNumbers | kSpecial, all_but(kNumbers | kSpecial)},
           {kRest, kNumbers},
@@ -73,18 +73,19 @@ CutRules gpt2_rules() {
           {all_but(kSpecial), kSpecial}};
 }
 
-// What Llama 3's pattern and its descendants share. One sign before a word belongs to the word.
-CutRules llama3_rules(int letters, int signs, int trailer, bool single_digits) {
-  return {{letters, all_but(letters)},
-          {kNumbers, single_digits ? kAnyCharacter : all_but(kNumbers)},
-          {all_but(kNumbers | of(wide_white)), kNumbers},
-          {signs, kBlanks},
-          {kAnyCharacter, kNarrowBlanks, kSolid},
-          {kLineEnds, kSolid & ~trailer},
-          {of(apostrophe, slash, narrow_sign), letters, kAnything, (signs & ~trailer) | of(space)}};
+// The rules shared by Llama 3's pattern and its variants. A word includes one preceding symbol.
+CutRules llama3_rules(int letters, int symbols, int trailer, bool single_digits) {
+  return {
+      {letters, all_but(letters)},
+      {kNumbers, single_digits ? kAnyCharacter : all_but(kNumbers)},
+      {all_but(kNumbers | of(other_white)), kNumbers},
+      {symbols, kBlanks},
+      {kAnyCharacter, kAsciiBlanks, kNonSpace},
+      {kLineEnds, kNonSpace & ~trailer},
+      {of(apostrophe, slash, ascii_symbol), letters, kAnything, (symbols & ~trailer) | of(space)}};
 }
 
-// White space that ends a text is one word here, so a chunk must not end in a line end and a blank.
+// Trailing whitespace is one word here, so a chunk must not end in a line break and a blank.
 CutRules cl100k_rules() {
   CutRules rules = llama3_rules(kLetters, kRest, 0, false);
   rules[2].before &= ~kBlanks;
@@ -92,7 +93,7 @@ CutRules cl100k_rules() {
   return rules;
 }
 
-// A word takes its marks and its contraction, and ends where a capital follows a small letter.
+// A word includes its marks and contraction, and ends where uppercase follows lowercase.
 CutRules o200k_rules(bool single_digits) {
   CutRules rules = llama3_rules(kLetters, kRest & ~kMarks, of(slash), single_digits);
   rules[0].own &= ~of(mark, apostrophe);
@@ -108,9 +109,9 @@ CutRules deepseek_rules() {
           {kSpecial, all_but(kSpecial)},
           {all_but(kSpecial), kSpecial},
           {kLetters | kMarks, all_but(kLetters | kMarks)},
-          {kSigns, kBlanks},
-          {kAnyCharacter, kNarrowBlanks, kLetters | kMarks | kSigns},
-          {kLineEnds, kSolid}};
+          {kSymbols, kBlanks},
+          {kAnyCharacter, kAsciiBlanks, kLetters | kMarks | kSymbols},
+          {kLineEnds, kNonSpace}};
 }
 
 CutRules bloom_rules() {
@@ -132,7 +133,7 @@ Pattern pattern_of(std::span<const Stage> stages, size_t index) {
              : Pattern::other;
 }
 
-// The set that a stage splits at, if it treats each of its characters in one of these ways.
+// The character set that a stage splits on, if its delimiter behaviour is one of `ways`.
 const CharacterSet* delimiters_of(std::span<const Stage> stages, size_t index,
                                   std::initializer_list<Delimiter> ways) {
   if (index >= stages.size() || !stages[index].matcher || stages[index].inverted) return nullptr;

@@ -12,15 +12,15 @@
 namespace tokenmill {
 namespace {
 
-// Goes through a pattern once. It refuses what would match by the installed library's own tables or
-// syntax, and spells the anchors of the Rust dialect as Oniguruma does.
+// Scans a pattern once. Rejects constructs that depend on the installed Oniguruma's Unicode tables
+// or syntax, and translates the Rust dialect's anchors to Oniguruma's.
 class PatternCheck {
  public:
   PatternCheck(std::string_view pattern, Dialect dialect) : rest_(pattern), dialect_(dialect) {
     while (!rest_.empty()) step();
   }
 
-  [[nodiscard]] const std::string& spelled() const { return spelled_; }
+  [[nodiscard]] const std::string& translated() const { return translated_; }
 
  private:
   static constexpr size_t kNever = SIZE_MAX;
@@ -46,7 +46,7 @@ class PatternCheck {
       any_case_from_ = kNever;
     }
     const bool anchor = rust && brackets_ == 0 && one_of(first, "^$");
-    spelled_ += !anchor ? taken : (first == '^' ? "\\A" : "\\z");
+    translated_ += !anchor ? taken : (first == '^' ? "\\A" : "\\z");
     rest_.remove_prefix(taken.size());
   }
 
@@ -69,7 +69,7 @@ class PatternCheck {
 
   std::string_view rest_;
   Dialect dialect_;
-  std::string spelled_;
+  std::string translated_;
   size_t brackets_ = 0;
   size_t groups_ = 0;
   size_t any_case_from_ = kNever;  // The depth of groups from which case is ignored.
@@ -85,15 +85,15 @@ const OnigUChar* oniguruma_bytes(const char* at) { return reinterpret_cast<const
 class RegexMatcher final : public Matcher {
  public:
   RegexMatcher(std::string_view pattern, Dialect dialect) {
-    const std::string spelled = PatternCheck(pattern, dialect).spelled();
+    const std::string translated = PatternCheck(pattern, dialect).translated();
     if (dialect == Dialect::rust) {
       syntax_.op2 |= ONIG_SYN_OP2_PLUS_POSSESSIVE_INTERVAL | ONIG_SYN_OP2_OPTION_PERL;
     }
     OnigRegex regex = nullptr;
     OnigErrorInfo detail{};
-    const int status = onig_new(&regex, oniguruma_bytes(spelled.data()),
-                                oniguruma_bytes(spelled.data() + spelled.size()), ONIG_OPTION_NONE,
-                                regex_encoding(dialect), &syntax_, &detail);
+    const int status = onig_new(&regex, oniguruma_bytes(translated.data()),
+                                oniguruma_bytes(translated.data() + translated.size()),
+                                ONIG_OPTION_NONE, regex_encoding(dialect), &syntax_, &detail);
     if (status != ONIG_NORMAL) {
       throw Error("the pattern {} is wrong or not implemented ({})", printable(pattern),
                   oniguruma_message(status, &detail));
@@ -108,7 +108,7 @@ class RegexMatcher final : public Matcher {
         onig_region_new(), [](OnigRegion* done) { onig_region_free(done, 1); });
     if (!limits || !region) throw std::bad_alloc();
     const uint64_t steps =
-        kFreeSteps + saturating_sub(work.allowance.limit, work.allowance.used) / kStepBytes;
+        kFreeSteps + saturating_sub(work.budget.limit, work.budget.used) / kStepBytes;
     onig_set_match_stack_limit_size_of_match_param(
         limits.get(), static_cast<unsigned>(std::min<uint64_t>(steps, INT_MAX)));
 
@@ -118,7 +118,7 @@ class RegexMatcher final : public Matcher {
                                              region.get(), ONIG_OPTION_NONE, limits.get());
     if (found == ONIG_MISMATCH) return {};
     if (found == ONIGERR_MATCH_STACK_LIMIT_OVER) {
-      throw MemoryShortage("", work.allowance.used + 2 * kStepBytes * std::max(text.size(), steps));
+      throw MemoryShortage("", work.budget.used + 2 * kStepBytes * std::max(text.size(), steps));
     }
     if (found < 0) {
       throw Error("the tokenizer's pattern fails on a text ({}); check the pattern",
@@ -128,7 +128,7 @@ class RegexMatcher final : public Matcher {
   }
 
  private:
-  // What a step of backtracking takes, with the room for its stack to double.
+  // The memory per backtracking step, including room for the stack to double.
   static constexpr uint64_t kStepBytes = 128;
   static constexpr uint64_t kFreeSteps = 2048;
 

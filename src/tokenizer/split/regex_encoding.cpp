@@ -11,8 +11,8 @@
 namespace tokenmill {
 namespace {
 
-// Oniguruma keeps pointers into a class, and its callbacks take no context. So the classes live
-// here, under numbers above its own, for as long as the program runs.
+// Oniguruma keeps pointers into character classes, and its callbacks take no context. The classes
+// therefore live in this singleton, numbered above Oniguruma's own.
 class RegexClasses {
  public:
   struct Class {
@@ -35,7 +35,7 @@ class RegexClasses {
     return numbers_[name] = number;
   }
 
-  /// Null for the classes that are the same in every version.
+  /// Null for the classes that do not depend on the Unicode version.
   const Class* find(OnigCtype number, Dialect dialect) {
     if (number == ONIGENC_CTYPE_SPACE) return &white_;
     if (number == ONIGENC_CTYPE_DIGIT) return &digits_;
@@ -49,7 +49,7 @@ class RegexClasses {
 
   static Class class_named(const std::string& name) {
     const auto named = CharacterSet::named;
-    // Of "C", the unassigned code points have no table.
+    // "C" includes the unassigned code points, for which there is no table.
     CharacterSet set = name == "C" ? CharacterSet() : named(name);
     std::vector<OnigCodePoint> ranges{static_cast<OnigCodePoint>(set.edges().size() / 2)};
     for (const char32_t edge : set.edges()) ranges.push_back(edge - (ranges.size() % 2 == 0));
@@ -71,7 +71,7 @@ int property_number(OnigEncoding /*encoding*/, OnigUChar* begin, OnigUChar* end)
   return RegexClasses::all().number_of(name);
 }
 
-// Outside brackets Oniguruma has a table of its own for Latin-1, in which "²" is part of a word.
+// Outside brackets Oniguruma uses its own Latin-1 table, in which "²" is a word character.
 template <Dialect Of>
 int is_in_class(OnigCodePoint code, OnigCtype number) {
   const auto* found = RegexClasses::all().find(number, Of);

@@ -6,8 +6,8 @@
 
 namespace tokenmill {
 
-/// UTF-8 whose character classes are the reference's. The installed Oniguruma has tables of some
-/// other version of Unicode. A property that has no generated table is unknown here.
+/// A UTF-8 encoding for Oniguruma with the reference's character classes, because the installed
+/// library may have another Unicode version. Only properties with a generated table are known.
 OnigEncoding regex_encoding(Dialect dialect);
 
 }  // namespace tokenmill

@@ -1,6 +1,5 @@
-// The known patterns as plain code. Every word that misses the cache comes through here, which in
-// Chinese is most, and Oniguruma would take longer than merging does. It also needs memory for each
-// character of a match.
+// Hand-written scanners for the known patterns. They run on every cache miss, which in Chinese is
+// most words. Oniguruma would take longer than BPE itself, and needs memory per matched character.
 
 #include <array>
 
@@ -13,7 +12,8 @@ namespace {
 
 using namespace kinds;
 
-/// Each method tries a part of a pattern at `at` and returns its end, which is `at` if it fails.
+/// Each method matches part of a pattern at `at` and returns the end of the match, or `at` on
+/// failure.
 class Scan {
  public:
   Scan(const CodePointTable& table, std::string_view text) : table_(table), text_(text) {}
@@ -50,14 +50,14 @@ class Scan {
   }
 
   [[nodiscard]] size_t deepseek(size_t at) const {
-    if (one(at, kSigns & all_but(of(wide_sign))) > at) {
+    if (one(at, kSymbols & all_but(of(other_symbol))) > at) {
       size_t end = at + 1;
       while (folded(end) >= 'a' && folded(end) <= 'z') ++end;
       if (end > at + 1) return end;
     }
-    const size_t start = one(at, all_but(kLineEnds | kLetters | kMarks | kSigns));
+    const size_t start = one(at, all_but(kLineEnds | kLetters | kMarks | kSymbols));
     if (const size_t end = run(start, kLetters | kMarks); end > start) return end;
-    return after_words(at, 0, kSigns, kLineEnds);
+    return after_words(at, 0, kSymbols, kLineEnds);
   }
 
   [[nodiscard]] size_t bloom(size_t at) const {
@@ -119,10 +119,10 @@ class Scan {
   }
 
   // `\p{N}{1,digits}| ?signs+trailer*|\s*[\r\n]+|\s+(?!\S)|\s+`
-  [[nodiscard]] size_t after_words(size_t at, size_t digits, Kinds signs, Kinds trailer) const {
+  [[nodiscard]] size_t after_words(size_t at, size_t digits, Kinds symbols, Kinds trailer) const {
     if (const size_t end = run(at, kNumbers, digits); end > at) return end;
     const size_t start = one(at, of(space));
-    if (const size_t end = run(start, signs); end > start) return run(end, trailer);
+    if (const size_t end = run(start, symbols); end > start) return run(end, trailer);
     return white(at, kLineEnds);
   }
 
@@ -179,8 +179,8 @@ constexpr std::array<KnownPattern, 15> kKnownPatterns{{
 class Scanner final : public Matcher {
  public:
   explicit Scanner(const KnownPattern& known) : known_(known) {
-    if (known.pattern == Pattern::bloom) table_.paint(bloom_delimiters(), special);
-    if (known.pattern == Pattern::deepseek_cjk) table_.paint(deepseek_cjk(), special);
+    if (known.pattern == Pattern::bloom) table_.assign(bloom_delimiters(), special);
+    if (known.pattern == Pattern::deepseek_cjk) table_.assign(deepseek_cjk(), special);
   }
 
   std::optional<Match> find(std::string_view text, size_t from,

@@ -10,7 +10,7 @@ namespace {
 class CharacterMatcher final : public Matcher {
  public:
   explicit CharacterMatcher(CharacterSet characters) : characters_(std::move(characters)) {
-    members_.paint(characters_, 1);
+    members_.assign(characters_, 1);
     starts_.add(characters_);
   }
 
@@ -48,8 +48,8 @@ class StringMatcher final : public Matcher {
 class WordsAndMarks final : public Matcher {
  public:
   WordsAndMarks() {
-    roles_.paint(CharacterSet::named("rust word"), kWord);
-    roles_.paint(CharacterSet::named("white"), kWhite);
+    roles_.assign(CharacterSet::named("rust word"), kWord);
+    roles_.assign(CharacterSet::named("white"), kWhite);
   }
 
   std::optional<Match> find(std::string_view text, size_t from,

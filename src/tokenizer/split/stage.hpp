@@ -9,10 +9,10 @@
 
 namespace tokenmill {
 
-/// What becomes of a match when a text is split at it.
+/// What happens to a match when text is split on it: Hugging Face's SplitDelimiterBehavior.
 enum class Delimiter : uint8_t { removed, isolated, with_previous, with_next, contiguous };
 
-/// One step from a text towards its words. It either rewrites the text or splits it.
+/// One pre-tokenizer step. It either rewrites the text or splits it.
 struct Stage {
   static Stage rewriting(NormalizerPtr normalizer, bool at_start_only = false) {
     return {std::move(normalizer), at_start_only, nullptr, {}, false};
@@ -26,17 +26,17 @@ struct Stage {
   void split(std::string_view text, Workspace& work, Visit&& visit) const;
 
   NormalizerPtr rewrite;
-  /// Rewrites only what starts the whole text.
+  /// Applies only to the piece at the start of the whole text.
   bool at_start_only;
   MatcherPtr matcher;
   Delimiter delimiter;
-  /// The delimiters are what lies between the matches.
+  /// The text between the matches is the delimiter.
   bool inverted;
 };
 
 template <class Visit>
 void Stage::split(std::string_view text, Workspace& work, Visit&& visit) const {
-  size_t begin = 0;  // Of the part that is being gathered.
+  size_t begin = 0;  // The start of the current part.
   size_t end = 0;
   bool after_delimiter = false;
   const auto extend = [&](size_t to, bool is_delimiter) {

@@ -8,15 +8,16 @@
 
 namespace tokenmill {
 
-/// A byte for each code point, at first zero. Blocks of 256 that hold a single value are shared.
+/// A two-level table with one byte per code point, initially zero. Uniform blocks of 256 are
+/// shared.
 class CodePointTable {
  public:
   static constexpr size_t kBlock = 256;
 
   CodePointTable();
 
-  void paint(const CharacterSet& characters, uint8_t value);
-  void paint(char32_t character, uint8_t value);
+  void assign(const CharacterSet& characters, uint8_t value);
+  void assign(char32_t character, uint8_t value);
 
   uint8_t operator[](char32_t character) const {
     return values_[starts_[character / kBlock] + character % kBlock];

@@ -23,7 +23,7 @@ Graphemes::Graphemes() {
   uint8_t role = kLone;
   for (const std::string name :
        {"control", "prefix", "attached", "lead", "vowel", "tail", "picture", "consonant"}) {
-    roles_.paint(CharacterSet::named("grapheme " + name), ++role);
+    roles_.assign(CharacterSet::named("grapheme " + name), ++role);
   }
 }
 
@@ -40,7 +40,8 @@ bool Graphemes::is_boundary(std::string_view text, size_t at) const {
   if (right == kConsonant) return !ends_in_linked_consonant(text.substr(0, at));
   if (right == kPicture) return !ends_in_joined_picture(text.substr(0, at));
 
-  // A whole Hangul syllable has the role of its last letter, but starts as a lead does.
+  // A precomposed Hangul syllable has the role of its last jamo on its right, and of a lead on its
+  // left.
   const uint8_t start = next >= U'가' && next <= U'힣' ? uint8_t{kLead} : right;
   if (left == kLead) return start != kLead && start != kVowel;
   if (left == kVowel) return start != kVowel && start != kTail;

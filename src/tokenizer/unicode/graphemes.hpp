@@ -7,8 +7,8 @@
 
 namespace tokenmill {
 
-/// The extended grapheme clusters of UAX #29, except that the two halves of a flag stay apart. The
-/// one user of this asks only about clusters of under six bytes.
+/// The extended grapheme clusters of UAX #29, except that the two halves of a flag are not joined.
+/// The only caller needs just the clusters shorter than six bytes.
 class Graphemes {
  public:
   Graphemes();

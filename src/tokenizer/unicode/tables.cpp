@@ -74,7 +74,7 @@ size_t trailing_run(std::string_view text, const CharacterSet& characters) {
   return length;
 }
 
-// A row is a character, the length of what it maps to, and that.
+// Each row is a character, the length of its replacement, and the replacement.
 CharacterMapping named_mapping(std::string_view name) {
   CharacterMapping mapping;
   for (const GeneratedTable& table : kGeneratedTables) {

@@ -9,7 +9,7 @@
 
 namespace tokenmill {
 
-/// A set of code points: where it starts, stops, starts again and so on.
+/// A set of code points, stored as an inversion list: the start and end of each range, in order.
 class CharacterSet {
  public:
   CharacterSet() = default;
@@ -18,8 +18,8 @@ class CharacterSet {
   /// The characters of a UTF-8 string.
   static CharacterSet of(std::string_view characters);
 
-  /// A generated set, or a whole general category such as "L". Empty if there is none. The names of
-  /// Unicode properties start with a capital, and no others do.
+  /// A generated set, or a whole general category such as "L". Empty if the name is unknown. Only
+  /// the names of Unicode properties start with a capital letter.
   static CharacterSet named(std::string_view name);
 
   [[nodiscard]] const std::u32string& edges() const { return edges_; }
@@ -34,7 +34,7 @@ class CharacterSet {
   std::u32string edges_;
 };
 
-/// How many bytes at the start or the end of a text are characters of a set.
+/// The length in bytes of the longest prefix or suffix of `text` made of these characters.
 size_t leading_run(std::string_view text, const CharacterSet& characters);
 size_t trailing_run(std::string_view text, const CharacterSet& characters);
 

@@ -1,4 +1,4 @@
-#include "tokenizer/engine/preparer.hpp"
+#include "tokenizer/engine/preprocessor.hpp"
 
 #include <algorithm>
 #include <set>
@@ -7,12 +7,12 @@
 
 namespace tokenmill {
 
-Preparer::Preparer(const TokenizerSpec& spec, Workspace& work)
-    : spec_(spec), work_(work), normalized_{Scratch(work.allowance), Scratch(work.allowance)} {
-  while (rewritten_.size() < spec.stages.size()) rewritten_.emplace_back(work.allowance);
+Preprocessor::Preprocessor(const TokenizerSpec& spec, Workspace& work)
+    : spec_(spec), work_(work), normalized_{Scratch(work.budget), Scratch(work.budget)} {
+  while (rewritten_.size() < spec.stages.size()) rewritten_.emplace_back(work.budget);
 }
 
-std::string_view Preparer::normalize(std::string_view text) {
+std::string_view Preprocessor::normalize(std::string_view text) {
   longest_normalized_ = text.size();
   for (const NormalizerPtr& normalizer : spec_.normalizers) {
     if (text.empty()) break;
@@ -24,7 +24,7 @@ std::string_view Preparer::normalize(std::string_view text) {
   return text;
 }
 
-std::vector<AddedToken> Preparer::added_tokens(bool normalized) {
+std::vector<AddedToken> Preprocessor::added_tokens(bool normalized) {
   std::vector<AddedToken> tokens;
   std::set<std::string> texts;
   for (const AddedToken& token : spec_.added()) {
@@ -39,15 +39,15 @@ std::vector<AddedToken> Preparer::added_tokens(bool normalized) {
   return tokens;
 }
 
-uint64_t Preparer::copies(const TokenizerSpec& spec) {
+uint64_t Preprocessor::copies(const TokenizerSpec& spec) {
   const auto rewrites = [](const Stage& stage) { return stage.rewrite != nullptr; };
   const auto whole = std::find_if_not(spec.stages.begin(), spec.stages.end(), rewrites);
-  // The last of these may turn each space into three bytes.
+  // The last rewriting stage may turn each space into three bytes.
   return std::min<uint64_t>(spec.normalizers.size(), 2) +
          3 * static_cast<uint64_t>(whole - spec.stages.begin()) / 2;
 }
 
-uint64_t Preparer::memory_for(std::string_view text) {
+uint64_t Preprocessor::memory_for(std::string_view text) {
   constexpr size_t kSlice = 1024;
   uint64_t bytes = 0;
   while (!text.empty()) {
@@ -59,7 +59,7 @@ uint64_t Preparer::memory_for(std::string_view text) {
   return copies(spec_) * bytes;
 }
 
-void Preparer::release() {
+void Preprocessor::release() {
   for (Scratch& scratch : normalized_) scratch.release();
   for (Scratch& scratch : rewritten_) scratch.release();
   work_.spare.release();

@@ -1,4 +1,4 @@
-#include "tokenizer/model/character_folder.hpp"
+#include "tokenizer/model/character_premerger.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -10,9 +10,9 @@
 namespace tokenmill {
 namespace {
 
-constexpr char32_t kFoldedCharacters = 0x10000;
+constexpr char32_t kPremergedCharacters = 0x10000;
 
-// For one side of a symbol: the bytes that it is joined to there, by merges up to some rank.
+// For one side of each symbol: the adjacent bytes that it can merge with, up to a given rank.
 class Neighbours {
  public:
   void add(Symbol symbol, uint32_t rank, unsigned char byte) {
@@ -46,12 +46,12 @@ class Neighbours {
   std::vector<Join> joins_;
 };
 
-// A letter that stands for no byte is in no token that merging reaches.
-unsigned char byte_of_letter(char32_t letter) {
+// The result for a character outside kByteToUnicode does not matter: no merge reaches its token.
+unsigned char unicode_to_byte(char32_t letter) {
   static constexpr auto kBytes = [] {
     std::array<unsigned char, 512> bytes{};
     for (size_t byte = 0; byte < 256; ++byte)
-      bytes[kByteLetters[byte]] = static_cast<unsigned char>(byte);
+      bytes[kByteToUnicode[byte]] = static_cast<unsigned char>(byte);
     return bytes;
   }();
   return kBytes[letter % kBytes.size()];
@@ -59,21 +59,22 @@ unsigned char byte_of_letter(char32_t letter) {
 
 }  // namespace
 
-CharacterFolder::CharacterFolder(const Vocabulary& vocabulary,
-                                 std::span<const MergeTable::Merge> merges, const MergeTable& table,
-                                 const std::array<Symbol, 256>& bytes)
-    : bytes_(bytes), characters_(kFoldedCharacters) {
-  constexpr size_t kLongestSpelled = 6;
+CharacterPremerger::CharacterPremerger(const Vocabulary& vocabulary,
+                                       std::span<const MergeTable::Merge> merges,
+                                       const MergeTable& table,
+                                       const std::array<Symbol, 256>& bytes)
+    : bytes_(bytes), characters_(kPremergedCharacters) {
+  constexpr size_t kMaxCharacterBytes = 6;
   Neighbours before;
   Neighbours after;
   for (const MergeTable::Merge& merge : merges) {
     std::string_view left = vocabulary.text(merge.left);
     std::string_view right = vocabulary.text(merge.right);
-    const bool is_left_short = left.size() <= kLongestSpelled;
-    const bool is_right_short = right.size() <= kLongestSpelled;
+    const bool is_left_short = left.size() <= kMaxCharacterBytes;
+    const bool is_right_short = right.size() <= kMaxCharacterBytes;
     if (left.empty() || right.empty()) continue;
-    const unsigned char last = byte_of_letter(take_last_character(left));
-    const unsigned char first = byte_of_letter(take_character(right));
+    const unsigned char last = unicode_to_byte(take_last_character(left));
+    const unsigned char first = unicode_to_byte(take_character(right));
     if (last >= 0xC0 || is_continuation(static_cast<char>(first))) continue;
     if (first >= 0x80 && is_right_short) before.add(merge.right, merge.rank, last);
     if (last >= 0x80 && is_left_short) after.add(merge.left, merge.rank, first);
@@ -81,34 +82,34 @@ CharacterFolder::CharacterFolder(const Vocabulary& vocabulary,
   before.finish();
   after.finish();
 
-  for (char32_t character = 0x80; character < kFoldedCharacters; ++character) {
-    Folded& folded = characters_[character];
-    std::array<Symbol, 3>& symbols = folded.symbols;
+  for (char32_t character = 0x80; character < kPremergedCharacters; ++character) {
+    Premerged& premerged = characters_[character];
+    std::array<Symbol, 3>& symbols = premerged.symbols;
     for (const char byte : encode_utf8(character)) {
-      symbols[folded.count++] = bytes[static_cast<unsigned char>(byte)];
+      symbols[premerged.count++] = bytes[static_cast<unsigned char>(byte)];
     }
     const auto forbid = [&](uint32_t rank) {
-      folded.before |= before.up_to(symbols[0], rank);
-      folded.after |= after.up_to(symbols[folded.count - 1], rank);
+      premerged.before |= before.up_to(symbols[0], rank);
+      premerged.after |= after.up_to(symbols[premerged.count - 1], rank);
     };
     std::optional<uint32_t> highest;
-    while (folded.count > 1) {
+    while (premerged.count > 1) {
       const MergeTable::Found first = table.find(symbols[0], symbols[1]);
       const MergeTable::Found second =
-          table.find(symbols[1], folded.count > 2 ? symbols[2] : MergeTable::kEdge);
+          table.find(symbols[1], premerged.count > 2 ? symbols[2] : MergeTable::kEdge);
       const uint32_t rank = std::min(first.rank, second.rank);
       if (rank == MergeTable::kNever) break;
       forbid(rank);
       highest = std::max(highest.value_or(0), rank);
       symbols = rank == first.rank ? std::array{first.result, symbols[2], Symbol{}}
                                    : std::array{symbols[0], second.result, Symbol{}};
-      --folded.count;
+      --premerged.count;
     }
     if (highest) forbid(*highest);
   }
 }
 
-size_t CharacterFolder::spell(std::string_view word, Symbol* out) const {
+size_t CharacterPremerger::initial_symbols(std::string_view word, Symbol* out) const {
   const auto* const begin = reinterpret_cast<const unsigned char*>(word.data());
   const auto* const end = begin + word.size();
   Symbol* const first = out;
@@ -117,12 +118,12 @@ size_t CharacterFolder::spell(std::string_view word, Symbol* out) const {
       const unsigned char* next = at + 2;
       uint32_t character = (at[0] & 0x1FU) << 6U | (at[1] & 0x3FU);
       if (*at >= 0xE0) character = (character << 6U | (*next++ & 0x3FU)) & 0xFFFFU;
-      const Folded& folded = characters_[character];
-      const uint64_t before = at == begin ? 0 : folded.before >> (at[-1] % 64U);
-      const uint64_t after = next == end ? 0 : folded.after >> (*next % 64U);
+      const Premerged& premerged = characters_[character];
+      const uint64_t before = at == begin ? 0 : premerged.before >> (at[-1] % 64U);
+      const uint64_t after = next == end ? 0 : premerged.after >> (*next % 64U);
       if (((before | after) & 1U) == 0) {
-        std::memcpy(out, folded.symbols.data(), sizeof(folded.symbols));
-        out += folded.count;
+        std::memcpy(out, premerged.symbols.data(), sizeof(premerged.symbols));
+        out += premerged.count;
         at = next;
         continue;
       }

@@ -8,15 +8,15 @@
 
 namespace tokenmill {
 
-/// Runs a spec's normalizers and stages, with the buffers that they write to.
-class Preparer {
+/// Runs a spec's normalizers and pre-tokenizer stages, and owns their output buffers.
+class Preprocessor {
  public:
-  Preparer(const TokenizerSpec& spec, Workspace& work);
+  Preprocessor(const TokenizerSpec& spec, Workspace& work);
 
-  /// The result lasts until the next call.
+  /// The result is valid until the next call.
   std::string_view normalize(std::string_view text);
 
-  /// Calls `visit` with each word that the stages from `first` up to `last` make of `text`.
+  /// Runs the stages [first, last) on `text` and calls `visit` with each resulting word.
   template <class Visit>
   void run_stages(size_t first, size_t last, std::string_view text, bool at_start, Visit&& visit) {
     for (; first < last && spec_.stages[first].rewrite; ++first) {
@@ -32,10 +32,10 @@ class Preparer {
     });
   }
 
-  /// The spec's added tokens of one sort, as they must stand in the text to be found.
+  /// The spec's raw or normalized added tokens, in the form in which they are matched.
   std::vector<AddedToken> added_tokens(bool normalized);
 
-  /// About what the buffers take for a text, found by normalizing it in slices.
+  /// Estimates the buffer memory for a text by normalizing it in slices.
   uint64_t memory_for(std::string_view text);
 
   /// How many buffers may hold a whole text at once.
