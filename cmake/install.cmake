@@ -4,8 +4,8 @@ include(GNUInstallDirs)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
-install(TARGETS tokenmill_core tokenmill_storage tokenmill_dataset tokenmill_tokenizer
-  EXPORT tokenmill-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tokenmill_core tokenmill_storage tokenmill_options tokenmill_dataset
+  tokenmill_tokenizer EXPORT tokenmill-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tokenmill-targets NAMESPACE tokenmill:: DESTINATION ${config_folder})
 install(DIRECTORY include/tokenmill DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 configure_package_config_file(cmake/tokenmill-config.cmake.in package/tokenmill-config.cmake

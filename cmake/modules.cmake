@@ -6,7 +6,7 @@
 # The build checks that first (check_includes.cmake).
 
 # The modules behind the C++ API, which other projects link.
-set(api_modules core storage dataset tokenizer)
+set(api_modules core storage options dataset tokenizer)
 
 function(add_module name)
   if(TOKENMILL_LIBRARIES_ONLY AND NOT name IN_LIST api_modules)

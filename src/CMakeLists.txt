@@ -3,17 +3,21 @@ include_directories(.)
 
 add_module(core LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS})
 add_module(storage USES core LINKS Threads::Threads)
-add_module(input USES storage LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
-add_module(tokenizer USES storage
+add_module(options USES core)
+add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
+add_module(tokenizer USES storage options
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson EXCLUDE simd/avx)
 add_module(document USES input tokenizer
   LINKS nlohmann_json::nlohmann_json simdjson::simdjson EXCLUDE media/video_plugin)
 add_module(dataset USES storage LINKS HDF5::HDF5 Threads::Threads)
-add_module(checkpoint USES input dataset tokenizer LINKS nlohmann_json::nlohmann_json)
+add_module(checkpoint USES input dataset LINKS nlohmann_json::nlohmann_json)
 add_module(cluster USES core LINKS MPI::MPI_CXX EXCLUDE host_name_preload)
 add_module(report USES dataset tokenizer LINKS nlohmann_json::nlohmann_json)
-add_module(commands USES document checkpoint cluster report)
-add_module(cli USES commands LINKS Boost::program_options EXCLUDE main manual/)
+add_module(pipeline USES document checkpoint cluster report LINKS nlohmann_json::nlohmann_json)
+add_module(export USES pipeline)
+add_module(commands USES export LINKS nlohmann_json::nlohmann_json)
+add_module(cli USES commands
+  LINKS Boost::program_options nlohmann_json::nlohmann_json EXCLUDE main manual/)
 
 # Unigram scores must be rounded as the reference rounds them.
 target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
@@ -78,20 +82,17 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
 foreach(template ${templates})
   cmake_path(GET template STEM name)
   file(READ ${template} text)
-  list(APPEND template_names ${name})
   string(APPEND built_in "{\"${name}\", R\"json(${text})json\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/built_in_templates.inc CONTENT "@built_in@" @ONLY)
 target_include_directories(tokenmill_document SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# The man page and the completions are written by a program that links the flags and their parser.
+# The man page and the completions are written by a program that links the table of options.
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   file(GLOB manual_sources CONFIGURE_DEPENDS cli/manual/*.cpp)
   add_executable(tokenmill_write_manual ${manual_sources})
   target_link_libraries(tokenmill_write_manual PRIVATE tokenmill_cli)
-  list(JOIN template_names " " template_names)
-  target_compile_definitions(tokenmill_write_manual
-    PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}" TOKENMILL_TEMPLATES="${template_names}")
+  target_compile_definitions(tokenmill_write_manual PRIVATE TOKENMILL_VERSION="${PROJECT_VERSION}")
   set(manual tokenmill.1 tokenmill.bash _tokenmill tokenmill.fish)
   list(TRANSFORM manual PREPEND ${PROJECT_BINARY_DIR}/manual/)
   add_custom_command(OUTPUT ${manual}

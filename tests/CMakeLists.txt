@@ -14,10 +14,12 @@ target_link_libraries(test_models PUBLIC tokenmill_storage PkgConfig::sentencepi
 
 # One program for each module, of all the sources in its folder here. None needs mpirun: what
 # does is tested in program/.
-foreach(module core input tokenizer document dataset checkpoint cluster report cli)
+foreach(module core options storage input tokenizer document dataset checkpoint cluster report
+    pipeline export commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_test ${sources})
-  target_link_libraries(${module}_test PRIVATE tokenmill_${module} test_models GTest::gtest_main)
+  target_link_libraries(${module}_test
+    PRIVATE tokenmill_${module} test_models GTest::gtest_main)
   target_compile_definitions(${module}_test PRIVATE TOKENMILL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
   add_test(NAME ${module} COMMAND ${module}_test)
   add_dependencies(unit_tests ${module}_test)

@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,13 +37,15 @@ def read_json(path: Path) -> Any:
         raise Failure(f"cannot read {path} ({error}); run this in a SageMaker job") from error
 
 
-def flags_of(command: str) -> dict[str, bool]:
-    """Whether each takes a value, from the program's own help."""
-    shown = subprocess.run([PROGRAM, command, "--help"], capture_output=True, text=True)
+def options_of(command: str) -> dict[str, dict[str, Any]]:
+    """A command's rows in the program's table of options."""
+    shown = subprocess.run([PROGRAM, "--options-json"], capture_output=True, text=True)
     if shown.returncode != 0:
-        raise Failure(shown.stderr.strip().removeprefix("tokenmill: "), WRONG_USAGE)
-    found = re.findall(r"^  (?:-\w, )?--([\w-]+)( \S)?", shown.stdout, re.MULTILINE)
-    return {name: bool(value) for name, value in found}
+        raise Failure(shown.stderr.strip().removeprefix("tokenmill: "))
+    table: dict[str, dict[str, dict[str, Any]]] = json.loads(shown.stdout)
+    if command not in table:
+        raise Failure(f'no command "{command}"; see tokenmill --help', WRONG_USAGE)
+    return table[command]
 
 
 def values_of(text: str) -> list[str]:
@@ -64,12 +65,13 @@ def as_arguments(hyperparameters: dict[str, str]) -> list[str]:
         if not key.startswith(("sagemaker_", "_"))
     }
     command = given.pop("command", "convert")
-    takes_value = flags_of(command)
+    options = options_of(command)
     arguments = [command]
     for name, text in given.items():
-        if name in ("input", "add-token"):
+        option = options.get(name, {})
+        if name == "input" or option.get("repeats"):
             arguments += [f"--{name}={value}" for value in values_of(text)]
-        elif takes_value.get(name, True):
+        elif option.get("type") != "flag":
             arguments.append(f"--{name}={text}")
         elif text.lower() in ("true", "yes", "on", "1"):
             arguments.append(f"--{name}")
@@ -160,11 +162,11 @@ def read_job(container_arguments: list[str]) -> Job:
     command, own, others = split_arguments(given)
 
     arguments = [command, *map(str, find_inputs(channels, own.input)), *others]
-    flags = flags_of(command)
-    if "tokenizer" in flags:
+    options = options_of(command)
+    if "tokenizer" in options:
         arguments.append(f"--tokenizer={find_tokenizer(channels.get('tokenizer'), own.tokenizer)}")
     publish = None
-    if "output" in flags:
+    if "output" in options:
         if result is None and own.output is None:
             raise Failure("the job has no output; add one to it", WRONG_USAGE)
         output = (result or Path()) / (own.output or ("tokens" if command == "export" else ""))

@@ -13,7 +13,7 @@ namespace {
 
 std::optional<ShardEntry> sound_shard(const Layout& layout, Position begin,
                                       ShardStandard standard) {
-  File::open(layout.shard(begin));  // A shard that may not be read is an error, not damage.
+  File::open(layout.shard(begin));  // Refuses a folder or a pipe, which HDF5 would call damaged.
   try {
     const ShardReader shard(layout.shard(begin));
     if (shard.fingerprint() != standard.fingerprint || shard.entry().part.begin != begin) return {};
@@ -21,9 +21,7 @@ std::optional<ShardEntry> sound_shard(const Layout& layout, Position begin,
     const ShardSource source(shard);
     check_rejected_list(layout.rejected(begin), shard.tally());
     return shard.entry();
-  } catch (const NewerFormat&) {
-    throw;
-  } catch (const Error&) {
+  } catch (const Corruption&) {
     return {};
   }
 }

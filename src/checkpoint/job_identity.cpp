@@ -1,12 +1,15 @@
 #include "checkpoint/job_identity.hpp"
 
 #include <cerrno>
-#include <fstream>
+#include <string_view>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/utf8.hpp"
+#include "storage/line_reader.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 
@@ -34,25 +37,24 @@ void JobIdentity::save(const fs::path& path) const {
 bool JobIdentity::is_saved_at(const fs::path& path) {
   constexpr std::string_view kOpening = R"({"tokenizer_xxh3":")";
   std::string opening(kOpening.size(), '\0');
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && File::open(path).read_at(0, opening) > 0 &&
-         opening == kOpening;
+  const std::optional<FileStatus> status = stat_file(path);
+  return status && status->kind == FileStatus::Kind::file &&
+         File::open(path).read_at(0, opening) > 0 && opening == kOpening;
 }
 
 std::optional<std::string> JobIdentity::difference_from(const fs::path& path) const {
-  std::ifstream saved(path);
-  if (!saved) throw_file_error("read", path, errno);
+  LineReader saved(path);
   std::string line;
-  std::getline(saved, line);
-  if (line != options_json_) return option_difference(line, options_json_);
+  saved.read(line);
+  if (auto difference = option_difference(line, options_json_)) return difference;
   for (uint64_t input = 0; input < inputs_.size(); ++input) {
-    if (!std::getline(saved, line)) return "was made without the input " + input_line(input);
+    if (!saved.read(line)) return "was made without the input " + input_line(input);
     if (line != input_line(input)) {
       return fmt::format("was made with {} as input {}, not {}", line, input + 1,
                          input_line(input));
     }
   }
-  if (std::getline(saved, line)) return "was made with one more input, " + line;
+  if (saved.read(line)) return "was made with one more input, " + line;
   return {};
 }
 

@@ -1,46 +1,27 @@
+// A job's options, as the line of JSON that its dataset keeps. Most keys are names of options.
+
 #pragma once
 
-// The options that decide a dataset's content, and the line of JSON in which it keeps them.
-
-#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "core/length_limit.hpp"
-#include "core/token_sink.hpp"
-#include "input/read_options.hpp"
-#include "tokenizer/options.hpp"
-
 namespace tokenmill {
 
-/// What decides the ids of a text.
-struct Tokenizing {
-  uint64_t model_hash = 0;
-  TokenizerOptions options;
-  std::optional<TokenId> bos;
-  std::optional<TokenId> eos;
-  LengthLimit limit;
-};
-
-/// `chat` is a JSON object with the options of a template, if there is one.
-std::string options_json(const Tokenizing& tokenizing, const ReadOptions& reading,
-                         const std::string& chat = "{}");
-
-/// These read it back. What the JSON lacks has its default.
-Tokenizing tokenizing_in(const std::string& json);
-ReadOptions reading_in(const std::string& json);
-
-/// How a dataset with the options `saved` differs, as "was made with ...".
-std::string option_difference(const std::string& saved, const std::string& current);
-
-/// The same, if ids would mean something else under the two.
-std::optional<std::string> token_difference(const std::string& saved, const std::string& current);
+/// How a dataset with the options `saved` differs from this job, as "was made with ...".
+std::optional<std::string> option_difference(const std::string& saved, const std::string& current);
+/// The same, for some keys only.
+std::optional<std::string> difference_under(std::span<const std::string> keys,
+                                            const std::string& saved, const std::string& current);
 
 /// The options of merged datasets: those that all share, and the datasets' digests.
 std::string merged_options(std::span<const std::string> jsons,
                            std::span<const std::string> digests);
-
 bool is_merged(const std::string& json);
+
+/// Throws Corruption unless `json` is an object.
+nlohmann::ordered_json parse_saved_options(const std::string& json);
+[[noreturn]] void throw_damaged_options();
 
 }  // namespace tokenmill

@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
 
-#include "core/error.hpp"
 #include "core/hash.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
 
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
 void for_each_file(const fs::path& folder, const std::function<void(const fs::path&)>& visit) {
-  if (is_there(folder)) for_each_name(folder, [&](const fs::path& name) { visit(folder / name); });
+  if (path_exists(folder))
+    for_each_name(folder, [&](const fs::path& name) { visit(folder / name); });
 }
 
 std::vector<Position> committed_shards(const Layout& layout) {
@@ -36,13 +36,17 @@ std::vector<Position> committed_shards(const Layout& layout) {
 
 // Temporary files, and lists of rejected records whose shard was never committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
-  for (fs::path path : {layout.index(), layout.report(), layout.report_page(), layout.job()}) {
-    if (is_there(path.concat(PendingFile::kSuffix))) remove_file(path);
+  for (const fs::path& path :
+       {layout.index(), layout.report(), layout.report_page(), layout.job()}) {
+    for (const fs::path& partial : partials_of(path)) remove_file(partial);
   }
+  for_each_file(layout.tokenizer(), [](const fs::path& path) {
+    if (target_of_partial(path.native())) remove_file(path);
+  });
   for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
     for_each_file(folder, [&](const fs::path& path) {
       const auto begin = Layout::position_in(path.filename().native());
-      if (begin && (path.extension() == PendingFile::kSuffix ||
+      if (begin && (target_of_partial(path.native()) ||
                     !std::binary_search(committed.begin(), committed.end(), *begin))) {
         remove_file(path);
       }
@@ -58,8 +62,7 @@ std::vector<fs::path> tokenizer_copies(const Layout& layout) {
   return paths;
 }
 
-// Streams a file, and returns its hash.
-uint64_t pass_over(const fs::path& path, const std::function<void(std::string_view)>& take) {
+uint64_t stream_and_hash(const fs::path& path, const std::function<void(std::string_view)>& take) {
   Hasher hasher;
   File::open(path).for_each_block([&](std::string_view block) {
     hasher.add(block);
@@ -75,9 +78,11 @@ void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) 
   for (const TokenizerFile& file : files) {
     const fs::path target = layout.tokenizer() / file.name_of_copy;
     std::erase(unused, target);
-    if (is_there(target) && pass_over(target, [](std::string_view) {}) == file.hash) continue;
+    if (path_exists(target) && stream_and_hash(target, [](std::string_view) {}) == file.hash)
+      continue;
     PendingFile copy(target);
-    if (pass_over(file.path, [&](std::string_view block) { copy.append(block); }) != file.hash) {
+    if (stream_and_hash(file.path, [&](std::string_view block) { copy.append(block); }) !=
+        file.hash) {
       throw Error("{} changed while it was read; run the command again", file.path.string());
     }
     copy.commit();
@@ -91,7 +96,7 @@ void refuse_foreign_files(const Layout& layout) {
   taken.insert(taken.begin(),
                {layout.job(), layout.index(), layout.report(), layout.report_page()});
   for (const fs::path& path : taken) {
-    if (is_there(path)) {
+    if (path_exists(path)) {
       throw Error(
           "{} is in the way, and no job of tokenmill's is saved beside it; give another --output",
           path.string());
@@ -111,7 +116,7 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
   if (is_ours) conflict = job.difference_from(layout.job());
   if (!is_ours && !shards.empty()) conflict = "holds shards of an unknown job";
   // A job that failed before its first shard has left nothing to protect.
-  if (conflict && !overwrite && (!shards.empty() || is_there(layout.index()))) {
+  if (conflict && !overwrite && (!shards.empty() || path_exists(layout.index()))) {
     throw Error("{} {}; give another --output, or replace it with --overwrite",
                 layout.folder().string(), *conflict);
   }
@@ -136,8 +141,8 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
 std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout) {
   std::vector<TokenizerFile> files;
   for (const fs::path& path : tokenizer_copies(layout)) {
-    if (!is_there(path)) continue;
-    files.push_back({path, path.filename(), pass_over(path, [](std::string_view) {})});
+    if (!path_exists(path)) continue;
+    files.push_back({path, path.filename(), stream_and_hash(path, [](std::string_view) {})});
   }
   if (files.empty()) {
     throw Error("{} holds no tokenizer; copy it again, or run the command that made it again",
@@ -148,7 +153,7 @@ std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout) {
 
 void mark_unfinished(const Layout& layout) {
   const std::array last_written{layout.index(), layout.report(), layout.report_page()};
-  if (std::ranges::none_of(last_written, is_there)) return;
+  if (std::ranges::none_of(last_written, path_exists)) return;
   for (const fs::path& path : last_written) remove_file(path);
   sync_folder(layout.folder());
 }

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "checkpoint/job_identity.hpp"
+#include "core/tokenizer_file.hpp"
 #include "dataset/layout.hpp"
-#include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
 

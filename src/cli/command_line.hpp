@@ -1,35 +1,18 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
-#include <variant>
 
-#include "commands/convert.hpp"
-#include "commands/estimate.hpp"
-#include "commands/export.hpp"
-#include "commands/inspect.hpp"
-#include "commands/merge.hpp"
-#include "commands/train_tokenizer.hpp"
-#include "commands/verify.hpp"
+#include "commands/command.hpp"
+#include "options/option_values.hpp"
 
 namespace tokenmill {
 
-/// A request for help or the version, already answered.
-struct ShowText {
-  std::string text;
-};
+/// Reads the arguments after a command's name, and the config file if they name one. The command
+/// line wins over the file. Throws UsageError.
+OptionValues read_arguments(const Command& command, std::span<const std::string> arguments);
 
-struct Invocation {
-  std::variant<ShowText, ConvertOptions, EstimateOptions, ExportOptions, InspectOptions,
-               VerifyOptions, MergeOptions, TrainOptions>
-      command;
-  /// The local ranks to start, if no launcher has.
-  uint64_t ranks = 1;
-};
-
-/// Reads the arguments after the program's name, and the config file if they name one. Throws
-/// UsageError for anything wrong in either.
+/// Reads all arguments after the program's name. Throws UsageError.
 Invocation parse_command_line(std::span<const std::string> arguments);
 
 }  // namespace tokenmill

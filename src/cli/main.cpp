@@ -1,16 +1,17 @@
 #include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/command_line.hpp"
+#include "cli/standard_streams.hpp"
 #include "cluster/launcher.hpp"
 #include "cluster/signals.hpp"
-#include "commands/console.hpp"
 
 namespace tokenmill {
 namespace {
 
-int run(const World& world, const std::vector<std::string>& arguments) {
+int run(const World& world, Console& console, const std::vector<std::string>& arguments) {
   Invocation invocation;
   std::optional<int> status_of_ranks;
   world.together([&] {
@@ -21,17 +22,8 @@ int run(const World& world, const std::vector<std::string>& arguments) {
   });
   if (status_of_ranks) return *status_of_ranks;
 
-  const auto& command = invocation.command;
-  if (const auto* options = std::get_if<ConvertOptions>(&command)) convert(world, *options);
-  if (const auto* options = std::get_if<VerifyOptions>(&command)) verify(world, *options);
-  if (const auto* options = std::get_if<EstimateOptions>(&command)) estimate(world, *options);
-  if (const auto* options = std::get_if<ExportOptions>(&command)) export_dataset(world, *options);
-  world.on_leader([&] {
-    if (const auto* show = std::get_if<ShowText>(&command)) print_result(show->text);
-    if (const auto* options = std::get_if<InspectOptions>(&command)) inspect(*options);
-    if (const auto* options = std::get_if<MergeOptions>(&command)) merge(*options);
-    if (const auto* options = std::get_if<TrainOptions>(&command)) train_tokenizer(*options);
-  });
+  const std::string result = invocation.run({world, console});
+  world.on_leader([&] { StandardStreams::print_result(result); });
   call_off_forced_stop();
   return static_cast<int>(ExitStatus::complete);
 }
@@ -40,14 +32,15 @@ int run(const World& world, const std::vector<std::string>& arguments) {
 int exit_status(const std::vector<std::string>& arguments) {
   stop_on_signals();
   const World world;
+  StandardStreams console;
   try {
-    return run(world, arguments);
+    return run(world, console, arguments);
   } catch (const SharedError& error) {
     call_off_forced_stop();
-    if (world.is_leader()) print_message(error.what());
+    if (world.is_leader()) console.message(error.what());
     return static_cast<int>(error.status());
   } catch (const std::exception& error) {
-    print_message(error.what());
+    console.message(error.what());
     // The other ranks are in some collective that this one will not reach.
     world.abort(ExitStatus::failed);
     return static_cast<int>(ExitStatus::failed);

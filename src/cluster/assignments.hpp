@@ -13,7 +13,7 @@ struct RankState {
   uint64_t bytes_done = 0;
   double spare_seconds = 0;
   /// Its answer to the last round's `give`.
-  ByteRange gift;
+  ByteRange stolen_range;
   bool is_idle = false;
   bool is_stopping = false;
 };
@@ -27,8 +27,8 @@ struct Assignment {
   bool leave = false;
 };
 
-/// Hands the gifts to idle ranks, and asks one of the slowest for each that stays idle. A rank is
-/// idle until it is given work, so the next round has a taker for every gift.
+/// Hands the stolen ranges to idle ranks. For each rank that stays idle, it asks one of the slowest
+/// ranks to give up work. An idle rank stays idle until it gets work, so no range is ever lost.
 std::vector<Assignment> assign_work(std::span<const RankState> states);
 
 }  // namespace tokenmill

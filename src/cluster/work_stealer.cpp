@@ -5,6 +5,7 @@
 #include <chrono>
 #include <exception>
 #include <utility>
+#include <vector>
 
 #include "cluster/assignments.hpp"
 #include "cluster/requests.hpp"
@@ -12,8 +13,8 @@
 
 namespace tokenmill {
 
-// In a round the leader gathers every rank's state and scatters an order to each. Both steps are
-// non-blocking, and are moved along by the workers' beats.
+// In a round the leader gathers every rank's state and scatters an assignment to each. Both steps
+// are non-blocking, and are moved along by the workers' calls of poll.
 class WorkStealer::Rounds {
  public:
   Rounds(const World& world, std::function<void(uint64_t)> show)
@@ -23,7 +24,7 @@ class WorkStealer::Rounds {
         states_(world.is_leader() ? world.size() : 0) {}
 
   void set_worker(Worker& worker) { worker_ = &worker; }
-  [[nodiscard]] bool is_stopping() const { return order_.stop || is_stop_requested(); }
+  [[nodiscard]] bool is_stopping() const { return assignment_.stop || is_stop_requested(); }
 
   void poll() {
     if (phase_ == Phase::resting && Clock::now() >= next_start_) report();
@@ -34,7 +35,7 @@ class WorkStealer::Rounds {
   ByteRange wait_for_work(bool has_failed) {
     has_failed_ = has_failed;
     is_idle_ = true;
-    while (order_.take.size() == 0 && !order_.leave) {
+    while (assignment_.take.size() == 0 && !assignment_.leave) {
       if (phase_ == Phase::resting) report();
       while (phase_ != Phase::resting) {
         if (!is_alone_) wait_asleep(request_);
@@ -42,7 +43,7 @@ class WorkStealer::Rounds {
       }
     }
     is_idle_ = false;
-    return std::exchange(order_.take, {});
+    return std::exchange(assignment_.take, {});
   }
 
  private:
@@ -51,7 +52,7 @@ class WorkStealer::Rounds {
 
   void report() {
     state_ = {worker_->bytes_done(), is_idle_ ? 0 : worker_->spare_seconds(),
-              std::exchange(gift_, {}), is_idle_, has_failed_ || is_stopping()};
+              std::exchange(stolen_range_, {}), is_idle_, has_failed_ || is_stopping()};
     phase_ = Phase::reporting;
     next_start_ = Clock::now() + interval_;
     if (is_alone_) {
@@ -65,25 +66,25 @@ class WorkStealer::Rounds {
   void listen() {
     phase_ = Phase::listening;
     if (!states_.empty()) {
-      orders_ = assign_work(states_);
+      assignments_ = assign_work(states_);
       uint64_t bytes = 0;
       for (const RankState& state : states_) bytes += state.bytes_done;
-      if (!orders_.front().stop) show_(bytes);
+      if (!assignments_.front().stop) show_(bytes);
     }
     if (is_alone_) {
-      arriving_ = orders_.front();
+      arriving_ = assignments_.front();
       return;
     }
-    MPI_Iscatter(orders_.data(), sizeof(Assignment), MPI_BYTE, &arriving_, sizeof(Assignment),
+    MPI_Iscatter(assignments_.data(), sizeof(Assignment), MPI_BYTE, &arriving_, sizeof(Assignment),
                  MPI_BYTE, 0, MPI_COMM_WORLD, &request_);
   }
 
   void advance() {
     if (phase_ == Phase::reporting) return listen();
     phase_ = Phase::resting;
-    order_ = arriving_;
-    if (order_.give && !is_idle_) gift_ = worker_->give_away();
-    if (gift_.size() > 0) next_start_ = {};
+    assignment_ = arriving_;
+    if (assignment_.give && !is_idle_) stolen_range_ = worker_->give_away();
+    if (stolen_range_.size() > 0) next_start_ = {};
   }
 
   bool is_alone_;
@@ -95,15 +96,15 @@ class WorkStealer::Rounds {
   Clock::time_point next_start_;
   bool is_idle_ = false;
   bool has_failed_ = false;
-  ByteRange gift_;
-  Assignment order_;
+  ByteRange stolen_range_;
+  Assignment assignment_;
 
-  // MPI's while a request is open.
+  // MPI owns these while a request is open.
   MPI_Request request_ = MPI_REQUEST_NULL;
   RankState state_;
   Assignment arriving_;
-  std::vector<RankState> states_;  // These two are empty but on the leader.
-  std::vector<Assignment> orders_;
+  std::vector<RankState> states_;  // Only the leader fills these two.
+  std::vector<Assignment> assignments_;
 };
 
 WorkStealer::WorkStealer(const World& world, std::function<void(uint64_t)> show)
@@ -129,7 +130,7 @@ void WorkStealer::run(Worker& worker, ByteRange own) {
   });
 }
 
-void WorkStealer::beat() {
+void WorkStealer::poll() {
   rounds_->poll();
   if (rounds_->is_stopping()) throw Stopped();
 }

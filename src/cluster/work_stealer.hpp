@@ -14,7 +14,7 @@ class Worker {
  public:
   virtual ~Worker() = default;
 
-  /// Must call WorkStealer::beat every few milliseconds. The others are called from there.
+  /// Must call WorkStealer::poll every few milliseconds. The others are called from there.
   virtual void work(ByteRange range) = 0;
   [[nodiscard]] virtual uint64_t bytes_done() const = 0;
   /// How much sooner it would end after `give_away`. Zero if that is not worth a message.
@@ -23,8 +23,9 @@ class Worker {
   virtual ByteRange give_away() = 0;
 };
 
-/// Keeps ranks in touch while each works alone: it sums their progress, moves work from the slowest
-/// to the idle, and spreads the news of a failure or a stop. No worker ever waits for another.
+/// Work stealing: moves work from the slowest ranks to idle ones. Its messages also sum the
+/// progress and spread a failure or a stop. They are non-blocking, so no worker ever waits for
+/// another.
 class WorkStealer {
  public:
   /// On the leader, `show` is given the bytes that all ranks have done, many times a second.
@@ -38,7 +39,7 @@ class WorkStealer {
   void run(Worker& worker, ByteRange own);
 
   /// Throws Stopped once any rank has failed or been asked to stop.
-  void beat();
+  void poll();
 
  private:
   class Rounds;

@@ -2,9 +2,16 @@
 
 #include <fmt/ranges.h>
 
-#include "commands/console.hpp"
-#include "commands/steps.hpp"
-#include "report/summary.hpp"
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pipeline/disk_space.hpp"
+#include "pipeline/finish.hpp"
+#include "pipeline/resume.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -22,7 +29,7 @@ std::string describe_files(const InputList& inputs) {
 }
 
 // Each rank that shares such a file reads all that comes before its own range.
-void point_out_shared_file(const InputList& inputs, uint64_t ranks) {
+void point_out_shared_file(Console& console, const InputList& inputs, uint64_t ranks) {
   uint64_t largest = 0;
   const auto weight = [&](uint64_t input) {
     return inputs.shape(input).is_sequential ? inputs.shape(input).weight : 0;
@@ -32,75 +39,97 @@ void point_out_shared_file(const InputList& inputs, uint64_t ranks) {
   }
   const uint64_t share = divide_up(inputs.total_bytes(), ranks);
   if (weight(largest) <= share + share / 2) return;
-  print_message(fmt::format(
+  console.message(fmt::format(
       "{} can only be read from its start, so about {} each go through it and encode their own "
       "ranges; however many ranks there are, the job takes as long as one pass over it",
       inputs.path(largest), format_count(divide_up(weight(largest), share), "rank")));
 }
 
-void announce(const Setup& setup, const Plan& plan) {
-  const World& world = setup.world;
-  const uint64_t total = setup.inputs.total_bytes();
-  print_message(fmt::format("{} in {}; {} on {}, with {} of memory each",
-                            format_size(setup.inputs.file_bytes()), describe_files(setup.inputs),
-                            format_count(world.size(), "rank"), format_count(world.hosts(), "host"),
-                            format_size(setup.budget.limit())));
-  print_message("encoder: " + setup.tokenizer->describe_encoder(setup.options.encoder));
-  if (plan.bytes() >= total) point_out_shared_file(setup.inputs, world.size());
-  for (const std::string& note : setup.tokenizer->notes()) print_message(note);
-  const auto& [markers, limit, chat, media_folder] = setup.sampling;
-  if (setup.options.eos == "auto" && markers.eos && !chat) {
-    if (const auto doubt = doubt_about_eos(*setup.tokenizer, *markers.eos)) print_message(*doubt);
+void announce(const Context& context, const Pass& pass, const Plan& plan, bool is_eos_given) {
+  const auto& [memory, corpus, model] = pass;
+  const World& world = context.world;
+  Console& console = context.console;
+  const uint64_t total = corpus.inputs.total_bytes();
+  console.message(fmt::format(
+      "{} in {}; {} on {}, with {} of memory each", format_size(corpus.inputs.file_bytes()),
+      describe_files(corpus.inputs), format_count(world.size(), "rank"),
+      format_count(world.hosts(), "host"), format_size(memory.budget().limit())));
+  console.message("encoder: " + model.tokenizer->describe_encoder(model.encoder));
+  if (plan.bytes() >= total) point_out_shared_file(console, corpus.inputs, world.size());
+  for (const std::string& note : model.tokenizer->notes()) console.message(note);
+  const std::optional<ChatOptions>& chat = model.rules.chat;
+  if (!is_eos_given && model.rules.markers.eos && !chat) {
+    if (const auto doubt = doubt_about_eos(*model.tokenizer, *model.rules.markers.eos))
+      console.message(*doubt);
   }
   if (chat && *chat->is_preference && chat->train_on_prompt) {
-    print_message(
+    console.message(
         "--train-on-prompt does nothing to pairs; for their chosen side alone, give --kind chat");
   }
   if (plan.bytes() < total) {
-    print_message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
+    console.message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
   }
 }
 
-void show_finished(const Layout& layout) {
-  const Index index = read_index_alone(layout);
-  const std::optional<Report> report = read_report(layout);
-  // The page only shows the other two, so a lost one is made without unfinishing the dataset.
-  if (report && !fs::exists(layout.report_page())) {
-    write_file(layout.report_page(), report_html(index, *report));
-    print_message(layout.report_page().string() + " was missing, and is written again");
+DatasetSummary open_finished(Console& console, const Layout& layout) {
+  DatasetSummary dataset{layout, read_index_alone(layout), read_report(layout)};
+  // The page only shows the index and the report, so a lost page is written again in place.
+  if (dataset.report && !path_exists(layout.report_page())) {
+    write_file(layout.report_page(), report_html(dataset.index, *dataset.report));
+    console.message(layout.report_page().string() + " was missing, and is written again");
   }
-  print_message(layout.folder().string() + " is complete; nothing is left to do");
-  print_result(summarize(layout, index, report));
+  console.message(layout.folder().string() + " is complete; nothing is left to do");
+  return dataset;
+}
+
+Invocation prepare_convert(OptionValues& values) {
+  const PassOptions options = read_pass_options(values);
+  values.require("output");
+  const auto run = [options](const Context& context) {
+    const std::optional<DatasetSummary> dataset = convert(context, options);
+    return dataset ? summarize(dataset->layout, dataset->index, dataset->report) : "";
+  };
+  return {run, read_ranks(values)};
 }
 
 }  // namespace
 
-void convert(const World& world, const ConvertOptions& options) {
-  const Setup setup(world, options);
-  const Output output(world, setup.layout);
+std::optional<DatasetSummary> convert(const Context& context, const PassOptions& options) {
+  const World& world = context.world;
+  const Pass pass = prepare_pass(context, options);
+  const JobIdentity identity = agree_on_identity(world, options, pass);
+  const Output output(world, options.output);
 
   Committed committed;
-  Remaining remaining = resume(setup, output, committed);
-  if (remaining.nothing) {
-    world.on_leader([&] { show_finished(setup.layout); });
+  Remaining remaining = resume(context, pass, identity, output, committed);
+  std::optional<DatasetSummary> dataset;
+  if (remaining.is_complete) {
+    world.on_leader([&] { dataset = open_finished(context.console, output.layout()); });
   } else {
-    const Work work(setup.inputs, std::move(remaining.gaps), options.part_size, world.size());
-    world.on_leader([&] { announce(setup, work.plan()); });
-    warn_of_full_disk(setup, output, work.plan().bytes());
+    const Work work(pass.corpus.inputs, std::move(remaining.gaps), options.output.part_size,
+                    world.size());
+    world.on_leader([&] { announce(context, pass, work.plan(), options.model.eos != "auto"); });
+    warn_of_full_disk(context, pass, output, work.plan().bytes());
     try {
-      const RankStats effort = convert_parts(setup, output, work, committed);
-      finish(setup, output, remaining.parts_reused, effort, committed);
+      const RankStats stats = convert_parts(context, pass, identity, output, work, committed);
+      dataset = finish(context, pass, identity, output, remaining.parts_reused, stats, committed);
     } catch (const SharedError&) {
-      world.together([&] { output.check_lock_afresh(); });
+      world.together([&] { output.check_lease_afresh(); });
       throw;
     }
   }
-
   if (world.is_leader() && output.folders() > 1) {
-    print_message(fmt::format(
+    context.console.message(fmt::format(
         "the ranks share no filesystem, so {} is {} folders; copy them into one to get the dataset",
-        options.output.string(), output.folders()));
+        options.output.folder.string(), output.folders()));
   }
+  return dataset;
+}
+
+Command convert_command() {
+  return {"convert", "INPUT... --tokenizer PATH --output DIR",
+          "Tokenize a corpus into HDF5 shards, an index and a length histogram.",
+          join_tables({{ranks_option(), config_option()}, pass_option_table()}), prepare_convert};
 }
 
 }  // namespace tokenmill

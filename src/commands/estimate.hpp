@@ -1,19 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "commands/convert.hpp"
+#include "commands/command.hpp"
+#include "pipeline/pass_options.hpp"
 
 namespace tokenmill {
 
 struct EstimateOptions {
-  ConvertOptions job;
+  PassOptions pass;
   /// The ranks that the job would have.
   uint64_t ranks = 1;
   bool json = false;
 };
 
-/// Prints what a conversion would give and cost, and writes nothing. All ranks call it.
-void estimate(const World& world, const EstimateOptions& options);
+/// What a conversion would give and cost, as text or JSON. It writes nothing. All ranks call it,
+/// and the leader gets the result.
+std::string estimate(const Context& context, const EstimateOptions& options);
+
+Command estimate_command();
 
 }  // namespace tokenmill

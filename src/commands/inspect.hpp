@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
-#include "storage/file.hpp"
+#include "commands/command.hpp"
 
 namespace tokenmill {
 
@@ -13,7 +14,9 @@ struct InspectOptions {
   std::optional<uint64_t> document = {};
 };
 
-/// Prints a dataset's summary, or one of its documents.
-void inspect(const InspectOptions& options);
+/// A dataset's summary, or one of its documents.
+std::string inspect(const InspectOptions& options);
+
+Command inspect_command();
 
 }  // namespace tokenmill

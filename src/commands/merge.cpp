@@ -1,14 +1,19 @@
 #include "commands/merge.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
 
 #include "checkpoint/output_folder.hpp"
-#include "checkpoint/output_lock.hpp"
-#include "commands/console.hpp"
-#include "core/hash.hpp"
 #include "core/memory_budget.hpp"
 #include "dataset/uncut_lengths.hpp"
-#include "report/summary.hpp"
+#include "pipeline/pass_options.hpp"
+#include "pipeline/saved_options.hpp"
+#include "storage/lease.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -25,7 +30,7 @@ struct Source {
   }
 };
 
-void check_fits(const Source& source, std::span<const Source> earlier) {
+void check_fits(Console& console, const Source& source, std::span<const Source> earlier) {
   if (earlier.empty()) return;
   const Source& first = earlier.front();
   std::optional<std::string> difference = token_difference(source.index.job, first.index.job);
@@ -36,23 +41,22 @@ void check_fits(const Source& source, std::span<const Source> earlier) {
   }
   for (const Source& other : earlier) {
     if (other.index.digest != source.index.digest) continue;
-    return print_message(fmt::format("warning: {} holds the same documents as {}; both are kept",
-                                     source.layout.folder().string(),
-                                     other.layout.folder().string()));
+    return console.message(fmt::format("warning: {} holds the same documents as {}; both are kept",
+                                       source.layout.folder().string(),
+                                       other.layout.folder().string()));
   }
 }
 
-std::vector<Source> read_sources(const MergeOptions& options) {
+std::vector<Source> read_sources(Console& console, const MergeOptions& options) {
   std::vector<Source> sources;
   uint64_t inputs = 0;
   for (const fs::path& folder : options.folders) {
-    std::error_code ignored;
-    if (fs::equivalent(folder, options.output, ignored)) {
+    if (is_same_file(folder, options.output)) {
       throw Error("{} is both merged and the output; give a new --output, which takes links only",
                   folder.string());
     }
     Source source{Layout(folder), read_index(Layout(folder)), inputs};
-    check_fits(source, sources);
+    check_fits(console, source, sources);
     inputs = source.new_begin(source.index.shard_names.size() - 1).input + 1;
     sources.push_back(std::move(source));
   }
@@ -105,7 +109,7 @@ void add_up(const Source& source, Index& index, Report& report) {
   }
 }
 
-// Of what an earlier run has put in the output, what is still wanted.
+// Marks the output as unfinished, and returns the shards of an earlier run that are still right.
 std::vector<Position> keep_matching(const Layout& layout, const Index& index,
                                     std::span<const Position> found) {
   std::vector<Position> kept;
@@ -118,19 +122,20 @@ std::vector<Position> keep_matching(const Layout& layout, const Index& index,
           name != names.end() && *name == Layout::shard_name(begin) &&
           index.records(name - names.begin(), ShardReader(layout.shard(begin)).entry());
       (matches ? kept : stale).push_back(begin);
-    } catch (const Error&) {
+    } catch (const Corruption&) {
       stale.push_back(begin);
     }
   }
+  mark_unfinished(layout);
   remove_shards(layout, stale);
   return kept;
 }
 
-void bring_over(const Source& source, const Layout& layout, std::span<const Position> kept) {
+void link_shards(const Source& source, const Layout& layout, std::span<const Position> kept) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
     const Position from = source.index.shard_begin(i);
     const Position to = source.new_begin(i);
-    if (fs::exists(source.layout.rejected(from)) && !fs::exists(layout.rejected(to))) {
+    if (path_exists(source.layout.rejected(from)) && !path_exists(layout.rejected(to))) {
       make_folder(layout.rejected());
       link_or_copy(source.layout.rejected(from), layout.rejected(to));
     }
@@ -141,8 +146,8 @@ void bring_over(const Source& source, const Layout& layout, std::span<const Posi
 
 }  // namespace
 
-void merge(const MergeOptions& options) {
-  const std::vector<Source> sources = read_sources(options);
+DatasetSummary merge(Console& console, const MergeOptions& options) {
+  const std::vector<Source> sources = read_sources(console, options);
   const Index& first = sources.front().index;
   Index index;
   index.kind = first.kind;
@@ -163,27 +168,50 @@ void merge(const MergeOptions& options) {
 
   const Layout layout(options.output);
   make_folder(layout.folder());
-  const OutputLock lock(layout, OutputLock::Role::keeper);
+  const Lease lease(layout.lock(), layout.folder());
   const InputList no_inputs;
   const std::vector<Position> found =
       claim_output(layout, JobIdentity(index.job, no_inputs), tokenizer, options.overwrite);
-  mark_unfinished(layout);
   const std::vector<Position> kept = keep_matching(layout, index, found);
   try {
-    for (const Source& source : sources) bring_over(source, layout, kept);
-    if (fs::exists(layout.rejected())) sync_folder(layout.rejected());
+    for (const Source& source : sources) link_shards(source, layout, kept);
+    if (path_exists(layout.rejected())) sync_folder(layout.rejected());
     sync_folder(layout.shards());
   } catch (const Error&) {
-    lock.check_afresh();
+    lease.check_afresh();
     throw;
   }
 
-  lock.check();
+  lease.check_afresh();
   report.parts_reused = index.shard_names.size();
   report.peak_memory_bytes = peak_resident_memory();
   write_report(layout, index, report);
   write_index(layout, index);
-  print_result(summarize(layout, index, report));
+  return {layout, index, report};
+}
+
+Command merge_command() {
+  return {"merge",
+          "DIR... --output DIR",
+          "Join datasets without tokenizing again.",
+          {{.name = "output",
+            .type = ValueType::folder,
+            .placeholder = "DIR",
+            .help = "the new dataset's folder; its shards are hard links where they can be",
+            .effect = Effect::none},
+           *find_option(pass_option_table(), "overwrite")},
+          [](OptionValues& values) {
+            const std::vector<std::string>& folders = values.operands();
+            if (folders.empty()) throw UsageError("no DIR is given; usage: {}", values.usage());
+            values.require("output");
+            const MergeOptions options{{folders.begin(), folders.end()},
+                                       values.find("output")->text(),
+                                       values.is_on("overwrite")};
+            return on_leader([options](Console& console) {
+              const DatasetSummary dataset = merge(console, options);
+              return summarize(dataset.layout, dataset.index, dataset.report);
+            });
+          }};
 }
 
 }  // namespace tokenmill

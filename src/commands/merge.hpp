@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "storage/file.hpp"
+#include "commands/command.hpp"
+#include "report/summary.hpp"
 
 namespace tokenmill {
 
@@ -13,6 +14,8 @@ struct MergeOptions {
 };
 
 /// Makes one dataset of the documents of several, in order, or finishes that. It runs on one rank.
-void merge(const MergeOptions& options);
+DatasetSummary merge(Console& console, const MergeOptions& options);
+
+Command merge_command();
 
 }  // namespace tokenmill

@@ -1,16 +1,19 @@
 #include "commands/verify.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <string_view>
+#include <vector>
 
 #include "checkpoint/committed.hpp"
 #include "checkpoint/output_folder.hpp"
-#include "commands/console.hpp"
-#include "commands/input_check.hpp"
-#include "commands/memory_plan.hpp"
-#include "commands/shard_share.hpp"
-#include "commands/totals.hpp"
-#include "core/hash.hpp"
+#include "commands/verify/input_check.hpp"
 #include "core/utf8.hpp"
+#include "pipeline/memory_plan.hpp"
+#include "pipeline/pass_options.hpp"
+#include "pipeline/saved_options.hpp"
+#include "pipeline/shard_share.hpp"
+#include "pipeline/totals.hpp"
 #include "report/report.hpp"
 
 namespace tokenmill {
@@ -32,7 +35,8 @@ class Findings {
   }
 
   // All ranks call it.
-  void throw_if_any(const World& world, const Layout& layout) const {
+  void throw_if_any(const Context& context, const Layout& layout) const {
+    const World& world = context.world;
     const uint64_t count = world.sum(count_);
     if (count == 0) return;
     const std::vector<char> all = world.gather(lines_);
@@ -40,7 +44,7 @@ class Findings {
       std::string_view rest(all.data(), all.size());
       if (count == 1) throw Error("{}", trimmed(rest));
       for (uint64_t named = 0; named < kMaxNamed && !rest.empty(); ++named) {
-        print_message(rest.substr(0, rest.find('\n')));
+        context.console.message(rest.substr(0, rest.find('\n')));
         rest.remove_prefix(rest.find('\n') + 1);
       }
       throw Error("{} has {}{}", layout.folder().string(), format_count(count, "fault"),
@@ -65,11 +69,11 @@ void verify_shard(const Layout& layout, const Index& index, size_t number, Commi
 void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
   findings.attempt([&] {
     const std::vector<TokenizerFile> files = tokenizer_files_in(layout);
-    if (files.front().hash != tokenizing_in(index.job).model_hash) {
+    if (files.front().hash != read_saved_tokenizing(index.job).model_hash) {
       throw_fault(files.front().path, "is not the tokenizer that was used");
     }
   });
-  if (!fs::exists(layout.shards())) return;
+  if (!path_exists(layout.shards())) return;
   for_each_name(layout.shards(), [&](const fs::path& name) {
     const auto& names = index.shard_names;
     findings.attempt([&] {
@@ -93,7 +97,8 @@ void verify_totals(const Layout& layout, const Index& index, Committed& found) {
 
 }  // namespace
 
-void verify(const World& world, const VerifyOptions& options) {
+std::string verify(const Context& context, const VerifyOptions& options) {
+  const World& world = context.world;
   const Layout layout(options.folder);
   MemoryBudget budget = starting_budget(world, options.memory_limit);
   Index index;
@@ -109,7 +114,7 @@ void verify(const World& world, const VerifyOptions& options) {
     }
     if (world.is_leader()) verify_folder(layout, index, findings);
   });
-  findings.throw_if_any(world, layout);
+  findings.throw_if_any(context, layout);
   world.sum(found.histogram.all_counts());
   world.sum(found.uncut.histogram().all_counts());
   found.tally = total_of(world, found.tally);
@@ -133,7 +138,35 @@ void verify(const World& world, const VerifyOptions& options) {
                           : fmt::format(" ({} on the tuned path, for lack of memory)\n",
                                         format_count(tuned)));
   }
-  world.on_leader([&] { print_result(result); });
+  return result;
+}
+
+Command verify_command() {
+  return {"verify",
+          "DIR",
+          "Read all of a dataset, and name whatever is wrong.",
+          {{.name = "against-input",
+            .type = ValueType::flag,
+            .help = "also encode a sample again from its origins, by the plain path",
+            .effect = Effect::none},
+           {.name = "sample",
+            .type = ValueType::count,
+            .placeholder = "N",
+            .help = "the documents in that sample (default: 8 to 2,000, by their length)",
+            .effect = Effect::none},
+           ranks_option(),
+           memory_limit_option()},
+          [](OptionValues& values) {
+            VerifyOptions options{only_folder("verify", values),
+                                  read_memory_limit(values),
+                                  values.is_on("against-input") || values.is_given("sample"),
+                                  {}};
+            if (const OptionValue* sample = values.find("sample"))
+              options.sample = sample->count(1, UINT32_MAX);
+            return Invocation{
+                [options](const Context& context) { return verify(context, options); },
+                read_ranks(values)};
+          }};
 }
 
 }  // namespace tokenmill

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
-#include "cluster/world.hpp"
-#include "storage/file.hpp"
+#include "commands/command.hpp"
 
 namespace tokenmill {
 
@@ -17,6 +17,8 @@ struct VerifyOptions {
 };
 
 /// Reads all of a dataset, and throws if anything in it is wrong. All ranks call it.
-void verify(const World& world, const VerifyOptions& options);
+std::string verify(const Context& context, const VerifyOptions& options);
+
+Command verify_command();
 
 }  // namespace tokenmill

@@ -16,12 +16,15 @@ void set_up_library() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-// The innermost entry of the error stack says most.
+constexpr std::string_view kErrno = "errno = ";
+
+// The entry of the error stack that names a failed system call, or else the innermost one.
 std::string take_library_error() {
   std::string text;
   const auto keep_first = [](unsigned /*depth*/, const H5E_error2_t* entry, void* out) -> herr_t {
     auto& kept = *static_cast<std::string*>(out);
-    if (kept.empty() && entry->desc != nullptr) kept = entry->desc;
+    const std::string_view description = entry->desc != nullptr ? entry->desc : "";
+    if (kept.empty() || description.find(kErrno) != std::string_view::npos) kept = description;
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &text);
@@ -85,18 +88,18 @@ void Hdf5File::close() {
 
 void Hdf5File::throw_library_error() const {
   const std::string text = take_library_error();
-  constexpr std::string_view kErrno = "errno = ";
   if (const size_t at = text.find(kErrno); at != std::string::npos) {
     throw_file_error(mode_ == Mode::read ? "read" : "write", path_,
                      std::stoi(text.substr(at + kErrno.size())));
   }
+  if (text.find("allocation failed") != std::string::npos) throw std::bad_alloc();
   if (mode_ == Mode::read) throw_damaged(text);
-  throw Error("cannot write {}: {}; check the filesystem", path_.string(), text);
+  throw IoError("cannot write {}: {}; check the filesystem", path_.string(), text);
 }
 
 void Hdf5File::throw_damaged(std::string_view why) const {
-  throw Error("{} is damaged ({}); copy it again, or run the command that made it again",
-              path_.string(), why);
+  throw Corruption("{} is damaged ({}); copy it again, or run the command that made it again",
+                   path_.string(), why);
 }
 
 Hdf5File::Handle Hdf5File::string_type(size_t width) const {

@@ -83,7 +83,7 @@ class Hdf5File {
   [[nodiscard]] uint64_t count(const char* name) const;
   [[nodiscard]] int64_t integer(const char* name) const;
 
-  /// Throws "PATH is damaged (WHY)".
+  /// Throws the Corruption "PATH is damaged (WHY)".
   [[noreturn]] void throw_damaged(std::string_view why) const;
 
  private:

@@ -24,7 +24,7 @@ const std::vector<uint64_t>& wide_edges() {
 
 size_t bin_of(uint64_t length) {
   if (length < Histogram::kExactUpTo) return length;
-  if (length > kLongest) throw Error("a document cannot be {} tokens long", length);
+  if (length > kLongest) throw Corruption("a document cannot be {} tokens long", length);
   const auto after = std::upper_bound(wide_edges().begin(), wide_edges().end(), length);
   return Histogram::kExactUpTo + static_cast<size_t>(after - wide_edges().begin()) - 1;
 }
@@ -33,7 +33,7 @@ size_t bin_of(uint64_t length) {
 
 Histogram::Histogram(std::span<const uint64_t> counts) : counts_(counts.begin(), counts.end()) {
   if (counts.size() > bin_of(kLongest) + 1)
-    throw Error("a histogram cannot have {} bins", counts.size());
+    throw Corruption("a histogram cannot have {} bins", counts.size());
 }
 
 std::span<uint64_t> Histogram::all_counts() {

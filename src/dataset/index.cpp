@@ -5,6 +5,8 @@
 #include "core/numbers.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -112,17 +114,16 @@ void write_index(const Layout& layout, const Index& index) {
   try {
     pending.commit();
   } catch (const Error&) {
-    std::error_code ignored;  // It may have its name, and yet not be durable.
-    fs::remove(layout.index(), ignored);
+    // It may have its name, and yet not be durable.
+    if (pending.is_renamed()) try_remove_file(layout.index());
     throw;
   }
 }
 
 Index read_index_alone(const Layout& layout) {
-  std::error_code ignored;
-  if (!fs::exists(layout.index(), ignored)) {
+  if (!path_exists(layout.index())) {
     throw Error("{} has no index.h5, so it is {}", layout.folder().string(),
-                fs::exists(layout.job(), ignored)
+                path_exists(layout.job())
                     ? "not finished; run the command that made it again"
                     : "not a dataset; give the --output folder of a convert command");
   }
@@ -148,11 +149,11 @@ Index read_index_alone(const Layout& layout) {
 
 void check_shard_size(const Layout& layout, const Index& index, size_t number) {
   const fs::path path = layout.folder() / index.shard_names[number];
-  std::error_code error;
-  if (fs::file_size(path, error) == index.shard_bytes[number]) return;
-  throw Error("{} {}, or run the command that made it again", path.string(),
-              error ? "is missing; copy it here from the host that wrote it"
-                    : "is not the size that the index records; copy it again");
+  const std::optional<FileStatus> status = stat_file(path);
+  if (status && status->stamp.size == index.shard_bytes[number]) return;
+  throw Corruption("{} {}, or run the command that made it again", path.string(),
+                   !status ? "is missing; copy it here from the host that wrote it"
+                           : "is not the size that the index records; copy it again");
 }
 
 Index read_index(const Layout& layout) {

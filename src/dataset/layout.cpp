@@ -1,6 +1,7 @@
 #include "dataset/layout.hpp"
 
 #include "core/numbers.hpp"
+#include "storage/pending_file.hpp"
 
 namespace tokenmill {
 namespace {
@@ -20,9 +21,7 @@ std::string Layout::shard_name(Position begin) { return "shards/" + stem(begin) 
 
 std::optional<Position> Layout::position_in(std::string_view file_name) {
   constexpr size_t kStem = kInputDigits + 1 + kOffsetDigits;
-  if (file_name.ends_with(PendingFile::kSuffix)) {
-    file_name.remove_suffix(PendingFile::kSuffix.size());
-  }
+  file_name = target_of_partial(file_name).value_or(file_name);
   if (file_name.size() < kStem || file_name[kInputDigits] != '-') return {};
   const std::string_view extension = file_name.substr(kStem);
   const auto input = parse_count(file_name.substr(0, kInputDigits));

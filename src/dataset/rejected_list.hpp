@@ -6,6 +6,7 @@
 
 #include "core/tally.hpp"
 #include "storage/file.hpp"
+#include "storage/pending_file.hpp"
 
 namespace tokenmill {
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 
 #include "core/numbers.hpp"
 #include "dataset/array_stream.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 
@@ -170,13 +172,17 @@ std::pair<uint64_t, uint64_t> ShardReader::record_of(uint64_t number) const {
 void check_rejected_list(const fs::path& path, const Tally& tally) {
   const uint64_t skipped = tally.bad_records() + tally.damaged();
   if (skipped == 0) return;
+  if (!path_exists(path)) {
+    throw Corruption("{} is missing; copy it again, or run the command that made it again",
+                     path.string());
+  }
   uint64_t lines = 0;
   File::open(path).for_each_block([&](std::string_view block) {
     lines += static_cast<uint64_t>(std::count(block.begin(), block.end(), '\n'));
   });
   if (lines != skipped) {
-    throw Error("{} lists {} of {}; copy it again, or run the command that made it again",
-                path.string(), format_count(lines), format_count(skipped, "skipped record"));
+    throw Corruption("{} lists {} of {}; copy it again, or run the command that made it again",
+                     path.string(), format_count(lines), format_count(skipped, "skipped record"));
   }
 }
 

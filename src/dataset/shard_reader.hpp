@@ -39,7 +39,7 @@ struct Document {
   std::vector<Media> media;
 };
 
-/// Reads a committed shard. Whatever it finds wrong is an Error that names the file.
+/// Reads a committed shard. Wrong content throws Corruption, and a failed read throws IoError.
 class ShardReader {
  public:
   explicit ShardReader(const fs::path& path);

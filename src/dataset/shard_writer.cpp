@@ -1,5 +1,6 @@
 #include "dataset/shard_writer.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "dataset/hdf5_file.hpp"
 #include "dataset/masked_arrays.hpp"
 #include "dataset/rejected_list.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {

@@ -14,6 +14,8 @@
 #include "core/numbers.hpp"
 #include "core/stop.hpp"
 #include "core/utf8.hpp"
+#include "storage/posix/stamp.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -165,7 +167,7 @@ class Lister {
         for_each_visible_name(path, [&](const fs::path& name) { add_path(path / name); });
       });
     } else if (S_ISREG(status->st_mode)) {
-      add_file(path.native(), FileStamp::of(*status));
+      add_file(path.native(), stamp_of(*status));
     } else {
       throw Error("{} is a pipe or a device, which ranks cannot share or resume; save it to a file",
                   path.string());

@@ -7,6 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -127,7 +129,7 @@ void write_report(const Layout& layout, const Index& index, const Report& report
 }
 
 std::optional<Report> read_report(const Layout& layout) {
-  if (!fs::exists(layout.report())) return {};
+  if (!path_exists(layout.report())) return {};
   try {
     const Json json = Json::parse(read_file(layout.report()));
     Report report;
@@ -140,8 +142,8 @@ std::optional<Report> read_report(const Layout& layout) {
     read_sources(json, report);
     return report;
   } catch (const Json::exception&) {
-    throw Error("{} is damaged; remove it and run the command that made it again",
-                layout.report().string());
+    throw Corruption("{} is damaged; remove it and run the command that made it again",
+                     layout.report().string());
   }
 }
 

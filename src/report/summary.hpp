@@ -8,6 +8,13 @@
 
 namespace tokenmill {
 
+/// A complete dataset, as a command returns it.
+struct DatasetSummary {
+  Layout layout;
+  Index index;
+  std::optional<Report> report;
+};
+
 /// What a person reads at the end of `convert`, and from `inspect`.
 std::string summarize(const Layout& layout, const Index& index,
                       const std::optional<Report>& report);

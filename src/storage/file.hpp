@@ -6,26 +6,24 @@
 #include <span>
 #include <string>
 #include <string_view>
-
-struct stat;
+#include <utility>
 
 namespace tokenmill {
 
 namespace fs = std::filesystem;
 
-/// Throws "cannot ACTION PATH: cause; what to do" for an errno value.
+/// Throws the IoError "cannot ACTION PATH: cause; what to do" for an errno value.
 [[noreturn]] void throw_file_error(std::string_view action, const fs::path& path, int error);
 
-/// What tells, without reading it, that a file is as it was.
+/// Size and modification time, which show a change without reading the file.
 struct FileStamp {
   uint64_t size = 0;
   uint64_t modified_ns = 0;
 
-  static FileStamp of(const struct stat& status);
   bool operator==(const FileStamp&) const = default;
 };
 
-/// An open file. Every call handles short transfers and throws an Error that names the path.
+/// An open file. Every call handles short transfers and throws an IoError that names the path.
 class File {
  public:
   static File open(const fs::path& path);
@@ -67,51 +65,6 @@ class File {
   uint64_t started_ = 0;  // Pages before this are on their way.
 };
 
-/// A file that appears under its name whole and durable, or not at all.
-class PendingFile {
- public:
-  static constexpr std::string_view kSuffix = ".partial";
-
-  explicit PendingFile(fs::path target);
-  PendingFile(const PendingFile&) = delete;
-  PendingFile& operator=(const PendingFile&) = delete;
-  /// Removes the temporary file if it was not committed.
-  ~PendingFile();
-
-  /// The file under its temporary name.
-  File& file() { return file_; }
-  void append(std::string_view bytes);
-  /// Syncs, renames, and syncs the folder.
-  void commit();
-
- private:
-  fs::path target_;
-  File file_;
-  uint64_t appended_ = 0;
-  bool committed_ = false;
-};
-
 std::string read_file(const fs::path& path);
-
-/// Replaces `path` in one durable step.
-void write_file(const fs::path& path, std::string_view bytes);
-
-/// Creates a folder and its missing parents, durably.
-void make_folder(const fs::path& path);
-
-/// Makes the creations, renames and removals in a folder durable.
-void sync_folder(const fs::path& path);
-
-/// Streams the names in a folder, in no order. An empty path is the current folder.
-void for_each_name(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
-
-/// Makes a hard link, or where that cannot be, a durable copy. The caller syncs the folder.
-void link_or_copy(const fs::path& source, const fs::path& target);
-
-/// Replaces `target`, and syncs its folder.
-void rename_file(const fs::path& source, const fs::path& target);
-
-/// Does nothing if there is no such file.
-void remove_file(const fs::path& path);
 
 }  // namespace tokenmill

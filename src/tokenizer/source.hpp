@@ -5,17 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/file.hpp"
+#include "core/tokenizer_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
-
-/// The files beside a model that name its BOS and EOS.
-inline constexpr std::array<std::string_view, 3> kSettingsFileNames{
-    "tokenizer_config.json", "special_tokens_map.json", "config.json"};
-
-/// The file name of a dataset's copy of the model, indexed by ModelFormat.
-inline constexpr std::array<std::string_view, 4> kModelFileNames{
-    "tokenizer.json", "tokenizer.model", "tokenizer.tiktoken", "yt.model"};
 
 /// The files that make up a tokenizer.
 struct TokenizerSource {

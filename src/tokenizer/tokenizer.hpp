@@ -26,13 +26,6 @@ struct EncoderOptions {
   bool plain = false;
 };
 
-/// One of a tokenizer's files, with the hash that it had when it was loaded.
-struct TokenizerFile {
-  fs::path path;
-  std::string name_of_copy;
-  uint64_t hash = 0;
-};
-
 /// A special token that was matched in a chat template's text.
 struct Marker {
   TokenId id = 0;

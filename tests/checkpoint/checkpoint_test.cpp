@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "checkpoint/committed.hpp"
 #include "checkpoint/output_folder.hpp"
 #include "core/hash.hpp"
@@ -20,7 +24,9 @@ class Claiming : public testing::Test {
     const TokenizerFile file{scratch.write("given.model", tokenizer), "tokenizer.model",
                              hash_bytes(tokenizer)};
     return claim_output(layout,
-                        JobIdentity(options_json({file.hash, {}, {}, 2, {}}, reading), inputs),
+                        JobIdentity(fmt::format(R"({{"tokenizer_xxh3":"{}"{}}})",
+                                                format_hash(file.hash), more_options),
+                                    inputs),
                         {&file, 1}, overwrite);
   }
 
@@ -31,7 +37,7 @@ class Claiming : public testing::Test {
 
   Scratch scratch;
   Layout layout{scratch.path() / "out"};
-  ReadOptions reading;
+  std::string more_options = R"(,"field":"text")";
 };
 
 TEST_F(Claiming, AMovedCorpusIsTheSameJob) {
@@ -47,11 +53,23 @@ TEST_F(Claiming, AnotherJobIsRefusedByName) {
   EXPECT_TRUE(fails_with(R"(without the input "c")", [&] {
     claim({"here/a", "here/sub/b", "here/c"});
   }));
-  reading.text.fields = {"body"};
+  more_options = R"(,"field":"body")";
   EXPECT_TRUE(fails_with(R"(--field "text", not "body")", [&] {
     claim({"here/a", "here/sub/b"});
   }));
   EXPECT_EQ(read_file(layout.tokenizer() / "tokenizer.model"), "model");
+}
+
+TEST_F(Claiming, AnOptionThatOnlyOneJobRecordsIsNamed) {
+  start_job();
+  more_options += R"(,"later":"5")";
+  EXPECT_TRUE(fails_with(R"(was made without --later "5")", [&] {
+    claim({"here/a", "here/sub/b"});
+  }));
+  claim({"here/a", "here/sub/b"}, "model", true);
+  scratch.write(layout.shard({1, 5}), "shard");
+  more_options = R"(,"field":"text")";
+  EXPECT_TRUE(fails_with(R"(was made with --later "5")", [&] { claim({"here/a", "here/sub/b"}); }));
 }
 
 TEST_F(Claiming, AJobWithNoShardYetMayBeChanged) {
@@ -63,10 +81,12 @@ TEST_F(Claiming, AJobWithNoShardYetMayBeChanged) {
 TEST_F(Claiming, LeftoversAreClearedAndCommittedFilesKept) {
   start_job();
   const std::string partial = scratch.write(layout.shard({0, 0}).concat(".partial"), "");
+  const std::string with_token = scratch.write(partial_path(layout.index(), 7), "");
   const std::string orphan = scratch.write(layout.rejected({0, 0}), "");
   const std::string list = scratch.write(layout.rejected({1, 5}), "");
   claim({"here/a", "here/sub/b"});
   EXPECT_FALSE(fs::exists(partial));
+  EXPECT_FALSE(fs::exists(with_token));
   EXPECT_FALSE(fs::exists(orphan));
   EXPECT_TRUE(fs::exists(list));
 }
@@ -91,25 +111,6 @@ TEST_F(Claiming, SomeoneElsesFilesAreNotReplaced) {
   }
   scratch.write(layout.shards() / "mine.h5", "mine");
   EXPECT_TRUE(fails_with("mine.h5 is not tokenmill's", [&] { claim({"a"}, "model", true); }));
-}
-
-TEST(JobOptions, AreReadBackAsTheyWereWritten) {
-  const TokenizerOptions tokenizer{
-      true, {"<a>"}, {}, {}, "\\w+", true, UnigramScoring::until_0_2_1};
-  ReadOptions reading;
-  reading.format = Format::tsv;
-  reading.text = {{"a", "b"}, {"", ": ", "."}};
-  reading.table = {';', false, false};
-  reading.unit = DocumentUnit::separated;
-  reading.separator = "--";
-  reading.cut_text_at = 99;
-  reading.max_record_size = 77;
-  reading.encoding = "CP1251";
-  reading.replace_invalid = true;
-  for (const std::string& json :
-       {options_json({}, {}), options_json({5, tokenizer, 1, 2, {9, Overlong::split}}, reading)}) {
-    EXPECT_EQ(options_json(tokenizing_in(json), reading_in(json)), json);
-  }
 }
 
 TEST(Copies, EachShardIsKeptOnceAndOverlapsGo) {

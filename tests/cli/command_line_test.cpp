@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <utility>
+#include <vector>
+
+#include "pipeline/pass_options.hpp"
 #include "support/scratch.hpp"
 
 namespace tokenmill::test {
@@ -9,19 +13,21 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-ConvertOptions convert_with(Words words) {
-  words.insert(words.begin(), {"convert", "--tokenizer", "t", "--output", "o"});
-  return std::get<ConvertOptions>(parse_command_line(words).command);
+PassOptions convert_with(Words words) {
+  words.insert(words.begin(), {"--tokenizer", "t", "--output", "o"});
+  OptionValues values = read_arguments(commands().front(), words);
+  commands().front().prepare(values);
+  return read_pass_options(values);
 }
 
 TEST(CommandLine, Convert) {
-  const ConvertOptions options = convert_with(
+  const PassOptions options = convert_with(
       {"b", "--memory-limit=2GiB", "a", "--bad-records", "skip", "--encoder", "portable"});
   EXPECT_EQ(options.corpus.inputs, (Words{"b", "a"}));
-  EXPECT_EQ(options.corpus.memory_limit, 2 * kGiB);
+  EXPECT_EQ(options.memory_limit, 2 * kGiB);
   EXPECT_TRUE(options.corpus.skip_bad_records);
-  EXPECT_EQ(options.encoder.kernel, Kernel::portable);
-  EXPECT_FALSE(options.overwrite);
+  EXPECT_EQ(options.model.encoder.kernel, Kernel::portable);
+  EXPECT_FALSE(options.output.overwrite);
   const Words twice{"convert", "-j", "8", "a", "--tokenizer", "t", "--output", "o", "-j3"};
   EXPECT_EQ(parse_command_line(twice).ranks, 3);
 }
@@ -56,10 +62,10 @@ TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
 TEST(ConfigFile, TokensRepeatAndThoseOnTheCommandLineReplaceThem) {
   const Scratch scratch;
   const std::string path = scratch.write("job.ini", "input=a\nadd-token=<a>\nadd-token=<b>\n");
-  EXPECT_EQ(convert_with({"--config", path}).tokenizing.added_tokens, (Words{"<a>", "<b>"}));
-  EXPECT_EQ(
-      convert_with({"--config", path, "--add-token=y", "--add-token=x"}).tokenizing.added_tokens,
-      (Words{"y", "x"}));
+  EXPECT_EQ(convert_with({"--config", path}).model.tokenizing.added_tokens, (Words{"<a>", "<b>"}));
+  EXPECT_EQ(convert_with({"--config", path, "--add-token=y", "--add-token=x"})
+                .model.tokenizing.added_tokens,
+            (Words{"y", "x"}));
 }
 
 TEST(ConfigFile, AsWindowsSavesItAndTheCommandLineWins) {
@@ -68,14 +74,14 @@ TEST(ConfigFile, AsWindowsSavesItAndTheCommandLineWins) {
       scratch.write("job.ini",
                     "\uFEFF; a job\r\n[convert]\r\ninput = a#1.txt\r\ninput=b  # more\r\n"
                     "Memory_Limit = 1G\r\nseparator = \" # \"\r\noverwrite = Yes\r\noutput = x");
-  const ConvertOptions options = convert_with({"--config", path});
+  const PassOptions options = convert_with({"--config", path});
   EXPECT_EQ(options.corpus.inputs, (Words{"a#1.txt", "b"}));
-  EXPECT_EQ(options.corpus.memory_limit, kGiB);
+  EXPECT_EQ(options.memory_limit, kGiB);
   EXPECT_EQ(options.corpus.reading.separator, " # ");
-  EXPECT_TRUE(options.overwrite);
-  EXPECT_EQ(options.output, "o");
+  EXPECT_TRUE(options.output.overwrite);
+  EXPECT_EQ(options.output.folder, "o");
 
-  const ConvertOptions overridden = convert_with({"--config", path, "c", "--document", "file"});
+  const PassOptions overridden = convert_with({"--config", path, "c", "--document", "file"});
   EXPECT_EQ(overridden.corpus.inputs, Words{"c"});
   EXPECT_EQ(overridden.corpus.reading.unit, DocumentUnit::file);
 }

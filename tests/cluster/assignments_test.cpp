@@ -10,19 +10,19 @@ constexpr RankState kIdle{0, 0, {}, true};
 RankState busy(double spare_seconds, ByteRange gift = {}) { return {0, spare_seconds, gift}; }
 
 TEST(Orders, TheSlowestAreAskedOnceForEachRankThatStaysIdle) {
-  const auto orders =
+  const auto assignments =
       assign_work(std::vector{busy(1, {5, 9}), kIdle, busy(3), kIdle, busy(2), kIdle, busy(0)});
-  EXPECT_EQ(orders[1].take, (ByteRange{5, 9}));
-  for (size_t rank = 0; rank < orders.size(); ++rank) {
-    EXPECT_EQ(orders[rank].give, rank == 2 || rank == 4) << rank;
-    EXPECT_EQ(orders[rank].take.size() > 0, rank == 1) << rank;
-    EXPECT_FALSE(orders[rank].leave);
+  EXPECT_EQ(assignments[1].take, (ByteRange{5, 9}));
+  for (size_t rank = 0; rank < assignments.size(); ++rank) {
+    EXPECT_EQ(assignments[rank].give, rank == 2 || rank == 4) << rank;
+    EXPECT_EQ(assignments[rank].take.size() > 0, rank == 1) << rank;
+    EXPECT_FALSE(assignments[rank].leave);
   }
 }
 
 TEST(Orders, NoneLeavesWhileAGiftIsOnItsWay) {
   RankState giver = kIdle;
-  giver.gift = {5, 9};
+  giver.stolen_range = {5, 9};
   EXPECT_FALSE(assign_work(std::vector{kIdle, giver})[0].leave);
   EXPECT_TRUE(assign_work(std::vector{kIdle, kIdle})[0].leave);
 }

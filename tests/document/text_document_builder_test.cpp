@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <string>
+#include <vector>
+
 #include "support/collector.hpp"
 #include "support/models.hpp"
 #include "support/scratch.hpp"
@@ -20,8 +23,13 @@ std::string tiny_model(bool with_eos) {
   return model.bytes();
 }
 
-class Sampling : public testing::Test {
+class Building : public testing::Test, public DocumentSink {
  protected:
+  TokenSink& ids() override { return sink; }
+  void end_document() override {}
+  void abandon_document() override {}
+  void add_masked(const MaskedDocument& /*document*/) override { FAIL(); }
+
   std::optional<Ids> write(std::string_view text, bool follows_cut = false,
                            bool precedes_cut = false) {
     Record record;
@@ -29,7 +37,7 @@ class Sampling : public testing::Test {
     record.follows_cut = follows_cut;
     record.precedes_cut = precedes_cut;
     const bool written =
-        TextDocumentBuilder(*encoder, {1, 2}, {}, 1000, sink, [] {}).write(record, tally);
+        !TextDocumentBuilder(rules, *encoder, 1000, *this).build(record, "", tally).drop;
     const Ids ids = sink.take();
     return written ? std::optional(ids) : std::nullopt;
   }
@@ -37,10 +45,11 @@ class Sampling : public testing::Test {
   Tokenizer tokenizer{tiny_model(true), "model"};
   std::unique_ptr<Encoder> encoder = tokenizer.make_encoder({});
   Collector sink{tokenizer.vocab_size()};
+  DocumentRules rules{{1, 2}, {}, {}, {}};
   Tally tally;
 };
 
-TEST_F(Sampling, MarkersStandAtTheEndsOfADocumentAndNotAtCuts) {
+TEST_F(Building, MarkersStandAtTheEndsOfADocumentAndNotAtCuts) {
   EXPECT_EQ(write("a?"), (Ids{1, 3, 0, 2}));
   EXPECT_EQ(write("a", false, true), (Ids{1, 3}));
   EXPECT_EQ(write("a", true, true), Ids{3});
@@ -48,14 +57,14 @@ TEST_F(Sampling, MarkersStandAtTheEndsOfADocumentAndNotAtCuts) {
   EXPECT_EQ(tally, (Tally{4, 4, 2, 1}));
 }
 
-TEST_F(Sampling, TextWithNoTokensIsDroppedAndCounted) {
+TEST_F(Building, TextWithNoTokensIsDroppedAndCounted) {
   EXPECT_EQ(write("  "), std::nullopt);
   EXPECT_EQ(write("  ", true, true), std::nullopt);
   EXPECT_EQ(tally.count_of(Drop("no_tokens")), 2);
   EXPECT_EQ(tally.records_read, 2);
 }
 
-TEST_F(Sampling, TheLibraryIsNotGivenMoreThanFits) {
+TEST_F(Building, TheLibraryIsNotGivenMoreThanFits) {
   TokenizerOptions options;
   options.use_library = true;
   const Tokenizer library(tiny_model(true), "model", options);
@@ -65,7 +74,7 @@ TEST_F(Sampling, TheLibraryIsNotGivenMoreThanFits) {
   encoder.reset();
 }
 
-TEST_F(Sampling, ChoosingMarkers) {
+TEST_F(Building, ChoosingMarkers) {
   EXPECT_EQ(choose_markers(tokenizer, "auto", "auto").bos, std::nullopt);
   EXPECT_EQ(choose_markers(tokenizer, "auto", "auto").eos, 2);
   EXPECT_EQ(choose_markers(tokenizer, "<s>", "none").bos, 1);

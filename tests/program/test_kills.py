@@ -122,7 +122,7 @@ def test_each_file_is_synced_then_renamed_then_its_folder_synced(traced):
     renames = [i for i, (call, _) in enumerate(calls) if call == "rename"]
     for i in renames:
         target = calls[i][1]
-        own = [call for call, path in calls[:i] if path == target + ".partial"]
+        own = [call for call, path in calls[:i] if path.startswith(target + ".")]
         assert own[-2:] == ["sync", "close"]
         following = traced.threads.index(traced.threads[i], i + 1)
         assert calls[following] == ("sync", target.rpartition("/")[0])

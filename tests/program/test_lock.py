@@ -98,3 +98,37 @@ def test_merges_and_exports_name_a_lost_lock_too(tool, texts, job):
             finally:
                 first.send_signal(signal.SIGCONT)
             assert ".lock was removed" in only_complaint(first.communicate()[1])
+
+
+def test_a_job_that_lost_its_lease_leaves_the_files_of_its_successor(tool, large):
+    stopping = faults(path=tool.output / "shards/0", fault="write 1 stop", no_flock=1)
+    with tool.converting(large.path, wrapper=stopping) as first:
+        os.waitpid(first.pid, os.WUNTRACED)
+        os.utime(tool.output / ".lock", (0, 0))
+        with tool.converting(large.path, wrapper=stopping) as second:
+            os.waitpid(second.pid, os.WUNTRACED)
+            successors = is_writing(tool)()
+            first.send_signal(signal.SIGCONT)
+            assert "taken by another job" in only_complaint(first.communicate()[1])
+            assert successors
+            assert is_writing(tool)() == successors
+
+
+def test_a_second_megatron_export_to_one_prefix_is_refused(tool, corpus):
+    tool.convert(corpus)
+    export = ["export", tool.output, "--to", "megatron", "--overwrite", "--output"]
+    tool.run(*export, "expected")
+    prefix = tool.folder / "x"
+    # The first export is slow, since each of its reads waits.
+    command = tool.command(*export, prefix, wrapper=faults(read_ms=2000))
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as first:
+        wait_until(lambda: list(tool.folder.glob("x.idx.*.partial")))
+        second = tool.run(*export, prefix, "--shuffle", status=1)
+        assert "is in use by another job" in only_complaint(second.stderr)
+        assert first.wait() == 0
+    assert sorted(path.name for path in tool.folder.glob("x.*")) == ["x.bin", "x.idx"]
+    for suffix in (".bin", ".idx"):
+        assert (
+            Path(f"{prefix}{suffix}").read_bytes()
+            == (tool.folder / f"expected{suffix}").read_bytes()
+        )

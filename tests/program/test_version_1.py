@@ -1,10 +1,12 @@
 """The committed datasets of format version 1, which both readers must always open."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import ROOT
+from reader import digest_in
 
 import tokenmill
 
@@ -42,3 +44,13 @@ def test_the_program(tool, kind):
         for document in (found, expected):
             document["media"] = [(file["path"], file["grid"]) for file in document["media"]]
         assert {key: found[key] for key in expected} == expected
+
+
+def test_an_unfinished_dataset_resumes(tool):
+    unfinished = DATASETS / "unfinished"
+    shutil.copytree(unfinished / "dataset", tool.output)
+    tool.model = DATASETS / "text/tokenizer"
+    tool.convert(unfinished / "corpus.jsonl", ranks=2)
+    assert tool.report()["parts_reused"] == 2
+    assert digest_in(tool.output) == (unfinished / "digest.txt").read_text().strip()
+    assert not list(tool.output.rglob("*.partial"))

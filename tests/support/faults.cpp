@@ -3,6 +3,7 @@
 //   FAULT_LOG=FILE     appends a line "THREAD CALL PATH" for each call that changes or syncs one
 //   FAULT="CALL N"     fails the Nth such call of each process with EIO; with "kill" after it,
 //                      kills the process there, and with "stop", first suspends it
+//                      CALL may also be "read", which is not logged
 //   FAULT_NO_FLOCK=1   makes flock fail as it does on filesystems without it
 //   FAULT_READ_MS=N    delays each read of 64 KiB or more, whatever its path
 
@@ -37,10 +38,10 @@ std::string path_of(int descriptor) {
 // The lock is rewritten by the clock, so counting it would make no two runs alike.
 bool fails(const std::string& call, const std::string& path) {
   const std::string watched = setting("FAULT_PATH");
-  if (watched.empty() || !path.starts_with(watched) || path.find("/.lock") != std::string::npos)
+  if (watched.empty() || !path.starts_with(watched) || path.ends_with(".lock"))
     return false;
 
-  if (const std::string log = setting("FAULT_LOG"); !log.empty()) {
+  if (const std::string log = setting("FAULT_LOG"); !log.empty() && call != "read") {
     const std::string line = std::to_string(::gettid()) + ' ' + call + ' ' + path + '\n';
     const int file = ::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
     if (::write(file, line.data(), line.size()) < 0) std::abort();
@@ -78,7 +79,12 @@ ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t at) {
 ssize_t pread(int file, void* bytes, size_t size, off_t at) {
   const std::string delay = size >= 65536 ? setting("FAULT_READ_MS") : "";
   if (!delay.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(delay)));
+  if (setting("FAULT").starts_with("read") && fails("read", path_of(file))) return -1;
   return real(pread, "pread")(file, bytes, size, at);
+}
+
+ssize_t pread64(int file, void* bytes, size_t size, off64_t at) {
+  return pread(file, bytes, size, at);
 }
 
 int fsync(int file) { return fails("sync", path_of(file)) ? -1 : real(fsync, "fsync")(file); }

@@ -9,7 +9,8 @@
 #include <string_view>
 
 #include "core/error.hpp"
-#include "storage/file.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill::test {
 

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/manual/manual.hpp"
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "cli/manual/text.hpp"
 #include "cli/manual/values.hpp"
 
@@ -47,12 +50,12 @@ std::string_view readline_option(Paths paths) {
 std::string bash_case(const Command& command) {
   std::vector<std::string> flags;
   std::string values;
-  for (const Flag& flag : command.flags) {
-    flags.push_back(fmt::format("--{}", flag.name));
-    if (flag.value.empty()) continue;
-    const Values offered = values_of(command, flag);
-    values += fmt::format("          --{}{}) words=\"{}\" paths=\"{}\" ;;\n", flag.name,
-                          flag.letter != 0 ? fmt::format(" | -{}", flag.letter) : "",
+  for (const Option& option : command.options) {
+    flags.push_back(fmt::format("--{}", option.name));
+    if (!option.takes_value()) continue;
+    const Values offered = values_of(option);
+    values += fmt::format("          --{}{}) words=\"{}\" paths=\"{}\" ;;\n", option.name,
+                          option.letter != 0 ? fmt::format(" | -{}", option.letter) : "",
                           fmt::join(offered.words, " "), readline_option(offered.paths));
   }
   return fmt::format(R"bash(      {})

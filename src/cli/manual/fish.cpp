@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/manual/manual.hpp"
+#include <string>
+#include <string_view>
+
 #include "cli/manual/text.hpp"
 #include "cli/manual/values.hpp"
 
@@ -41,11 +43,11 @@ std::string fish_completion() {
     const std::string start =
         fmt::format("complete -c tokenmill -n '__tokenmill_command_is {}'", command.name);
     text += fmt::format("{} {}\n", start, fish_offer({{}, operands_of(command)}));
-    for (const Flag& flag : command.flags) {
-      text += fmt::format("{} -l {}", start, flag.name);
-      if (flag.letter != 0) text += fmt::format(" -s {}", flag.letter);
-      if (!flag.value.empty()) text += " -r " + fish_offer(values_of(command, flag));
-      text += fmt::format(" -d '{}'\n", for_fish(flag.help));
+    for (const Option& option : command.options) {
+      text += fmt::format("{} -l {}", start, option.name);
+      if (option.letter != 0) text += fmt::format(" -s {}", option.letter);
+      if (option.takes_value()) text += " -r " + fish_offer(values_of(option));
+      text += fmt::format(" -d '{}'\n", for_fish(option.description()));
     }
   }
   return text;

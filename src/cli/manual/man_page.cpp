@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/flags.hpp"
-#include "cli/manual/manual.hpp"
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "cli/manual/text.hpp"
+#include "commands/command.hpp"
 
 namespace tokenmill {
 namespace {
@@ -82,9 +85,10 @@ std::string for_roff(std::string_view text) {
                                   {'~', R"(\(ti)"}});
 }
 
-std::string roff_name(const Flag& flag) {
-  const std::string letter = flag.letter != 0 ? fmt::format(R"(\fB\-{}\fR, )", flag.letter) : "";
-  return fmt::format(R"({}\fB\-\-{}\fR)", letter, for_roff(flag.name));
+std::string roff_name(const Option& option) {
+  const std::string letter =
+      option.letter != 0 ? fmt::format(R"(\fB\-{}\fR, )", option.letter) : "";
+  return fmt::format(R"({}\fB\-\-{}\fR)", letter, for_roff(option.name));
 }
 
 // A flag that is the same as the first command's is named, and not described again.
@@ -92,15 +96,17 @@ std::string roff_section(const Command& command) {
   const Command& first = commands().front();
   std::string text = fmt::format(".SS {}\n{}\n", for_roff(command.name), for_roff(command.purpose));
   std::vector<std::string> shared;
-  for (const Flag& flag : command.flags) {
-    const Flag* earlier = command.name == first.name ? nullptr : first.find(flag.name);
-    if (earlier != nullptr && earlier->help == flag.help) {
-      shared.push_back(roff_name(flag));
+  for (const Option& option : command.options) {
+    const Option* earlier =
+        command.name == first.name ? nullptr : find_option(first.options, option.name);
+    if (earlier != nullptr && earlier->description() == option.description()) {
+      shared.push_back(roff_name(option));
       continue;
     }
     const std::string value =
-        flag.value.empty() ? "" : fmt::format(R"( \fI{}\fR)", for_roff(flag.value));
-    text += fmt::format(".TP\n{}{}\n{}\n", roff_name(flag), value, for_roff(flag.help));
+        !option.takes_value() ? "" : fmt::format(R"( \fI{}\fR)", for_roff(option.placeholder));
+    text +=
+        fmt::format(".TP\n{}{}\n{}\n", roff_name(option), value, for_roff(option.description()));
   }
   if (shared.empty()) return text;
   return text + fmt::format(".PP\nAs for \\fB{}\\fR:\n{}.\n", first.name, fmt::join(shared, ",\n"));

@@ -1,6 +1,6 @@
-#pragma once
-
 // Each is the text of a file, made from commands().
+
+#pragma once
 
 #include <string>
 

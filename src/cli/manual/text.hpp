@@ -4,21 +4,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace tokenmill {
 
-inline constexpr std::string_view kGeneratedNote = "Generated from the flags in src/cli/flags.cpp.";
-
-inline std::vector<std::string> split_at(std::string_view text, std::string_view separator) {
-  std::vector<std::string> pieces;
-  for (size_t at = 0; (at = text.find(separator)) != std::string_view::npos;) {
-    pieces.emplace_back(text.substr(0, at));
-    text.remove_prefix(at + separator.size());
-  }
-  pieces.emplace_back(text);
-  return pieces;
-}
+inline constexpr std::string_view kGeneratedNote = "Generated from the table of options.";
 
 /// In one pass, so that what is put in is not escaped again.
 inline std::string escaped(std::string_view text,

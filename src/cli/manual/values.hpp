@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/flags.hpp"
+#include "commands/command.hpp"
+#include "options/option.hpp"
 
 namespace tokenmill {
 
@@ -16,9 +17,17 @@ struct Values {
   Paths paths = Paths::none;
 };
 
-Values values_of(const Command& command, const Flag& flag);
+inline Values values_of(const Option& option) {
+  if (option.type == ValueType::boolean) return {{"yes", "no"}};
+  Values values{{option.choices.begin(), option.choices.end()}};
+  if (option.type == ValueType::path) values.paths = Paths::all;
+  if (option.type == ValueType::folder) values.paths = Paths::folders;
+  return values;
+}
 
-/// What a shell can offer for the arguments that are no flags.
-Paths operands_of(const Command& command);
+/// What a shell can offer for the arguments that are not options.
+inline Paths operands_of(const Command& command) {
+  return command.synopsis.starts_with("DIR") ? Paths::folders : Paths::all;
+}
 
 }  // namespace tokenmill

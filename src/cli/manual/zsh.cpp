@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/manual/manual.hpp"
+#include <string>
+#include <string_view>
+
 #include "cli/manual/text.hpp"
 #include "cli/manual/values.hpp"
 
@@ -44,16 +46,16 @@ std::string zsh_action(const Values& values) {
 
 std::string zsh_case(const Command& command) {
   std::string text = fmt::format("  {})\n    _arguments -S \\\n", command.name);
-  for (const Flag& flag : command.flags) {
-    std::string rest = fmt::format("[{}]", for_zsh(flag.help));
-    const bool has_value = !flag.value.empty();
+  for (const Option& option : command.options) {
+    std::string rest = fmt::format("[{}]", for_zsh(option.description()));
+    const bool has_value = option.takes_value();
     if (has_value) {
-      rest += fmt::format(":{}:{}", for_zsh(flag.value), zsh_action(values_of(command, flag)));
+      rest += fmt::format(":{}:{}", for_zsh(option.placeholder), zsh_action(values_of(option)));
     }
-    text += fmt::format("      '{}--{}{}{}' \\\n", flag.repeats ? "*" : "", flag.name,
+    text += fmt::format("      '{}--{}{}{}' \\\n", option.repeats ? "*" : "", option.name,
                         has_value ? "=" : "", rest);
-    if (flag.letter != 0) {
-      text += fmt::format("      '-{}{}{}' \\\n", flag.letter, has_value ? "+" : "", rest);
+    if (option.letter != 0) {
+      text += fmt::format("      '-{}{}{}' \\\n", option.letter, has_value ? "+" : "", rest);
     }
   }
   return text + fmt::format("      '*:path:{}'\n    ;;\n", zsh_action({{}, operands_of(command)}));

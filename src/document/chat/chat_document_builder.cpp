@@ -88,6 +88,15 @@ std::optional<bool> is_pair(const ChatOptions& options, const Record& record, ui
 
 class ChatDocumentBuilder::Maker {
  public:
+  // Valid until the next record.
+  struct Result {
+    std::vector<MaskedDocument> documents;
+    // Their lengths before the cut, also if the cut has dropped them.
+    std::vector<uint64_t> lengths;
+    std::optional<Drop> drop;
+    std::string problem;
+  };
+
   Maker(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder, Markers markers,
         LengthLimit limit, uint64_t memory)
       : options_(options),
@@ -99,20 +108,20 @@ class ChatDocumentBuilder::Maker {
         form_(options.definition),
         meter_(options) {}
 
-  const Outcome& make(const Record& record, const fs::path& media_folder, Tally& tally) {
-    outcome_ = {{}, {}, record.drop, record.drop ? record.problem : ""};
+  const Result& make(const Record& record, const fs::path& media_folder, Tally& tally) {
+    result_ = {{}, {}, record.drop, record.drop ? record.problem : ""};
     Tally own;
     own.records_read = 1;
     own.replaced_characters = record.replaced;
     try {
-      if (!record.drop) make_samples(record, media_folder, own);
+      if (!record.drop) make_documents(record, media_folder, own);
     } catch (const BadRecord& bad) {
-      outcome_.drop = bad.reason;
-      outcome_.problem = bad.what();
+      result_.drop = bad.reason;
+      result_.problem = bad.what();
     }
-    if (outcome_.drop) own.drop(*outcome_.drop);
+    if (result_.drop) own.drop(*result_.drop);
     tally += own;
-    return outcome_;
+    return result_;
   }
 
   void fetch_media(const Record& record, const fs::path& media_folder) {
@@ -144,7 +153,7 @@ class ChatDocumentBuilder::Maker {
     bool is_swollen = false;
   };
 
-  void make_samples(const Record& record, const fs::path& media_folder, Tally& tally) {
+  void make_documents(const Record& record, const fs::path& media_folder, Tally& tally) {
     if (!scratch_ || scratch_->is_swollen ||
         scratch_->writer.size() > kOrdinaryIds / IdWriter::kMemoryPerId) {
       scratch_.reset();
@@ -176,7 +185,7 @@ class ChatDocumentBuilder::Maker {
       }
     };
     render();
-    for (const auto& side : scratch_->sides) outcome_.lengths.push_back(remains_of(side).tokens);
+    for (const auto& side : scratch_->sides) result_.lengths.push_back(remains_of(side).tokens);
     weigh_cutoffs(tally);
 
     const uint64_t most = limit_.max.value_or(UINT32_MAX);
@@ -255,7 +264,7 @@ class ChatDocumentBuilder::Maker {
         ids += scratch_->writer.stored(segment.begin, segment.kept);
         mask.append(segment.kept, segment.is_trained ? 1 : 0);
       }
-      outcome_.samples.push_back({ids, mask, scratch_->media});
+      result_.documents.push_back({ids, mask, scratch_->media});
     }
   }
 
@@ -268,24 +277,32 @@ class ChatDocumentBuilder::Maker {
   Template form_;
   MediaMeter meter_;
   std::optional<ChatScratch> scratch_;
-  Outcome outcome_;
+  Result result_;
 };
 
-ChatDocumentBuilder::ChatDocumentBuilder(const ChatOptions& options, const Tokenizer& tokenizer,
-                                         Encoder& encoder, Markers markers, LengthLimit limit,
-                                         uint64_t memory)
-    : maker_(std::make_unique<Maker>(options, tokenizer, encoder, markers, limit, memory)) {}
+ChatDocumentBuilder::ChatDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer,
+                                         Encoder& encoder, uint64_t memory, DocumentSink& sink)
+    : rules_(rules),
+      sink_(sink),
+      maker_(std::make_unique<Maker>(rules.chat.value(), tokenizer, encoder, rules.markers,
+                                     rules.limit, memory)) {}
 
 ChatDocumentBuilder::~ChatDocumentBuilder() = default;
 
-void ChatDocumentBuilder::fetch_media(const Record& record, const fs::path& media_folder) {
-  maker_->fetch_media(record, media_folder);
+fs::path ChatDocumentBuilder::media_folder_of(std::string_view input) const {
+  return rules_.media_folder.empty() ? fs::path(input).parent_path() : rules_.media_folder;
 }
 
-const ChatDocumentBuilder::Outcome& ChatDocumentBuilder::make(const Record& record,
-                                                              const fs::path& media_folder,
-                                                              Tally& tally) {
-  return maker_->make(record, media_folder, tally);
+void ChatDocumentBuilder::prefetch(const Record& record, std::string_view input) {
+  maker_->fetch_media(record, media_folder_of(input));
+}
+
+DocumentBuilder::Outcome ChatDocumentBuilder::build(const Record& record, std::string_view input,
+                                                    Tally& tally) {
+  const Maker::Result& result = maker_->make(record, media_folder_of(input), tally);
+  sink_.note_uncut_lengths(result.lengths);
+  for (const MaskedDocument& document : result.documents) sink_.add_masked(document);
+  return {result.drop, result.problem};
 }
 
 }  // namespace tokenmill

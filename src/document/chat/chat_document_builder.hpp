@@ -1,19 +1,22 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/masked_document.hpp"
 #include "core/numbers.hpp"
 #include "document/chat/chat_options.hpp"
-#include "document/text/text_document_builder.hpp"
+#include "document/document_builder.hpp"
 
 namespace tokenmill {
 
-/// A record has media that the template does not take. Skipping it would be no cure.
+/// A record has media that the template does not take. The job fails, since the template is
+/// probably wrong.
 class WrongTemplate : public Error {
  public:
   using Error::Error;
@@ -29,34 +32,24 @@ std::optional<bool> is_pair(const ChatOptions& options, const Record& record, ui
                             std::string& complaint);
 
 /// Turns a record into a conversation's document, or into the two of a pair.
-class ChatDocumentBuilder {
+class ChatDocumentBuilder final : public DocumentBuilder {
  public:
-  /// What it takes beside the share for a large record.
+  /// What it takes, in addition to the share for a large record.
   static constexpr uint64_t kFixedMemory = 8 * kMiB;
 
-  /// It lasts until the next record.
-  struct Outcome {
-    std::vector<MaskedDocument> samples;
-    /// Their lengths before the cut, also if that has dropped them.
-    std::vector<uint64_t> lengths;
-    std::optional<Drop> drop;
-    /// For a bad record: the cause, and what to do about it.
-    std::string problem;
-  };
+  ChatDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer, Encoder& encoder,
+                      uint64_t memory, DocumentSink& sink);
+  ~ChatDocumentBuilder() override;
 
-  /// `memory` is the share for a large record. All that is given must outlive this.
-  ChatDocumentBuilder(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder,
-                      Markers markers, LengthLimit limit, uint64_t memory);
-  ~ChatDocumentBuilder();
-
-  /// Counts the record, unless it throws: MemoryShortage or WrongTemplate.
-  const Outcome& make(const Record& record, const fs::path& media_folder, Tally& tally);
-
-  /// Has the disk start on the images of a short record that `make` will be given soon.
-  void fetch_media(const Record& record, const fs::path& media_folder);
+  Outcome build(const Record& record, std::string_view input, Tally& tally) override;
+  void prefetch(const Record& record, std::string_view input) override;
 
  private:
   class Maker;
+  [[nodiscard]] fs::path media_folder_of(std::string_view input) const;
+
+  const DocumentRules& rules_;
+  DocumentSink& sink_;
   std::unique_ptr<Maker> maker_;
 };
 

@@ -1,0 +1,78 @@
+#include "commands/command.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "commands/convert.hpp"
+#include "commands/estimate.hpp"
+#include "commands/export.hpp"
+#include "commands/inspect.hpp"
+#include "commands/merge.hpp"
+#include "commands/train_tokenizer.hpp"
+#include "commands/verify.hpp"
+
+namespace tokenmill {
+
+std::span<const Command> commands() {
+  static const std::vector<Command> all = [] {
+    std::vector list{convert_command(),        estimate_command(), inspect_command(),
+                     verify_command(),         merge_command(),    export_command(),
+                     train_tokenizer_command()};
+    for (Command& command : list) {
+      command.options.push_back({.name = "help",
+                                 .type = ValueType::flag,
+                                 .help = "show this help",
+                                 .effect = Effect::none,
+                                 .letter = 'h'});
+    }
+    return list;
+  }();
+  return all;
+}
+
+Option ranks_option() {
+  return {.name = "ranks",
+          .type = ValueType::count,
+          .placeholder = "N",
+          .help = "outside a launcher, start N local ranks",
+          .effect = Effect::none,
+          .letter = 'j'};
+}
+
+Option config_option() {
+  return {.name = "config",
+          .type = ValueType::path,
+          .placeholder = "FILE",
+          .help = "read options from an INI file; the command line wins",
+          .effect = Effect::none};
+}
+
+Option json_option() {
+  return {.name = "json", .type = ValueType::flag, .help = "print JSON", .effect = Effect::none};
+}
+
+uint64_t read_ranks(const OptionValues& values) {
+  const OptionValue* value = values.find("ranks");
+  return value != nullptr ? value->count(1, 4096) : 1;
+}
+
+fs::path only_folder(std::string_view command, const OptionValues& values) {
+  if (values.operands().size() != 1)
+    throw UsageError("{0} takes one folder; usage: tokenmill {0} DIR", command);
+  return values.operands().front();
+}
+
+void set_help(OptionTable& table, std::string_view name, std::string help) {
+  std::ranges::find(table, name, &Option::name)->help = std::move(help);
+}
+
+Invocation on_leader(std::function<std::string(Console&)> run) {
+  return {[run = std::move(run)](const Context& context) {
+    std::string result;
+    context.world.on_leader([&] { result = run(context.console); });
+    return result;
+  }};
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/masked_document.hpp"
+#include "dataset/digest.hpp"
+#include "document/streaming_sink.hpp"
+
+namespace tokenmill {
+
+/// Keeps only the count and the digest of the documents.
+class DigestSink final : public StreamingSink {
+ public:
+  using StreamingSink::StreamingSink;
+
+  [[nodiscard]] uint64_t documents() const { return documents_; }
+  [[nodiscard]] Digest digest() const { return digest_; }
+
+ private:
+  void add_text(std::string_view ids) override { hasher_.add(ids); }
+  void end_text() override { add_hash(hasher_.value()); }
+  void add_masked(const MaskedDocument& document) override { add_hash(document.hash(hasher_)); }
+
+  void add_hash(uint64_t hash) {
+    digest_.add_document(hash);
+    hasher_.reset();
+    ++documents_;
+  }
+
+  Hasher hasher_;
+  Digest digest_;
+  uint64_t documents_ = 0;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,127 @@
+#include "commands/verify/input_check.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "commands/verify/digest_sink.hpp"
+#include "input/listing.hpp"
+#include "input/probe.hpp"
+#include "pipeline/memory_plan.hpp"
+#include "pipeline/saved_options.hpp"
+#include "storage/storage.hpp"
+
+namespace tokenmill {
+namespace {
+
+// The plain path is slow, so long documents are fewer.
+uint64_t default_sample(const Index& index) {
+  constexpr uint64_t kTokens = 4'000'000;
+  const uint64_t length = divide_up(index.tokens(), index.documents());
+  return std::clamp<uint64_t>(kTokens / length, 8, 2000);
+}
+
+fs::path find_input(const ShardSource& source, const std::string& path) {
+  for (const fs::path& place : {source.working_folder() / path, fs::absolute(path)}) {
+    if (try_stat_file(place)) return place;
+  }
+  throw Error("the input {} is not found; {}, or leave out --against-input", path,
+              fs::path(path).is_absolute() ? "put it back" : "verify from a folder that has it");
+}
+
+}  // namespace
+
+InputCheck::InputCheck(const Layout& layout, const Index& index, std::optional<uint64_t> sample,
+                       MemoryBudget budget)
+    : layout_(layout),
+      index_(index),
+      sample_(std::min(sample.value_or(default_sample(index)), index.documents())),
+      budget_(budget) {
+  const TokenizerSource source = TokenizerSource::find(layout.tokenizer());
+  budget_.charge(EncoderOptions::kMinCache + Encoder::kFixedMemory);  // The second encoder.
+  budget.charge(source.memory_to_load());
+  budget.check("verifying against the input");
+
+  const uint64_t before = resident_memory();
+  tokenizer_ = std::make_unique<Tokenizer>(source, read_saved_tokenizing(index.job).tokenizing);
+  trim_heap();
+  budget_.charge(saturating_sub(resident_memory(), before));
+  EncoderOptions options;
+  tuned_ = tokenizer_->make_encoder(options);
+  options.plain = true;
+  plain_ = tokenizer_->make_encoder(options);
+}
+
+uint64_t InputCheck::sampled(uint64_t step) const {
+  const uint64_t last = index_.documents() - 1;
+  const uint64_t steps = std::max<uint64_t>(sample_ - 1, 1);
+  return last / steps * step + last % steps * step / steps;
+}
+
+void InputCheck::check_shard(size_t number) {
+  const uint64_t first = index_.document_starts[number];
+  const auto is_due = [&](uint64_t end) { return step_ < sample_ && sampled(step_) < end; };
+  while (is_due(first)) ++step_;
+  if (!is_due(index_.document_starts[number + 1])) return;
+
+  const fs::path path = layout_.shard(index_.shard_begin(number));
+  const ShardReader shard(path);
+  const ShardSource source(shard);
+  for (; is_due(index_.document_starts[number + 1]); ++step_) {
+    const uint64_t document = sampled(step_) - first;
+    const Origin origin = shard.origin(document);
+    try {
+      open(source, origin.path);
+      const fs::path media = source.media_folder();
+      rules_.media_folder = media.empty() ? media : find_input(source, media);
+      if (is_as_input(shard, document, origin.position)) continue;
+    } catch (const MemoryShortage& shortage) {
+      budget_.refuse(shortage.what(), MemoryShares::spare_for(shortage.needed()));
+    }
+    throw Error(
+        "document {} in {} is not what {} gives now; if that file has changed, convert it again "
+        "with --overwrite",
+        first + document, path.string(), input_.describe({0, origin.position}));
+  }
+}
+
+void InputCheck::open(const ShardSource& source, const std::string& path) {
+  const std::string found = find_input(source, path);
+  if (reader_ && input_.path(0) == found && options_json_ == source.options_json()) return;
+
+  reader_.reset();
+  options_json_ = source.options_json();
+  const SavedOptions saved = read_saved_options(options_json_);
+  rules_ = saved.rules;
+  memory_ = MemoryShares::of(saturating_sub(budget_.spare(), rules_.fixed_memory())).records;
+  ReadOptions reading = saved.reading;
+  reading.salvage = true;  // As the conversion may have been. Lost records still show.
+  input_ = list_inputs({&found, 1}, {}, kMiB);
+  probe_inputs(input_, 0, 1, reading, memory_);
+  input_.lay_out();
+  reader_.emplace(input_, reading, memory_);
+}
+
+bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, uint64_t position) {
+  reader_->open({{0, position}, {0, position + 1}});
+  const Record* record = reader_->next();
+  if (record == nullptr) return false;
+
+  const std::pair<uint64_t, uint64_t> pieces = shard.record_of(document);
+  const auto matches = [&](Encoder& encoder) {
+    DigestSink sink(tokenizer_->vocab_size());
+    Tally ignored;
+    make_document_builder(rules_, *tokenizer_, encoder, memory_, sink)
+        ->build(*record, input_.path(0), ignored);
+    return sink.documents() == pieces.second &&
+           sink.digest() == shard.digest_of(pieces.first, pieces.second);
+  };
+  ++counts_.checked;
+  try {
+    return matches(*plain_);
+  } catch (const MemoryShortage&) {
+    ++counts_.tuned;
+    return matches(*tuned_);
+  }
+}
+
+}  // namespace tokenmill

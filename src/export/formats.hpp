@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tokenmill {
+
+struct ExportJob;
+
+struct ExportResult {
+  uint64_t documents = 0;
+  uint64_t tokens = 0;
+  /// The files or folder, for a message.
+  std::string place;
+};
+
+struct ExportFormat {
+  /// The value of --to.
+  std::string_view name;
+  /// If --output is the start of file names and not a folder: their endings, for messages.
+  std::string_view suffixes;
+  /// All ranks call it.
+  ExportResult (*write)(const ExportJob&);
+};
+
+std::span<const ExportFormat> export_formats();
+
+}  // namespace tokenmill

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "input/input_list.hpp"
+
+namespace tokenmill {
+
+[[noreturn]] inline void throw_bad_record(const InputList& inputs, Position at,
+                                          std::string_view problem) {
+  throw Error("{}: {}, or leave out such records with --bad-records skip", inputs.describe(at),
+              problem);
+}
+
+}  // namespace tokenmill

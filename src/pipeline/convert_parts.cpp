@@ -1,0 +1,151 @@
+#include "pipeline/convert_parts.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "cluster/work_stealer.hpp"
+#include "pipeline/part_converter.hpp"
+#include "report/progress_line.hpp"
+
+namespace tokenmill {
+namespace {
+
+/// Converts ranges of the work part by part, and gives up the end of its range to an idle rank.
+class ConvertWorker final : public Worker, private PartControl {
+ public:
+  ConvertWorker(const Context& context, const Pass& pass, const JobIdentity& identity,
+                const Output& output, const Work& work, WorkStealer& stealer, Committed& committed)
+      : context_(context),
+        pass_(pass),
+        identity_(identity),
+        output_(output),
+        work_(work),
+        stealer_(stealer),
+        committed_(committed) {}
+
+  void work(ByteRange range) override {
+    if (!converter_) {
+      const uint64_t bytes = std::max(range.size(), work_.plan().bytes() / context_.world.size());
+      PartControl& control = *this;
+      converter_.emplace(pass_, identity_, output_, bytes, work_.plan().part_size(), control,
+                         committed_);
+    }
+    range_ = range;
+    started_ = context_.seconds();
+    try {
+      convert_range();
+    } catch (...) {
+      converter_->wait_for_disk();
+      throw;
+    }
+    converter_->wait_for_disk();
+    stats_ = {stats_.bytes + range_.size(), context_.seconds()};
+    range_ = piece_ = {};
+  }
+
+  [[nodiscard]] uint64_t bytes_done() const override { return stats_.bytes + at() - range_.begin; }
+
+  [[nodiscard]] double spare_seconds() const override { return seconds_for(spare()); }
+
+  ByteRange give_away() override {
+    const ByteRange stolen = spare();
+    if (stolen.size() == 0) return {};
+    range_.end = stolen.begin;
+    if (stolen.begin < piece_.end) {
+      piece_.end = stolen.begin;
+      end = work_.part(piece_).end;
+    }
+    return stolen;
+  }
+
+  [[nodiscard]] RankStats stats() const { return stats_; }
+
+ private:
+  void convert_range() {
+    for (ByteRange rest = range_; rest.size() > 0; rest = {piece_.end, range_.end}) {
+      piece_ = work_.first_piece(rest);
+      const Part part = work_.part(piece_);
+      piece_byte_ = pass_.corpus.inputs.byte_of(part.begin);
+      end = part.end;
+      converter_->convert(part.begin);
+    }
+  }
+
+  void poll() override {
+    output_.check_lease();
+    stealer_.poll();
+  }
+
+  // The current position, in the work's bytes.
+  [[nodiscard]] uint64_t at() const {
+    if (piece_.size() == 0) return 0;
+    return std::min(
+        piece_.end,
+        piece_.begin +
+            saturating_sub(pass_.corpus.inputs.byte_of(converter_->reached()), piece_byte_));
+  }
+
+  // Predicted from the speed so far in this range.
+  [[nodiscard]] double seconds_for(ByteRange range) const {
+    if (range.size() == 0) return 0;
+    return (context_.seconds() - started_) * static_cast<double>(range.size()) /
+           static_cast<double>(at() - range_.begin);
+  }
+
+  // Each stolen range makes one more shard, so stealing must save 1% of the time so far.
+  [[nodiscard]] ByteRange spare() const {
+    constexpr uint64_t kMinStolen = 256 * kKiB;
+    constexpr double kMinSeconds = 0.02;
+    const ByteRange rest{at(), range_.end};
+    if (rest.size() < 2 * kMinStolen || rest.begin == range_.begin) return {};
+
+    const ByteRange stolen{work_.fair_cut(rest, converter_->reading_share()), rest.end};
+    if (stolen.size() < kMinStolen ||
+        seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100)) {
+      return {};
+    }
+    // One row of Parquet can span many bytes.
+    const bool is_begun = stolen.begin < piece_.end &&
+                          work_.part({piece_.begin, stolen.begin}).end <= converter_->reached();
+    return is_begun ? ByteRange() : stolen;
+  }
+
+  const Context& context_;
+  const Pass& pass_;
+  const JobIdentity& identity_;
+  const Output& output_;
+  const Work& work_;
+  WorkStealer& stealer_;
+  Committed& committed_;
+  std::optional<PartConverter> converter_;
+
+  ByteRange range_;
+  ByteRange piece_;          // The part of the range that is being converted now.
+  uint64_t piece_byte_ = 0;  // Where that part begins in the corpus.
+  double started_ = 0;
+  RankStats stats_;
+};
+
+}  // namespace
+
+RankStats convert_parts(const Context& context, const Pass& pass, const JobIdentity& identity,
+                        const Output& output, const Work& work, Committed& committed) {
+  const uint64_t total = pass.corpus.inputs.total_bytes();
+  const double start = context.seconds();
+  ProgressLine line(total, saturating_sub(total, work.plan().bytes()),
+                    context.console.is_terminal());
+  WorkStealer stealer(context.world, [&](uint64_t bytes) {
+    context.console.progress(line.update(bytes, context.seconds() - start));
+  });
+  ConvertWorker worker(context, pass, identity, output, work, stealer, committed);
+  try {
+    stealer.run(worker, work.range_of(context.world.rank()));
+  } catch (const SharedError&) {
+    context.console.progress(line.clear());
+    throw;
+  }
+  context.console.progress(line.clear());
+  return worker.stats();
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,85 @@
+#include "pipeline/corpus.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "document/chat/chat_document_builder.hpp"
+#include "input/probe.hpp"
+#include "input/record_reader.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Each rank has set its own shapes and the others are zeros, so a sum gives every rank all of them.
+void share_shapes(const World& world, InputList& inputs) {
+  using Words = std::array<uint64_t, sizeof(InputShape) / sizeof(uint64_t)>;
+  constexpr uint64_t kAtOnce = 16384;
+  std::vector<Words> shapes;
+  for (uint64_t first = 0; first < inputs.size() && world.size() > 1; first += kAtOnce) {
+    shapes.resize(std::min(kAtOnce, inputs.size() - first));
+    for (size_t i = 0; i < shapes.size(); ++i)
+      shapes[i] = std::bit_cast<Words>(inputs.shape(first + i));
+    world.sum(std::span(shapes.front().data(), shapes.size() * Words().size()));
+    for (size_t i = 0; i < shapes.size(); ++i)
+      inputs.set_shape(first + i, std::bit_cast<InputShape>(shapes[i]));
+  }
+}
+
+}  // namespace
+
+Corpus list_corpus(const World& world, const CorpusOptions& options, const fs::path& output,
+                   MemoryBudget& budget) {
+  Corpus corpus{options.reading, options.skip_bad_records, {}, {}};
+  corpus.view =
+      std::make_unique<InputView>(world, InputPaths{options.inputs, output}, budget, corpus.inputs);
+  trim_heap();
+  budget.charge(world.max(corpus.inputs.memory()));
+  return corpus;
+}
+
+void probe_corpus(const Context& context, Corpus& corpus, const RecordMemory& memory) {
+  const World& world = context.world;
+  InputList& inputs = corpus.inputs;
+  std::optional<std::string> warning;
+  world.together([&] {
+    memory.lend([&](uint64_t bytes) {
+      warning =
+          probe_inputs(inputs, world.share_start(inputs.size(), world.rank()),
+                       world.share_start(inputs.size(), world.rank() + 1), corpus.reading, bytes);
+    });
+  });
+  if (world.min(warning ? world.rank() : world.size()) == world.rank())
+    context.console.message(*warning);
+  share_shapes(world, inputs);
+
+  world.on_leader([&] {
+    if (const auto note = note_on_ignored(inputs)) context.console.message(*note);
+  });
+  const uint64_t listed = inputs.size();
+  inputs.lay_out();
+  corpus.ignored_files = listed - inputs.size();
+}
+
+bool holds_pairs(const Corpus& corpus, const ChatOptions& chat, uint64_t memory) {
+  const InputList& inputs = corpus.inputs;
+  constexpr int kRecordsTried = 1000;
+  RecordReader reader(inputs, corpus.reading, memory);
+  reader.open(inputs.part(0, inputs.total_bytes()));
+  std::string complaint;
+  std::string place;
+  const Record* record = nullptr;
+  for (int tried = 0; tried < kRecordsTried && (record = reader.next()) != nullptr; ++tried) {
+    if (record->drop) continue;
+    if (complaint.empty()) place = inputs.describe(record->position);
+    if (const auto answer = is_pair(chat, *record, memory, complaint)) return *answer;
+  }
+  if (!complaint.empty()) throw Error("{}: {}", place, complaint);
+  return false;
+}
+
+}  // namespace tokenmill

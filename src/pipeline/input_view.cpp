@@ -1,0 +1,123 @@
+#include "pipeline/input_view.hpp"
+
+#include <array>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "core/machine.hpp"
+#include "core/stop.hpp"
+#include "input/comparison.hpp"
+#include "input/listing.hpp"
+#include "storage/storage.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Beyond this, hosts do not list again what is plainly on a filesystem that they share.
+constexpr uint64_t kFewFiles = 1000;
+
+// A short list is made even if the limit is too low, so that the message can name all that is
+// needed.
+InputList list_beside(uint64_t held, const InputPaths& paths, const MemoryBudget& budget,
+                      const std::function<void(const Error&)>& explain = {}) {
+  try {
+    return list_inputs(paths.arguments, paths.output, saturating_sub(budget.spare(), held) + kMiB);
+  } catch (const MemoryShortage& shortage) {
+    budget.refuse(shortage.what(), held + shortage.needed());
+  } catch (const Error& error) {
+    if (explain) explain(error);
+    throw;
+  }
+}
+
+void share_list(const Group& ranks, InputList& inputs) {
+  auto [paths, entries] = std::move(inputs).release();
+  ranks.broadcast(paths);
+  ranks.broadcast(entries);
+  inputs = InputList(std::move(paths), std::move(entries));
+}
+
+// Equal for ranks that find the same files under the arguments and some of the leader's paths.
+uint64_t view_key(const World& world, const InputPaths& paths, const InputList& inputs) {
+  constexpr uint64_t kFilesTried = 32;
+  Hasher anywhere;
+  Hasher on_host;
+  const auto look_at = [&](const std::string& path) {
+    const FileStatus status = try_stat_file(path).value_or(FileStatus());
+    const FileStamp stamp = status.kind == FileStatus::Kind::file ? status.stamp : FileStamp();
+    const std::array<uint64_t, 4> facts{hash_bytes(path), status.inode, stamp.size,
+                                        stamp.modified_ns};
+    const std::array<uint64_t, 3> place{world.host(), status.device, anywhere.value()};
+    anywhere.add(bytes_of(std::span<const uint64_t>(facts)));
+    on_host.add(bytes_of(std::span<const uint64_t>(place)));
+  };
+  const std::vector<std::string>& arguments = paths.arguments;
+  for (size_t i = 0; i < arguments.size(); i += divide_up(arguments.size(), kFilesTried)) {
+    look_at(arguments[i]);
+  }
+  for (uint64_t i = 0; i < inputs.size(); i += divide_up(inputs.size(), kFilesTried)) {
+    look_at(std::string(inputs.path(i)));
+  }
+  look_at(".");
+
+  const uint64_t own = on_host.value() ^ anywhere.value();
+  const uint64_t leaders_own = world.from_leader(own);
+  const bool is_shared = world.from_leader(anywhere.value()) == anywhere.value();
+  return is_shared && inputs.size() > kFewFiles ? leaders_own : own;
+}
+
+[[noreturn]] void throw_other_inputs(const World& world, const std::string& difference) {
+  throw Error(
+      "the hosts see different inputs: compared with rank 0, rank {} on {} {}; give every host all "
+      "of the same files (on SageMaker, FullyReplicated), or convert each host's files alone and "
+      "merge the datasets",
+      world.rank(), host_name(), difference);
+}
+
+InputList list_again(const World& world, const InputPaths& paths, const MemoryBudget& budget,
+                     const InputList& leaders, std::span<const Extent> spots) {
+  InputList own = list_beside(leaders.memory(), paths, budget, [&](const Error& error) {
+    throw_other_inputs(world, fmt::format("cannot list them ({})", error.what()));
+  });
+  if (const auto difference = difference_between(own, leaders)) {
+    throw_other_inputs(world, *difference);
+  }
+  ExtentChecker checker(own);
+  for (const Extent& spot : spots) {
+    if (checker.is_unchanged(spot)) continue;
+    throw_other_inputs(world, fmt::format("has other bytes in {}", own.path(spot.input)));
+  }
+  return own;
+}
+
+}  // namespace
+
+InputView::InputView(const World& world, const InputPaths& paths, const MemoryBudget& budget,
+                     InputList& inputs) {
+  world.on_leader([&] { inputs = list_beside(0, paths, budget); });
+  share_list(world, inputs);
+  ranks_ = std::make_unique<Group>(world, world.size() > 1 ? view_key(world, paths, inputs) : 0);
+  if (ranks_->size() == world.size()) return;
+
+  std::vector<Extent> spots;
+  world.on_leader([&] { spots = spot_checks(inputs); });
+  world.broadcast(spots);
+  world.together([&] {
+    if (!ranks_->is_leader() || world.is_leader()) return;
+    inputs = list_again(world, paths, budget, inputs, spots);
+  });
+  share_list(*ranks_, inputs);
+}
+
+// A file that is gone was read as it was listed, and its owner may have needed the space.
+void InputView::check_unchanged(const InputList& inputs) const {
+  const uint64_t last = ranks_->share_start(inputs.size(), ranks_->rank() + 1);
+  for (uint64_t input = ranks_->share_start(inputs.size(), ranks_->rank()); input < last; ++input) {
+    throw_if_stop_requested();
+    if (const auto status = try_stat_file(inputs.path(input)))
+      inputs.check_stamp(input, status->stamp);
+  }
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,174 @@
+#include "pipeline/part_converter.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "checkpoint/shard_source.hpp"
+#include "core/stop.hpp"
+#include "document/chat/chat_document_builder.hpp"
+#include "pipeline/bad_record.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr uint64_t kBytesBetweenPolls = 128 * kKiB;
+constexpr uint64_t kOneTimedIn = 7;  // Reading the clock for every short record would show.
+
+// If records are split, half of the share is kept for a shard's last record.
+uint64_t documents_in_shard(const DocumentRules& rules, const MemoryShares& shares) {
+  return shares.shard_documents / (rules.limit.overlong == Overlong::split ? 2 : 1);
+}
+
+ShardWriter::Content content_of(const DocumentRules& rules) {
+  using enum ShardWriter::Content;
+  if (!rules.chat) return ids;
+  return rules.has_media() ? masks_and_media : masks;
+}
+
+}  // namespace
+
+PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, const Output& output,
+                             uint64_t bytes, uint64_t part_size, PartControl& control,
+                             Committed& committed)
+    : inputs_(pass.corpus.inputs),
+      skip_bad_records_(pass.corpus.skip_bad_records),
+      rules_(pass.model.rules),
+      identity_(identity),
+      memory_(pass.memory.budget(), *pass.model.tokenizer),
+      control_(control),
+      committed_(committed),
+      shares_(pass.memory.shares()),
+      max_inputs_(max_inputs_in_shard(inputs_)),
+      longest_shard_(part_size + part_size / 2),
+      reader_(inputs_, pass.corpus.reading, shares_.records),
+      batch_(reader_, media_fetcher()),
+      encoder_(pass.model.make_encoder(shares_.cache_for(bytes))),
+      writer_(output.layout(), identity.fingerprint(),
+              id_bytes_for(pass.model.tokenizer->vocab_size()), documents_in_shard(rules_, shares_),
+              content_of(rules_), output.options().compression),
+      builder_(
+          make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records, *this)) {
+  reader_.set_poll([this] { control_.poll(); });
+}
+
+std::function<void(const Record&)> PartConverter::media_fetcher() {
+  if (!rules_.has_media()) return {};
+  return [this](const Record& record) {
+    builder_->prefetch(record, inputs_.path(record.position.input));
+  };
+}
+
+void PartConverter::convert(Position begin) {
+  for (reached_ = inputs_.start_at(begin); reached_ < control_.end;) {
+    write_shard();
+    reached_ = inputs_.start_at(reached_);
+    control_.poll();
+  }
+}
+
+double PartConverter::reading_share() const {
+  if (whole_time_.count() == 0) return 0.5;
+  return std::chrono::duration<double>(reading_time_) / whole_time_;
+}
+
+// Commits a shard with as much of the part as one holds.
+void PartConverter::write_shard() {
+  const Position begin = reached_;
+  const Position limit = inputs_.end_of(std::min(begin.input + max_inputs_, inputs_.size()) - 1);
+  batch_.open({begin, std::min(control_.end, limit)});
+  writer_.begin(begin);
+
+  Tally tally;
+  try {
+    reached_ = write_records(begin, limit, tally);
+  } catch (const Stopped&) {
+    if (reached_ > begin) commit({begin, reached_}, tally);
+    throw;
+  }
+  commit({begin, reached_}, tally);
+}
+
+// Returns where the shard ends.
+Position PartConverter::write_records(Position begin, Position limit, Tally& tally) {
+  uint64_t until_poll = kBytesBetweenPolls;
+  for (uint64_t count = 1;; ++count) {
+    // Never the first, which may come after a long way up to it.
+    const bool is_timed = count % kOneTimedIn == 0;
+    const auto now = [&] { return is_timed ? Clock::now() : Clock::time_point(); };
+    const Clock::time_point started = now();
+    const Record* record = next_record();
+    if (record == nullptr || is_past_end(*record)) return std::min(control_.end, limit);
+    reading_time_ += now() - started;
+    write_record(*record, tally);
+    whole_time_ += now() - started;
+
+    const Position at = record->position;
+    reached_ = ends_file(*record) ? inputs_.end_of(at.input) : Position{at.input, at.offset + 1};
+    // A file that unpacks to more than was thought still gives shards of the usual size.
+    const uint64_t read = at.offset - (at.input == begin.input ? begin.offset : 0);
+    // With records read ahead, the next shard would have to read its file again up to them.
+    if (!batch_.is_ahead() && (writer_.full() || read > longest_shard_)) {
+      return reached_;
+    }
+    // A conversation's media may take long to open, however short it is.
+    if ((until_poll = saturating_sub(until_poll, record->text.size() + 16)) == 0 || rules_.chat) {
+      control_.poll();
+      until_poll = kBytesBetweenPolls;
+    }
+  }
+}
+
+const Record* PartConverter::next_record() {
+  try {
+    return batch_.next();
+  } catch (const MemoryShortage& shortage) {
+    memory_.refuse(shortage);
+  }
+}
+
+// Damage in a sequential file stands for all the rest of it.
+bool PartConverter::ends_file(const Record& record) const {
+  return record.drop == Drop("damaged") && inputs_.shape(record.position.input).is_sequential;
+}
+
+// The reader knows only the end that the part had at first.
+bool PartConverter::is_past_end(const Record& record) const {
+  return ends_file(record) ? inputs_.end_of(record.position.input) > control_.end
+                           : record.position >= control_.end;
+}
+
+void PartConverter::write_record(const Record& record, Tally& tally) {
+  origin_ = record.position;
+  try {
+    const auto [drop, problem] = builder_->build(record, inputs_.path(origin_.input), tally);
+    if (drop) reject_if_bad(*drop, problem);
+  } catch (const MemoryShortage& shortage) {
+    memory_.refuse(shortage, inputs_.describe(origin_) + ": ");
+  } catch (const TooManyPieces&) {
+    throw Error(
+        "{}: the record splits into more documents than a shard holds; raise --max-length or "
+        "--memory-limit",
+        inputs_.describe(origin_));
+  } catch (const WrongTemplate& error) {
+    throw Error("{}: {}", inputs_.describe(origin_), error.what());
+  }
+}
+
+void PartConverter::reject_if_bad(Drop drop, std::string_view problem) {
+  if (!is_bad_record(drop) && drop != Drop("damaged")) return;
+  if (is_bad_record(drop) && !skip_bad_records_) throw_bad_record(inputs_, origin_, problem);
+  writer_.reject(inputs_.path(origin_.input), origin_.offset, drop, problem);
+}
+
+void PartConverter::commit(const Part& part, const Tally& tally) {
+  const ShardSource source(identity_.options_json(), rules_.media_folder, inputs_, part,
+                           reader_.close());
+  std::vector<Array> arrays = source.arrays();
+  for (Array& array : uncut_.arrays()) arrays.push_back(std::move(array));
+  committed_.shards.push_back(writer_.commit(part.end, tally, arrays, committed_.histogram));
+  committed_.tally += tally;
+  committed_.uncut.add(std::exchange(uncut_, {}));
+}
+
+}  // namespace tokenmill

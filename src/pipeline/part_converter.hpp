@@ -1,0 +1,98 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "checkpoint/committed.hpp"
+#include "checkpoint/job_identity.hpp"
+#include "dataset/shard_writer.hpp"
+#include "document/document_builder.hpp"
+#include "input/record_reader.hpp"
+#include "pipeline/memory_plan.hpp"
+#include "pipeline/output.hpp"
+#include "pipeline/pass.hpp"
+#include "pipeline/record_batch.hpp"
+
+namespace tokenmill {
+
+/// How the caller stays in charge while a part is converted.
+class PartControl {
+ public:
+  virtual ~PartControl() = default;
+
+  /// Called every few milliseconds, also during a long read. It may move `end` back, to leave the
+  /// later records to another rank. If it throws Stopped, the records so far are still committed.
+  virtual void poll() = 0;
+
+  /// Where the part ends. It must stay past PartConverter::reached.
+  Position end;
+};
+
+/// Converts parts of the corpus into shards, on one rank.
+class PartConverter final : private DocumentSink {
+ public:
+  /// `bytes` is about how much it will convert in all.
+  PartConverter(const Pass& pass, const JobIdentity& identity, const Output& output, uint64_t bytes,
+                uint64_t part_size, PartControl& control, Committed& committed);
+
+  /// Converts the records from `begin` to the control's `end`.
+  void convert(Position begin);
+  /// Must follow the last `convert`, also one that throws.
+  void wait_for_disk() { writer_.wait_for_disk(); }
+
+  /// During `convert`: all records before this are done.
+  [[nodiscard]] Position reached() const { return reached_; }
+  /// How much of the time goes into reading, in files that must be read up to a range.
+  [[nodiscard]] double reading_share() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::function<void(const Record&)> media_fetcher();
+  void write_shard();
+  Position write_records(Position begin, Position limit, Tally& tally);
+  const Record* next_record();
+  [[nodiscard]] bool ends_file(const Record& record) const;
+  [[nodiscard]] bool is_past_end(const Record& record) const;
+  void write_record(const Record& record, Tally& tally);
+  void reject_if_bad(Drop drop, std::string_view problem);
+  void commit(const Part& part, const Tally& tally);
+
+  TokenSink& ids() override { return writer_; }
+  void end_document() override { writer_.end_document(origin_, inputs_.path(origin_.input)); }
+  void abandon_document() override { writer_.abandon_document(); }
+  void add_masked(const MaskedDocument& document) override {
+    writer_.add_masked(document, origin_, inputs_.path(origin_.input));
+  }
+  void note_uncut_lengths(std::span<const uint64_t> lengths) override {
+    uncut_.add(lengths, origin_);
+  }
+
+  const InputList& inputs_;
+  bool skip_bad_records_;
+  const DocumentRules& rules_;
+  const JobIdentity& identity_;
+  RecordMemory memory_;
+  PartControl& control_;
+  Committed& committed_;
+  MemoryShares shares_;
+  uint64_t max_inputs_;
+  uint64_t longest_shard_;
+  RecordReader reader_;
+  RecordBatch batch_;
+  std::unique_ptr<Encoder> encoder_;
+  ShardWriter writer_;
+  std::unique_ptr<DocumentBuilder> builder_;
+  UncutLengths uncut_;  // Of the open shard.
+
+  Position reached_;
+  Position origin_;  // Of the record being written.
+  Clock::duration reading_time_{};
+  Clock::duration whole_time_{};
+};
+
+}  // namespace tokenmill

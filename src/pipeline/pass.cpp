@@ -1,0 +1,61 @@
+#include "pipeline/pass.hpp"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "input/probe.hpp"
+#include "pipeline/saved_options.hpp"
+
+namespace tokenmill {
+
+Pass prepare_pass(const Context& context, const PassOptions& options) {
+  const World& world = context.world;
+  MemoryPlan memory(starting_budget(world, options.memory_limit));
+  memory.budget().charge(memory_for(options.output.compression));
+
+  // All large charges come before the first check, so that the limit which it names is enough.
+  const ModelSource source = find_model(world, options.model, memory.budget());
+  Corpus corpus = list_corpus(world, options.corpus, options.output.folder, memory.budget());
+  memory.charge_for_index(world, corpus.inputs, corpus.inputs.file_bytes(),
+                          options.output.part_size);
+  Model model = load_model(world, options.model, source, memory.budget());
+
+  const RecordMemory records(memory.budget(), *model.tokenizer);
+  probe_corpus(context, corpus, records);
+  memory.charge_for_index(world, corpus.inputs, corpus.inputs.total_bytes(),
+                          options.output.part_size);
+  world.on_leader([&] {
+    records.lend([&](uint64_t bytes) { check_field(corpus.inputs, corpus.reading, bytes); });
+  });
+  if (std::optional<ChatOptions>& chat = model.rules.chat) {
+    bool has_pairs = false;
+    world.on_leader([&] {
+      records.lend([&](uint64_t bytes) { has_pairs = holds_pairs(corpus, *chat, bytes); });
+    });
+    chat->is_preference = chat->is_preference.value_or(world.max(has_pairs ? 1 : 0) != 0);
+  }
+  return {memory, std::move(corpus), std::move(model)};
+}
+
+JobIdentity agree_on_identity(const World& world, const PassOptions& options, const Pass& pass) {
+  const TokenizerFile& file = pass.model.tokenizer->files().front();
+  std::string own;
+  world.together([&] {
+    own = options_json({file.hash, options.model.tokenizing, pass.corpus.reading, pass.model.rules},
+                       options.recorded);
+  });
+  std::string leaders = own;
+  world.broadcast(leaders);
+  std::optional<JobIdentity> identity;
+  world.together([&] {
+    if (own != leaders) {
+      throw Error("{} differs between rank 0 and rank {}; give every host the same file",
+                  file.path.string(), world.rank());
+    }
+    identity.emplace(own, pass.corpus.inputs);
+  });
+  return identity.value();
+}
+
+}  // namespace tokenmill

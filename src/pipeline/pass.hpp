@@ -1,0 +1,23 @@
+#pragma once
+
+#include "checkpoint/job_identity.hpp"
+#include "pipeline/corpus.hpp"
+#include "pipeline/model.hpp"
+#include "pipeline/pass_options.hpp"
+
+namespace tokenmill {
+
+/// What every rank knows before a pass over the corpus.
+struct Pass {
+  MemoryPlan memory;
+  Corpus corpus;
+  Model model;
+};
+
+/// Checks all that can be checked beforehand, and writes nothing. All ranks call it.
+Pass prepare_pass(const Context& context, const PassOptions& options);
+
+/// Throws unless all ranks have the same tokenizer. `pass` must outlive the result.
+JobIdentity agree_on_identity(const World& world, const PassOptions& options, const Pass& pass);
+
+}  // namespace tokenmill

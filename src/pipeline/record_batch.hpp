@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "input/record_reader.hpp"
+
+namespace tokenmill {
+
+/// Reads a few records ahead, so that the disk can fetch their media all at once. One at a time,
+/// headers that are not in the page cache take several times as long as all the rest.
+class RecordBatch {
+ public:
+  /// `prefetch` is given each short record before any of its batch is given out. Without it, no
+  /// record is read ahead.
+  RecordBatch(RecordReader& reader, std::function<void(const Record&)> prefetch)
+      : reader_(reader), prefetch_(std::move(prefetch)) {
+    texts_.resize(prefetch_ ? kMaxRecords : 0);
+  }
+
+  void open(const Part& part) {
+    reader_.open(part);
+    records_.clear();
+    next_ = 0;
+  }
+
+  /// Whether the reader has gone past the last record given out.
+  [[nodiscard]] bool is_ahead() const { return next_ < records_.size(); }
+
+  const Record* next() {
+    if (!prefetch_) return reader_.next();
+    if (!is_ahead()) fill();
+    return is_ahead() ? &records_[next_++] : nullptr;
+  }
+
+ private:
+  static constexpr size_t kMaxRecords = 64;
+  static constexpr size_t kLongestCopied = 8 * kKiB;
+
+  // A long record is not copied, and so must be the last that the reader has given.
+  void fill() {
+    records_.clear();
+    next_ = 0;
+    for (const Record* record = nullptr;
+         records_.size() < kMaxRecords && (record = reader_.next()) != nullptr;) {
+      Record& held = records_.emplace_back(*record);
+      if (held.drop || held.text.size() > kLongestCopied) return;
+      held.text = texts_[records_.size() - 1].assign(held.text);
+      prefetch_(held);
+    }
+  }
+
+  RecordReader& reader_;
+  std::function<void(const Record&)> prefetch_;
+  std::vector<Record> records_;
+  std::vector<std::string> texts_;
+  size_t next_ = 0;
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "document/chat/chat_document_builder.hpp"
+#include "document/streaming_sink.hpp"
+#include "pipeline/corpus_sample.hpp"
+
+namespace tokenmill {
+
+/// Finds out what one record at a time would become.
+class RecordMeter final : private StreamingSink {
+ public:
+  RecordMeter(const Pass& pass, Compression compression, Encoder& encoder, CorpusSample& sample)
+      : StreamingSink(pass.model.tokenizer->vocab_size()),
+        inputs_(pass.corpus.inputs),
+        model_(pass.model),
+        memory_(pass.memory.budget(), *model_.tokenizer),
+        is_compressed_(compression != Compression::none),
+        sample_(sample),
+        builder_(make_document_builder(model_.rules, *model_.tokenizer, encoder,
+                                       pass.memory.shares().records, *this)) {}
+
+  /// Encodes a record, and notes in the sample what is seen of it.
+  void measure(const Record& record) {
+    constexpr size_t kProblemsKept = 3;
+    const std::string_view path = inputs_.path(record.position.input);
+    own_ = {};
+    Tally tally;
+    try {
+      const std::string_view problem = builder_->build(record, path, tally).problem;
+      if (tally.bad_records() > 0 && sample_.problems.size() < kProblemsKept) {
+        sample_.problems.push_back(
+            fmt::format("{}: {}", inputs_.describe(record.position), problem));
+      }
+    } catch (const MemoryShortage& shortage) {
+      memory_.refuse(shortage, inputs_.describe(record.position) + ": ");
+    } catch (const WrongTemplate& error) {
+      throw Error("{}: {}", inputs_.describe(record.position), error.what());
+    }
+    own_.bad_records = static_cast<double>(tally.bad_records());
+    own_.dropped_records = static_cast<double>(tally.records_dropped());
+    sample_.seen += tally;
+    sample_.record_memory =
+        std::max(sample_.record_memory,
+                 record.memory + model_.tokenizer->memory_to_encode(record.text.size()));
+    if (sample_.example_length > 0 && sample_.example.origin.path.empty()) {
+      sample_.example.origin = {std::string(path), record.position.offset};
+    }
+  }
+
+  /// Of the last record.
+  [[nodiscard]] const Yield& yield() const { return own_; }
+
+  /// Call it once, after the last record.
+  void find_compression() {
+    for (Compressor* compressor : {&ids_, &masks_}) compressor->compress();
+    sample_.stored_per_token =
+        static_cast<double>(id_bytes()) * ids_.ratio() + (model_.rules.chat ? masks_.ratio() : 0);
+  }
+
+ private:
+  // Compresses what it is given, a chunk at a time.
+  struct Compressor {
+    void add(std::string_view bytes) {
+      held += bytes;
+      if (held.size() >= 64 * kKiB * width) compress();
+    }
+
+    // A chunk that is far from full is mostly padding.
+    void compress() {
+      if (held.empty() || (given > 0 && held.size() < 64 * kKiB * width)) return;
+      held.resize(std::min<size_t>(held.size(), 64 * kKiB * width));
+      given += held.size();
+      stored += compressed_size(held, width);
+      held.clear();
+    }
+
+    [[nodiscard]] double ratio() const {
+      return given == 0 ? 1 : static_cast<double>(stored) / static_cast<double>(given);
+    }
+
+    size_t width;
+    std::string held{};
+    uint64_t given = 0;
+    uint64_t stored = 0;
+  };
+
+  void add_text(std::string_view ids) override {
+    constexpr size_t kTextShown = 200;
+    take_ids(ids, kTextShown);
+  }
+
+  void end_text() override {
+    if (sample_.example_length == 0) sample_.example_length = length_;
+    own_.add_document(std::exchange(length_, 0));
+  }
+
+  void add_masked(const MaskedDocument& document) override {
+    constexpr size_t kChatShown = 4096;
+    take_ids(document.ids, kChatShown);
+    if (is_compressed_) masks_.add(document.mask);
+    if (sample_.example_length == 0) {
+      const std::string_view mask = document.mask.substr(0, kChatShown);
+      sample_.example.mask.assign(mask.begin(), mask.end());
+      sample_.example.media.assign(document.media.begin(), document.media.end());
+    }
+    for (const Media& file : document.media) {
+      own_.media_bytes += static_cast<double>(file.path.size() + sizeof(file.grid) + 1);
+    }
+    end_text();
+  }
+
+  void take_ids(std::string_view ids, size_t shown) {
+    length_ += ids.size() / id_bytes();
+    if (is_compressed_) ids_.add(ids);
+    std::vector<TokenId>& example = sample_.example.ids;
+    for (; sample_.example_length == 0 && !ids.empty() && example.size() < shown;
+         ids.remove_prefix(id_bytes())) {
+      std::memcpy(&example.emplace_back(), ids.data(), id_bytes());
+    }
+  }
+
+  const InputList& inputs_;
+  const Model& model_;
+  RecordMemory memory_;
+  bool is_compressed_;
+  CorpusSample& sample_;
+  std::unique_ptr<DocumentBuilder> builder_;
+  Yield own_;
+  uint64_t length_ = 0;
+  Compressor ids_{id_bytes()};
+  Compressor masks_{1};
+};
+
+}  // namespace tokenmill

@@ -1,0 +1,108 @@
+"""The same commands, run by the first release and by this build."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from chat_models import make_model
+from chat_records import CONVERSATIONS, PAIRS, WITH_TOOLS, sharegpt
+from harness import ROOT, faults, write_jsonl
+from PIL import Image
+from reader import digest_in
+from test_read_errors import content_of
+
+pytestmark = pytest.mark.long
+
+COMMIT = "81b219b"
+CHATS = {
+    "chats": ("qwen3", CONVERSATIONS + WITH_TOOLS),
+    "pairs": ("llama3", PAIRS),
+    "images": ("qwen2_vl", [sharegpt("human: <image>q", "gpt: a", images=["a.png"])]),
+}
+
+
+@pytest.fixture(scope="module")
+def release():
+    """Built from the history, unless TOKENMILL_RELEASE names the program."""
+    if "TOKENMILL_RELEASE" in os.environ:
+        return Path(os.environ["TOKENMILL_RELEASE"])
+    folder = ROOT / "build/release"
+    if not folder.exists():
+        subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
+    subprocess.run(["git", "checkout", "--quiet", COMMIT], cwd=folder, check=True)
+    subprocess.run([folder / "scripts/build.sh"], check=True)
+    return folder / "build/tokenmill"
+
+
+@pytest.fixture(params=["text", *CHATS])
+def job(request, tool, texts):
+    """The arguments of convert, but for the output."""
+    corpus = tool.folder / "corpus.jsonl"
+    if request.param == "text":
+        write_jsonl(corpus, texts)
+        return ["convert", corpus, "--tokenizer", tool.model, "--part-size", "64K"]
+    template, records = CHATS[request.param]
+    Image.new("RGB", (140, 70)).save(tool.folder / "a.png")
+    corpus.write_text("".join(json.dumps(record) + "\n" for record in records * 40))
+    model = make_model(tool.folder / "model", template)
+    return ["convert", corpus, "--tokenizer", model, "--template", template, "--part-size", "1K"]
+
+
+def run(program, tool, *arguments, wrapper=()):
+    words = map(str, [*wrapper, program, *arguments])
+    return subprocess.run(list(words), cwd=tool.folder, capture_output=True, text=True)
+
+
+def test_digests_reports_exports_and_statuses_are_the_same(release, tool, job):
+    assert run(release, tool, *job, "--output", "old").returncode == 0
+    tool.run(*job, "--output", "new")
+    old, new = tool.folder / "old", tool.folder / "new"
+    assert digest_in(new) == digest_in(old)
+    assert (new / "job.jsonl").read_bytes() == (old / "job.jsonl").read_bytes()
+    reports = [json.loads((folder / "report.json").read_text()) for folder in (old, new)]
+    assert reports[0].keys() <= reports[1].keys()
+
+    for target in ("megatron", "cerebras"):
+        export = ["export", "old", "--to", target, "--shuffle", "--output"]
+        status = run(release, tool, *export, f"theirs/{target}").returncode
+        tool.run(*export, f"ours/{target}", status=status)
+    theirs, ours = (content_of(tool.folder / name) for name in ("theirs", "ours"))
+    assert {p.name: data for p, data in ours.items()} == {p.name: d for p, d in theirs.items()}
+
+    for command in (
+        ["inspect", "old", "--document", 1, "--json"],
+        ["inspect", "old", "--document", 10**9],
+        ["verify", "old", "--against-input"],
+        [*job, "--output", "old", "--max-length", 50],
+        [*job, "--output", "old", "--overlong", "drop"],
+    ):
+        expected = run(release, tool, *command)
+        assert tool.run(*command, status=expected.returncode).stdout == expected.stdout
+
+    estimate = ["estimate", *job[1:], "--json"]
+    expected = json.loads(run(release, tool, *estimate).stdout)
+    found = json.loads(tool.run(*estimate).stdout)
+    for key in expected.keys() - {"memory_bytes", "seconds_by_ranks"}:
+        assert found[key] == expected[key]
+
+
+def test_a_finished_dataset_is_left_untouched(release, tool, job):
+    assert run(release, tool, *job, "--output", tool.output).returncode == 0
+    before = content_of(tool.output)
+    assert "nothing is left to do" in tool.run(*job, "--output", tool.output).stderr
+    assert content_of(tool.output) == before
+
+
+def test_an_unfinished_dataset_resumes(release, tool, job):
+    assert run(release, tool, *job, "--output", tool.output).returncode == 0
+    digest = digest_in(tool.output)
+    shutil.rmtree(tool.output)
+    killer = faults(path=tool.output / "shards", fault="rename 3 kill")
+    assert run(release, tool, *job, "--output", tool.output, wrapper=killer).returncode == -9
+    tool.run(*job, "--output", tool.output)
+    assert tool.report()["parts_reused"] == 2
+    assert digest_in(tool.output) == digest
+    assert not list(tool.output.rglob("*.partial"))
