@@ -5,6 +5,7 @@
 #   --deb       also makes the Debian packages, in build/packages
 #   --sanitize  builds four modules' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
+# TOKENMILL_CMAKE_FLAGS goes to cmake, such as -DTOKENMILL_PARQUET=OFF or -DTOKENMILL_VIDEO=OFF.
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
 # time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
 set -euo pipefail
@@ -18,6 +19,7 @@ packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-de
   libzstd-dev libavformat-dev)
 folder=$root/build
 targets=(tokenmill)
+read -ra extra <<<"${TOKENMILL_CMAKE_FLAGS:-}"
 settings=("-DTOKENMILL_WERROR=${CI:+ON}")
 
 case ${1:-} in
@@ -47,12 +49,14 @@ case ${1:-} in
 esac
 
 install_packages "${packages[@]}"
-if [[ -z ${TOKENMILL_NO_INSTALL:-} && $folder == "$root/build" ]]; then
+if [[ $folder != "$root/build" ]]; then
+  settings+=(-DTOKENMILL_PARQUET=OFF)
+elif [[ -z ${TOKENMILL_NO_INSTALL:-} ]]; then
   install_python_packages "$root/scripts/arrow-requirements.txt"
   settings+=("-DTOKENMILL_PYARROW=$(pyarrow_folder)")
 fi
 [[ ! -L $folder/tokenmill ]] || rm "$folder/tokenmill" # Left by --conda.
 [[ -e $folder/CMakeCache.txt ]] || settings+=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
-cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" >/dev/null
+cmake -S "$root" -B "$folder" --log-level=WARNING "${settings[@]}" "${extra[@]}" >/dev/null
 cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
   --target "${targets[@]}" >&2

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the formatters and linters on all code, and compiles the tuned encoder for arm64.
+# Runs the formatters and linters on all code, and checks that each file compiles alone and that the
+# tuned encoder compiles for arm64.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "$0")/lib/packages.sh"
@@ -26,6 +27,14 @@ build/venv/bin/ruff format --check
 
 echo "mypy"
 build/venv/bin/mypy
+
+# A unity build hides a missing include, so each source is also compiled alone.
+echo "each file alone"
+cmake -S . -B build/alone -G Ninja --log-level=WARNING -DTOKENMILL_TESTS=ON -DTOKENMILL_FUZZ=ON \
+  -DTOKENMILL_PYARROW="$(pyarrow_folder)" >/dev/null
+build/venv/bin/python -c 'import json, sys
+for entry in json.load(sys.stdin): print(entry["command"], "-fsyntax-only", end="\0")' \
+  <build/alone/compile_commands.json | xargs -0 -n 1 -P "$(nproc)" bash -c
 
 # Much of clang-tidy's time goes into parsing headers, so it reads each module as one file. Its
 # analyzer follows the included sources only if that file's path has this word in it.

@@ -19,7 +19,6 @@ export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig:$prefix/shar
 unset CFLAGS CXXFLAGS LDFLAGS LD_LIBRARY_PATH
 cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON \
   -DCMAKE_C_COMPILER="$prefix/bin/gcc" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
-  -DCMAKE_PREFIX_PATH="$prefix" -DMPI_HOME="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib" \
-  -DCMAKE_REQUIRE_FIND_PACKAGE_Parquet=ON >/dev/null
+  -DCMAKE_PREFIX_PATH="$prefix" -DMPI_HOME="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib" >/dev/null
 cmake --build "$folder" --parallel "$(nproc)" --target tokenmill >&2
 ln -sf conda/tokenmill "$root/build/tokenmill"

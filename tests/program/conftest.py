@@ -12,6 +12,7 @@ Large = namedtuple("Large", "path digest")
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the tests that take minutes")
+    parser.addoption("--sanitize", action="store_true", help="for scripts/test.sh")
     parser.addoption("--cluster", action="store_true", help="also run the tests that need root")
     parser.addoption("--llama-factory", action="store_true", help="also compare with the real one")
     parser.addoption("--trainers", action="store_true", help="also train, with PyTorch")
