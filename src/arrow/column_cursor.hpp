@@ -1,5 +1,8 @@
 #pragma once
 
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
 
 #include <array>
@@ -9,12 +12,18 @@
 
 namespace tokenmill {
 
-using Value = ParquetFile::Value;
+inline FieldValue::Type value_type_of(const arrow::DataType& type) {
+  using enum FieldValue::Type;
+  if (type.id() == arrow::Type::BOOL) return boolean;
+  if (arrow::is_integer(type.id())) return integer;
+  if (arrow::is_floating(type.id())) return real;
+  return arrow::is_string(type.id()) ? string : bytes;
+}
 
 /// A leaf of the schema, and the element wanted of each list above it.
 struct Leaf {
-  int column = -1;
-  std::vector<int64_t> indices;
+  const parquet::arrow::SchemaField* field = nullptr;
+  std::vector<uint64_t> indices = {};
   int16_t in_list = 0;  // From this definition level on, the innermost list has the element.
 };
 
@@ -25,17 +34,19 @@ class ColumnCursor {
       : leaf_(leaf),
         pool_(pool),
         reader_(std::move(reader)),
+        type_(value_type_of(*leaf.field->field->type())),
         defined_(reader_->descr()->max_definition_level()),
         indices_(leaf.indices.size()) {}
 
-  Value next_row() {
+  /// The wanted element of the next row. Unset if a list is too short.
+  std::optional<FieldValue> next_row() {
     if (leaf_.indices.empty()) return take();
-    Value found;
+    std::optional<FieldValue> found;
     std::fill(indices_.begin(), indices_.end(), 0);
     for (;;) {
-      const Value value = take();
+      const std::optional<FieldValue> value = take();
       // The end of the row may show only on the next page.
-      if (indices_ == leaf_.indices) found = {value.kind, keep(value.text)};
+      if (value && indices_ == leaf_.indices) found = {value->type, {}, keep(value->text)};
       if (!has_level() || repetitions_[level_] == 0) return found;
       const auto depth = static_cast<size_t>(repetitions_[level_]);
       ++indices_.at(depth - 1);
@@ -50,19 +61,26 @@ class ColumnCursor {
   }
   int16_t repetition() { return has_level() ? repetitions_[level_] : int16_t{0}; }
 
-  /// Anything but a string is given as JSON writes it.
-  Value take() {
+  /// The next value, whose text lasts until the next call.
+  std::optional<FieldValue> take() {
     const int16_t defined = definition();
     ++level_;
-    if (defined < defined_) {
-      return {defined < leaf_.in_list ? Value::Kind::missing : Value::Kind::null, {}};
-    }
-    const size_t at = value_++;
+    if (defined < leaf_.in_list) return {};
+    if (defined < defined_) return FieldValue();
+    const std::string_view text = text_at(value_++);
+    const bool is_finite = type_ != FieldValue::Type::real || text.find('n') == text.npos;
+    return is_finite ? FieldValue{type_, {}, text} : FieldValue();
+  }
+
+ private:
+  static constexpr int64_t kBatch = 32;
+
+  std::string_view text_at(size_t at) {
     switch (reader_->type()) {
       case parquet::Type::BYTE_ARRAY:
-        return {Value::Kind::text, std::string_view(texts_[at])};
+        return std::string_view(texts_[at]);
       case parquet::Type::BOOLEAN:
-        return {Value::Kind::text, flags_[at] ? "true" : "false"};
+        return flags_[at] ? "true" : "false";
       case parquet::Type::INT32:
         return spell(narrow_[at]);
       case parquet::Type::INT64:
@@ -73,13 +91,9 @@ class ColumnCursor {
     }
   }
 
- private:
-  static constexpr int64_t kBatch = 32;
-
   template <class... Number>
-  Value spell(Number... number) {
-    const char* end = std::to_chars(digits_.begin(), digits_.end(), number...).ptr;
-    return {Value::Kind::text, {digits_.data(), end}};
+  std::string_view spell(Number... number) {
+    return {digits_.data(), std::to_chars(digits_.begin(), digits_.end(), number...).ptr};
   }
 
   int64_t read_levels() {
@@ -125,8 +139,9 @@ class ColumnCursor {
   const Leaf& leaf_;
   ClaimingPool& pool_;
   std::shared_ptr<parquet::ColumnReader> reader_;
+  FieldValue::Type type_;
   int16_t defined_;
-  std::vector<int64_t> indices_;
+  std::vector<uint64_t> indices_;
   std::array<int16_t, kBatch> definitions_{};
   std::array<int16_t, kBatch> repetitions_{};
   std::array<parquet::ByteArray, kBatch> texts_{};

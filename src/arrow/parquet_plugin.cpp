@@ -1,53 +1,36 @@
-#include <arrow/type_traits.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
-#include <strings.h>
 
 #include <cstring>
 #include <optional>
 
-#include "arrow/row_json.hpp"
+#include "arrow/row_builder.hpp"
 
 namespace tokenmill {
 namespace {
 
 using parquet::arrow::SchemaField;
 
-std::string paths_below(const SchemaField& field, const std::string& path) {
-  if (field.is_leaf()) return '"' + path + '"';
-  if (field.field->type()->id() != arrow::Type::STRUCT)
-    return paths_below(field.children.at(0), path + "[0]");
-  std::string paths;
-  for (const SchemaField& child : field.children) {
-    paths += (paths.empty() ? "" : ", ") + paths_below(child, path + "." + child.field->name());
-  }
-  return paths;
+Column column_of(const SchemaField& field) {
+  const arrow::DataType& type = *field.field->type();
+  Column column{field.field->name(), FieldValue::Type::list, type.ToString(), {}};
+  if (field.is_leaf()) column.type = value_type_of(type);
+  if (type.id() == arrow::Type::STRUCT) column.type = FieldValue::Type::object;
+  for (const SchemaField& child : field.children) column.children.push_back(column_of(child));
+  return column;
 }
 
-// Names are matched against the path's text, so a name may itself hold a dot.
-bool find_leaf(const std::vector<SchemaField>& fields, std::string_view path, Leaf& leaf) {
-  for (const SchemaField& candidate : fields) {
-    if (!path.starts_with(candidate.field->name())) continue;
-    std::string_view rest = path.substr(candidate.field->name().size());
-    Leaf tried = leaf;
-    const SchemaField* field = &candidate;
-    while (!field->is_leaf() && field->field->type()->id() != arrow::Type::STRUCT) {
-      const size_t close = rest.find_first_not_of("0123456789", 1);
-      if (!rest.starts_with('[') || close < 2 || close > 18 || rest[close] != ']') break;
-      tried.indices.push_back(std::stoll(std::string(rest.substr(1, close - 1))));
-      tried.in_list = field->level_info.def_level;
-      rest.remove_prefix(close + 1);
-      field = &field->children.at(0);
+Leaf leaf_at(const std::vector<SchemaField>& columns, std::span<const uint64_t> steps) {
+  Leaf leaf{&columns.at(steps.front())};
+  for (const uint64_t step : steps.subspan(1)) {
+    const bool is_list = leaf.field->field->type()->id() != arrow::Type::STRUCT;
+    if (is_list) {
+      leaf.indices.push_back(step);
+      leaf.in_list = leaf.field->level_info.def_level;
     }
-    tried.column = field->column_index;
-    const bool is_struct = field->field->type()->id() == arrow::Type::STRUCT;
-    if ((field->is_leaf() && rest.empty()) ||
-        (is_struct && rest.starts_with('.') && find_leaf(field->children, rest.substr(1), tried))) {
-      leaf = tried;
-      return true;
-    }
+    leaf.field = &leaf.field->children.at(is_list ? 0 : step);
   }
-  return false;
+  return leaf;
 }
 
 class ArrowParquetFile final : public ParquetFile {
@@ -73,90 +56,77 @@ class ArrowParquetFile final : public ParquetFile {
 
   [[nodiscard]] std::vector<uint64_t> group_starts() const override { return starts_; }
 
-  uint64_t select(const std::vector<std::string>& fields, bool takes_numbers) override {
-    values_.resize(fields.size());
-    return choose_leaves([&](const parquet::arrow::SchemaManifest& manifest) {
-      for (const std::string& field : fields) {
-        Leaf& leaf = leaves_.emplace_back();
-        if (!find_leaf(manifest.schema_fields, field, leaf)) {
-          throw std::invalid_argument("no column \"" + field + "\" (found " + all_paths(manifest) +
-                                      "); give --field one of these");
-        }
-        const arrow::DataType& type =
-            *manifest.column_index_to_field.at(leaf.column)->field->type();
-        if (!arrow::is_base_binary_like(type.id()) &&
-            !(takes_numbers && arrow::is_signed_integer(type.id()))) {
-          throw std::invalid_argument("column \"" + field + "\" holds " + type.ToString() +
-                                      ", not strings; give --field a column of strings");
-        }
+  Column schema() override {
+    Column top{"", FieldValue::Type::object, "", {}};
+    guarded([&] {
+      PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
+          metadata_->schema(), nullptr, parquet::default_arrow_reader_properties(), &manifest_));
+      for (const SchemaField& field : manifest_.schema_fields) {
+        top.children.push_back(column_of(field));
       }
     });
+    return top;
   }
 
-  uint64_t select_object(const std::vector<std::string>& keys) override {
-    values_.resize(1);
-    return choose_leaves([&](const parquet::arrow::SchemaManifest& manifest) {
-      std::vector<SchemaField> fields;
-      for (const SchemaField& field : manifest.schema_fields) {
-        const auto is_its_name = [&](const std::string& key) {
-          return ::strcasecmp(key.c_str(), field.field->name().c_str()) == 0;
-        };
-        if (std::any_of(keys.begin(), keys.end(), is_its_name)) fields.push_back(field);
-      }
-      if (fields.empty()) {
-        throw std::invalid_argument("no column of a conversation (found " + all_paths(manifest) +
-                                    "); name them with --prompt-field and --response-field");
-      }
-      row_.emplace(std::move(fields), leaves_, pool_);
-    });
+  uint64_t select_scalars(std::span<const ColumnSteps> scalars) override {
+    for (const ColumnSteps& steps : scalars) {
+      leaves_.push_back(leaf_at(manifest_.schema_fields, steps));
+    }
+    scalars_.resize(scalars.size());
+    return bytes_in_leaves();
+  }
+
+  uint64_t select_columns(const std::vector<bool>& is_wanted) override {
+    rows_.emplace(manifest_.schema_fields, is_wanted, leaves_, pool_);
+    return bytes_in_leaves();
   }
 
   void open_group(size_t group) override {
     cursors_.clear();
     guarded([&] {
       const auto reader = reader_->RowGroup(static_cast<int>(group));
-      for (const Leaf& leaf : leaves_)
-        cursors_.emplace_back(leaf, reader->Column(leaf.column), pool_);
+      for (const Leaf& leaf : leaves_) {
+        cursors_.emplace_back(leaf, reader->Column(leaf.field->column_index), pool_);
+      }
     });
   }
 
-  std::span<const Value> next_row() override {
+  std::span<const std::optional<FieldValue>> next_scalars() override {
     guarded([&] {
-      for (size_t i = 0; i < values_.size(); ++i) {
-        values_[i] =
-            row_ ? Value{Value::Kind::text, row_->write(cursors_)} : cursors_[i].next_row();
-      }
+      for (size_t i = 0; i < scalars_.size(); ++i) scalars_[i] = cursors_[i].next_row();
     });
-    return values_;
+    return scalars_;
+  }
+
+  RowSize next_row(FieldTree& tree) override {
+    RowSize size;
+    guarded([&] { size = rows_.value().build(cursors_, tree); });
+    return size;
   }
 
  private:
+  // What a callback threw, such as a failed read, always wins over what Arrow makes of it.
   template <class Call>
   void guarded(Call call) {
     try {
       call();
     } catch (const std::invalid_argument&) {
-      throw;
+      if (!calls_.thrown) throw;
     } catch (const std::exception& error) {
-      if (calls_.thrown) std::rethrow_exception(std::exchange(calls_.thrown, nullptr));
-      throw std::domain_error(error.what());
+      if (!calls_.thrown) throw std::domain_error(error.what());
     }
+    if (calls_.thrown) std::rethrow_exception(std::exchange(calls_.thrown, nullptr));
   }
 
-  // Returns about how many bytes the leaves hold.
-  template <class Choose>
-  uint64_t choose_leaves(Choose choose) {
+  uint64_t bytes_in_leaves() {
     uint64_t bytes = 0;
     guarded([&] {
-      parquet::arrow::SchemaManifest manifest;
-      PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
-          metadata_->schema(), nullptr, parquet::default_arrow_reader_properties(), &manifest));
-      choose(manifest);
-      for (const Leaf& leaf : leaves_) {
-        for (int group = 0; group < metadata_->num_row_groups(); ++group) {
-          const int64_t size =
-              metadata_->RowGroup(group)->ColumnChunk(leaf.column)->total_uncompressed_size();
-          bytes += static_cast<uint64_t>(std::clamp<int64_t>(size, 0, int64_t{1} << 40U));
+      for (int number = 0; number < metadata_->num_row_groups(); ++number) {
+        const auto group = metadata_->RowGroup(number);
+        for (const Leaf& leaf : leaves_) {
+          const auto chunk = group->ColumnChunk(leaf.field->column_index);
+          bytes += static_cast<uint64_t>(
+              std::clamp<int64_t>(chunk->total_uncompressed_size(), 0, int64_t{1} << 40U));
         }
       }
     });
@@ -177,25 +147,16 @@ class ArrowParquetFile final : public ParquetFile {
     PARQUET_THROW_NOT_OK(pool_.claim(0));
   }
 
-  static std::string all_paths(const parquet::arrow::SchemaManifest& manifest) {
-    std::string paths;
-    for (const SchemaField& top : manifest.schema_fields) {
-      paths += (paths.empty() ? "" : ", ") +
-               (paths.size() < 400 ? paths_below(top, top.field->name()) : "...");
-      if (paths.ends_with("...")) break;
-    }
-    return paths;
-  }
-
   Calls calls_;
   ClaimingPool pool_{calls_};
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
+  parquet::arrow::SchemaManifest manifest_;
   std::vector<uint64_t> starts_{0};
   std::vector<Leaf> leaves_;
   std::vector<ColumnCursor> cursors_;
-  std::optional<RowJson> row_;
-  std::vector<Value> values_;
+  std::optional<RowBuilder> rows_;
+  std::vector<std::optional<FieldValue>> scalars_;
 };
 
 }  // namespace

@@ -56,8 +56,7 @@ std::vector<IniEntry> read_ini_file(const std::string& path) {
     std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest.remove_prefix(line.size());
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    line = trimmed(line);
+    line = trimmed(skip_bom(line));
     if (is_comment_or_blank(line) || line.front() == '[') continue;
 
     const size_t equals = line.find('=');

@@ -16,18 +16,6 @@
 namespace tokenmill {
 namespace {
 
-std::string describe_files(const InputList& inputs) {
-  constexpr std::array kNouns{"plain text file", "JSON Lines file", "JSON file",
-                              "CSV file",        "TSV file",        "Parquet file"};
-  std::array<uint64_t, kNouns.size()> counts{};
-  for (const auto& entry : inputs.entries()) ++counts[static_cast<size_t>(entry.shape.format)];
-  std::vector<std::string> kinds;
-  for (const size_t format : {1, 2, 3, 4, 5, 0}) {
-    if (counts[format] > 0) kinds.push_back(format_count(counts[format], kNouns[format]));
-  }
-  return fmt::format("{}", fmt::join(kinds, " and "));
-}
-
 // Each rank that shares such a file reads all that comes before its own range.
 void point_out_shared_file(Console& console, const InputList& inputs, uint64_t ranks) {
   uint64_t largest = 0;

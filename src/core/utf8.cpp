@@ -50,6 +50,23 @@ size_t valid_utf8_prefix(std::string_view text) {
   return at;
 }
 
+size_t invalid_sequence_length(std::string_view bytes) {
+  const size_t whole = character_length(bytes[0]);
+  size_t length = 1;
+  for (; length + 1 < whole && length < bytes.size(); ++length) {
+    std::string completed(bytes.substr(0, length + 1));
+    completed.resize(whole, '\x80');
+    if (!is_valid_utf8(completed)) break;
+  }
+  return length;
+}
+
+std::string repaired_utf8(std::string_view bytes) {
+  std::string text;
+  repair_utf8(bytes, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for_each_byte(text, [&](unsigned char byte, bool valid) {
@@ -62,17 +79,29 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
+void append_json_string(std::string_view text, JsonEscapes escapes, std::string& out) {
+  constexpr std::string_view kControls = "\n\r\t\b\f";
+  constexpr std::string_view kLetters = "nrtbf";
+  out += '"';
   for_each_byte(text, [&](unsigned char byte, bool valid) {
-    if (!valid || byte < ' ') {
-      quoted += fmt::format("\\u{:04x}", valid ? byte : 0xDC00 + byte);
+    const auto character = static_cast<char>(byte);
+    if (valid && byte >= ' ') {
+      if (byte == '"' || byte == '\\') out += '\\';
+      out += character;
+    } else if (const size_t control = kControls.find(character);
+               escapes == JsonEscapes::python && control != std::string_view::npos) {
+      out += {'\\', kLetters[control]};
     } else {
-      if (byte == '"' || byte == '\\') quoted += '\\';
-      quoted += static_cast<char>(byte);
+      out += fmt::format("\\u{:04x}", valid ? byte : 0xDC00 + byte);
     }
   });
-  return quoted + '"';
+  out += '"';
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted;
+  append_json_string(text, JsonEscapes::numeric, quoted);
+  return quoted;
 }
 
 }  // namespace tokenmill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -8,11 +9,15 @@ namespace tokenmill {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+inline constexpr std::string_view kReplacementCharacter = "\uFFFD";
 inline constexpr size_t kCodePoints = 0x110000;
 
-/// `text` without the byte order marks at its start. Joined or re-saved files can have several.
-constexpr std::string_view skip_bom(std::string_view text) {
-  while (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+/// `text` without up to `max_count` byte order marks at its start. Joined or re-saved files can
+/// have several.
+constexpr std::string_view skip_bom(std::string_view text, size_t max_count = SIZE_MAX) {
+  for (; max_count > 0 && text.starts_with(kByteOrderMark); --max_count) {
+    text.remove_prefix(kByteOrderMark.size());
+  }
   return text;
 }
 
@@ -94,12 +99,42 @@ bool is_valid_utf8(std::string_view text);
 /// The length of the longest prefix that is valid UTF-8.
 size_t valid_utf8_prefix(std::string_view text);
 
+/// The length of the invalid sequence at the start of `bytes`: all the bytes that could have begun
+/// one character. Unicode recommends one U+FFFD for each such sequence, and Python does so.
+size_t invalid_sequence_length(std::string_view bytes);
+
+/// Calls `put(text)` with the successive pieces of `bytes`, repaired: each invalid sequence becomes
+/// U+FFFD. Returns the number of replacements.
+template <class Put>
+uint64_t repair_utf8(std::string_view bytes, Put put) {
+  uint64_t replaced = 0;
+  for (size_t valid = 0; (valid = valid_utf8_prefix(bytes)) < bytes.size(); ++replaced) {
+    put(bytes.substr(0, valid));
+    put(kReplacementCharacter);
+    bytes.remove_prefix(valid + invalid_sequence_length(bytes.substr(valid)));
+  }
+  put(bytes);
+  return replaced;
+}
+
+std::string repaired_utf8(std::string_view bytes);
+
 /// `text` with control characters and invalid bytes written as \xNN, so that a file name or a
 /// field name cannot break a line or steer a terminal.
 std::string printable(std::string_view text);
 
-/// `text` as a JSON string, with its quotes. An invalid byte, as a file name may hold, is written
-/// as Python's os.fsdecode reads it: \udc80 to \udcff.
+enum class JsonEscapes : uint8_t {
+  /// Every control character is written as \u00XX.
+  numeric,
+  /// As Python's json.dumps writes them: \n, \r, \t, \b and \f where those exist.
+  python,
+};
+
+/// Appends `text` as a JSON string, with its quotes. An invalid byte, as a file name may hold, is
+/// written as Python's os.fsdecode reads it: \udc80 to \udcff.
+void append_json_string(std::string_view text, JsonEscapes escapes, std::string& out);
+
+/// The same with numeric escapes. A job's identity hashes this output, so it must never change.
 std::string json_string(std::string_view text);
 
 }  // namespace tokenmill

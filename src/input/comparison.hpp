@@ -15,7 +15,7 @@ namespace tokenmill {
 /// The first difference in names or sizes, as what the holder of `own` does: "lacks a.txt".
 std::optional<std::string> difference_between(const InputList& own, const InputList& other);
 
-/// Stretches all over the files, of 16 MiB together: the whole of a small corpus.
+/// Byte ranges from all over the files, 16 MiB in total: the whole of a small corpus.
 std::vector<Extent> spot_checks(const InputList& inputs);
 
 }  // namespace tokenmill

@@ -51,9 +51,9 @@ const OptionRows<CorpusOptions>& corpus_rows() {
       {{.name = "format",
         .placeholder = "NAME",
         .help = fmt::format("one of {} (default: from content and name)",
-                            fmt::join(kFormatNames, ", ")),
-        .choices = choices_of(kFormatNames)},
-       [](Value value, Out out) { out.reading.format = value.choice<Format>(); }},
+                            fmt::join(format_names(), ", ")),
+        .choices = format_names()},
+       [](Value value, Out out) { out.reading.format = kInputFormats.at(value.choice()); }},
       {{.name = "field",
         .placeholder = "PATH",
         .help = "the field or column that holds the text; a.b[0] reaches inside, and a "

@@ -1,7 +1,7 @@
 #include "input/file_opener.hpp"
 
 #include "core/utf8.hpp"
-#include "input/format.hpp"
+#include "input/parquet/arrow_library.hpp"
 
 namespace tokenmill {
 namespace {
@@ -19,11 +19,9 @@ uint64_t max_kept(const InputList& inputs, uint64_t memory) {
 
 }  // namespace
 
-FileOpener::FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory)
-    : inputs_(inputs),
-      context_(inputs, options, memory, max_kept(inputs, memory)),
-      lookback_(inputs, context_.log, 0),
-      text_(context_, lookback_) {}
+FileOpener::FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory,
+                       TaskContext* task)
+    : inputs_(inputs), context_(inputs, options, memory, max_kept(inputs, memory), task) {}
 
 void FileOpener::unpack(const std::string& path, std::string_view compression) {
   Window& window = context_.window;
@@ -41,7 +39,7 @@ void FileOpener::unpack(const std::string& path, std::string_view compression) {
   }
   const std::string_view head = window.head(8);
   const std::string_view marked = encoding_by_mark(head);
-  const bool has_own = !marked.empty() || (head.starts_with("PAR1") && head.substr(4, 1) == "\x15");
+  const bool has_own = !marked.empty() || format_by_signature(head) != nullptr;
   const std::string encoding(has_own ? marked : context_.options.encoding);
   context_.maker.use_table(!has_own);
   if (encoding.empty() || encoding == "UTF-8" || context_.maker.uses_table()) return;
@@ -52,12 +50,12 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   Window& window = context_.window;
   const ReadOptions& options = context_.options;
   const std::string path(inputs_.path(input));
-  parquet_.close();
+  if (last_reader_ != nullptr) last_reader_->close();
   context_.log.close();
   window.open(input);
-  if (context_.memory.for_file() > ParquetReader::resident_libraries() + 4 * kMiB) trim_heap();
+  if (context_.memory.for_file() > resident_arrow_memory() + 4 * kMiB) trim_heap();
   context_.memory.leave_file();
-  context_.memory.take_for_file(ParquetReader::resident_libraries(), "reading Parquet");
+  context_.memory.take_for_file(resident_arrow_memory(), "reading Parquet");
 
   Opened opened;
   InputShape& shape = opened.shape;
@@ -73,29 +71,14 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
     return opened;
   }
 
-  shape.format = detect_format(file, options);
-  shape.is_sequential =
-      window.is_filtered() || (shape.format != Format::text && shape.format != Format::jsonl);
-  if (shape.format == Format::text) {
-    if (!options.keys.empty() && !file.head.empty()) {
-      throw Error("{} is plain text, and --template reads records; leave out one or the other",
-                  path);
-    }
-    opened.reader = &text_;
-    if (wants_warning) opened.warning = doubt_about_text(file, options);
-  } else if (shape.format == Format::jsonl) {
-    opened.reader = &jsonl_;
-  } else if (shape.format == Format::json) {
-    opened.reader = &json_;
-  } else if (shape.format != Format::parquet) {
-    table_.read_header(path, shape.format == Format::tsv);
-    opened.reader = &table_;
-  } else if (window.is_filtered()) {
-    window.mark_damaged("it does not start as Parquet does");
-  } else if (const InputShape rows = parquet_.read_footer(path); !window.damage()) {
-    shape = rows;
-    opened.reader = &parquet_;
-  }
+  const InputFormat& format = detect_format(file, options);
+  shape.format = index_of(format);
+  shape.is_sequential = window.is_filtered();
+  std::unique_ptr<FormatReader>& reader = readers_.at(shape.format);
+  if (!reader) reader = format.make_reader(context_);
+  if (wants_warning) opened.warning = reader->warning(file);
+  last_reader_ = reader.get();
+  if (reader->start(file, shape)) opened.reader = last_reader_;
   if (shape.weight == 0) shape.is_sequential = false;
   return opened;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
+#include <array>
+#include <memory>
 #include <optional>
 #include <string>
 
-#include "input/json/json_reader.hpp"
-#include "input/json/jsonl_reader.hpp"
-#include "input/parquet/parquet_reader.hpp"
-#include "input/table/table_reader.hpp"
-#include "input/text_reader.hpp"
+#include "input/formats/format_reader.hpp"
 
 namespace tokenmill {
 
@@ -22,7 +20,8 @@ class FileOpener {
     std::optional<std::string> warning;
   };
 
-  FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory);
+  FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory,
+             TaskContext* task = nullptr);
 
   /// Throws for a file that cannot be read, but leaves damage to the window.
   Opened open(uint64_t input, bool wants_warning = false);
@@ -37,12 +36,8 @@ class FileOpener {
 
   const InputList& inputs_;
   ReadContext context_;
-  Window lookback_;
-  TextReader text_;
-  JsonlReader jsonl_{context_};
-  JsonReader json_{context_};
-  TableReader table_{context_};
-  ParquetReader parquet_{context_};
+  std::array<std::unique_ptr<FormatReader>, kInputFormats.size()> readers_;  // Made on demand.
+  FormatReader* last_reader_ = nullptr;
 };
 
 }  // namespace tokenmill

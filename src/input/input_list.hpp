@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "core/position.hpp"
-#include "input/read_options.hpp"
 #include "storage/file.hpp"
 
 namespace tokenmill {
@@ -19,7 +19,8 @@ struct InputShape {
   uint64_t weight = 0;
   /// For Parquet, whose offsets are rows.
   uint64_t rows = 0;
-  Format format = Format::text;
+  /// Its index in kInputFormats.
+  uint8_t format = 0;
   /// It must be read from its start, and where it ends is found out only by reading it.
   bool is_sequential = false;
   /// It lies in a folder, and is of no kind that is read.

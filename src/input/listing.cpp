@@ -1,11 +1,9 @@
 #include "input/listing.hpp"
 
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -14,21 +12,20 @@
 #include "core/numbers.hpp"
 #include "core/stop.hpp"
 #include "core/utf8.hpp"
-#include "storage/posix/stamp.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
 
-using FolderId = std::pair<dev_t, ino_t>;
+using FolderId = std::pair<uint64_t, uint64_t>;
 
-std::optional<struct stat> status_of(const fs::path& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) return {};
-  return status;
+// Unset if nothing is there. A failing disk throws, so that no file is left out in silence.
+std::optional<FileStatus> status_of(const fs::path& path) {
+  if (const std::optional<FileStatus> status = try_stat_file(path)) return status;
+  return broken_link(path) ? std::nullopt : stat_file(path);
 }
 
-FolderId id_of(const struct stat& status) { return {status.st_dev, status.st_ino}; }
+FolderId id_of(const FileStatus& status) { return {status.device, status.inode}; }
 
 bool has_wildcard(const std::string& text) {
   return text.find_first_of("*?[") != std::string::npos;
@@ -48,13 +45,13 @@ void for_each_visible_name(const fs::path& folder,
   }
   if (has_wildcard(argument))
     throw Error("no file matches {} outside the output folder; check the pattern", argument);
-  throw_file_error("read the input", argument, errno);
+  throw_file_error("read the input", argument, ENOENT);
 }
 
 class Lister {
  public:
   Lister(const fs::path& output, uint64_t memory) : memory_(memory) {
-    if (const auto status = status_of(output)) output_ = id_of(*status);
+    if (const auto status = try_stat_file(output)) output_ = id_of(*status);
   }
 
   void add_argument(const std::string& argument) {
@@ -85,21 +82,18 @@ class Lister {
 
   // A relative line is looked for in the current folder, then beside the list.
   void add_list(const fs::path& list) {
-    std::ifstream lines(list, std::ios::binary);
-    if (!lines) throw_file_error("read the list", list, errno);
     const uint64_t before = files_;
-    for (std::string line; std::getline(lines, line);) {
-      if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    for_each_line_of_list(list, [&](std::string& line) {
+      line = std::string(skip_bom(line));
       if (line.ends_with('\r')) line.pop_back();
       if (!status_of(line)) line = trimmed(line);
-      if (line.empty()) continue;
+      if (line.empty()) return;
       if (line.find('\0') != std::string::npos) {
         throw Error("{} is not a list of paths in UTF-8; save it so, one path a line",
                     list.string());
       }
       if (!add_sorted(line) && !add_sorted(list.parent_path() / line)) throw_no_input(line);
-    }
-    if (lines.bad()) throw_file_error("read the list", list, errno);
+    });
     if (files_ == before) throw Error("the list {} is empty; give one path a line", list.string());
   }
 
@@ -129,7 +123,7 @@ class Lister {
   void expand(const fs::path& at, const fs::path::iterator& next, const fs::path::iterator& end) {
     if (next == end) return add_path(at.empty() ? "." : at);
     const auto folder = status_of(at.empty() ? "." : at);
-    if (!folder || !S_ISDIR(folder->st_mode) || id_of(*folder) == output_) return;
+    if (!folder || folder->kind != FileStatus::Kind::folder || id_of(*folder) == output_) return;
     const std::string pattern = next->string();
     if (pattern == "**") {
       inside(*folder, spanned_, [&] {
@@ -148,7 +142,7 @@ class Lister {
   }
 
   // Runs `visit` unless the folder is the output, or a link has led back into one that is open.
-  void inside(const struct stat& folder, std::vector<FolderId>& open,
+  void inside(const FileStatus& folder, std::vector<FolderId>& open,
               const std::function<void()>& visit) {
     const FolderId id = id_of(folder);
     if (id == output_ || std::find(open.begin(), open.end(), id) != open.end()) return;
@@ -160,14 +154,18 @@ class Lister {
   void add_path(const fs::path& path) {
     throw_if_stop_requested();
     const auto status = status_of(path);
-    if (!status && errno == ELOOP && !walked_.empty()) return;  // A link that leads to itself.
-    if (!status) throw_file_error("read the input", path, errno);
-    if (S_ISDIR(status->st_mode)) {
+    if (!status) {
+      const std::optional<BrokenLink> link = broken_link(path);
+      const bool is_loop = link && link->is_loop;
+      if (is_loop && !walked_.empty()) return;
+      throw_file_error("read the input", path, is_loop ? ELOOP : ENOENT);
+    }
+    if (status->kind == FileStatus::Kind::folder) {
       inside(*status, walked_, [&] {
         for_each_visible_name(path, [&](const fs::path& name) { add_path(path / name); });
       });
-    } else if (S_ISREG(status->st_mode)) {
-      add_file(path.native(), stamp_of(*status));
+    } else if (status->kind == FileStatus::Kind::file) {
+      add_file(path.native(), status->stamp);
     } else {
       throw Error("{} is a pipe or a device, which ranks cannot share or resume; save it to a file",
                   path.string());

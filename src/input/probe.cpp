@@ -19,8 +19,8 @@ uint64_t estimate_content(Window& window, uint64_t file_size) {
                   static_cast<uint64_t>(std::min(ratio, 50.0) * static_cast<double>(file_size)));
 }
 
-bool is_json(const InputShape& shape) {
-  return shape.weight > 0 && (shape.format == Format::jsonl || shape.format == Format::json);
+bool has_unchecked_fields(const InputShape& shape) {
+  return shape.weight > 0 && kInputFormats.at(shape.format)->is_schemaless;
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ void check_field(const InputList& inputs, const ReadOptions& options, uint64_t m
   std::optional<std::string> complaint;
   int tried = 0;
   for (uint64_t input = 0; input < inputs.size() && tried < kRecordsTried; ++input) {
-    if (!is_json(inputs.shape(input))) continue;
+    if (!has_unchecked_fields(inputs.shape(input))) continue;
     reader.open({{input, 0}, inputs.end_of(input)});
     for (const Record* record = nullptr;
          tried < kRecordsTried && (record = reader.next()) != nullptr; ++tried) {

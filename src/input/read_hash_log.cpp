@@ -15,7 +15,6 @@ void ReadHashLog::note(Position at, std::string_view bytes) {
   Open& open = found != open_.rend() ? *found : open_.emplace_back(Open{{at.input, at.offset}, {}});
   open.hasher.add(bytes);
   open.extent.length += bytes.size();
-  if (watcher_) watcher_();
 }
 
 void ReadHashLog::close(size_t kept) {

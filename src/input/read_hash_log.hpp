@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +9,7 @@
 
 namespace tokenmill {
 
-/// A stretch of an input file that was read, and its hash.
+/// A byte range of an input file that was read, and its hash.
 struct Extent {
   uint64_t input = 0;
   uint64_t offset = 0;
@@ -26,8 +25,6 @@ struct Extent {
 class ReadHashLog {
  public:
   void note(Position at, std::string_view bytes);
-  /// `watcher` is called after each note, and may throw.
-  void watch(std::function<void()> watcher) { watcher_ = std::move(watcher); }
 
   [[nodiscard]] size_t open_extents() const { return open_.size(); }
   /// Closes all but the first `kept`.
@@ -44,7 +41,6 @@ class ReadHashLog {
 
   std::vector<Extent> closed_;
   std::vector<Open> open_;
-  std::function<void()> watcher_;
 };
 
 /// Reads extents again. One that goes on from an earlier one costs only its new bytes.

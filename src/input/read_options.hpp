@@ -8,12 +8,9 @@
 #include <vector>
 
 #include "core/numbers.hpp"
+#include "input/formats/format.hpp"
 
 namespace tokenmill {
-
-enum class Format : uint8_t { text, jsonl, json, csv, tsv, parquet };
-inline constexpr std::array<std::string_view, 6> kFormatNames{"text", "jsonl", "json",
-                                                              "csv",  "tsv",   "parquet"};
 
 /// What one document of a plain text file is.
 enum class DocumentUnit { line, paragraph, file, separated };
@@ -30,7 +27,7 @@ struct TextPattern {
   /// Whether the text is one field as it stands.
   [[nodiscard]] bool is_one_field() const { return between.empty(); }
 
-  /// Each is a key, a column, or reaches inside objects and lists as "a.b[0]" does.
+  /// Each is the text of a FieldPath, or the number of a column.
   std::vector<std::string> fields{std::string(kDefaultField)};
   /// What stands before each field and after the last.
   std::vector<std::string> between;
@@ -47,11 +44,11 @@ struct TableOptions {
 
 /// Everything that decides which records the inputs hold.
 struct ReadOptions {
-  /// Unset: told from each file's name and content.
-  std::optional<Format> format;
+  /// Null: detected from each file's name and content.
+  const InputFormat* format = nullptr;
   TextPattern text;
-  /// If there are any, a record's text is a JSON object with at least those of these fields that
-  /// it has, and `text` is not used.
+  /// Field paths. If there are any, a record has `fields` and no text, and `text` is not used. The
+  /// top fields that none of these paths leads into are left unread.
   std::vector<std::string> keys;
   TableOptions table;
   DocumentUnit unit = DocumentUnit::line;

@@ -7,14 +7,22 @@
 
 #include "core/position.hpp"
 #include "core/tally.hpp"
+#include "input/field_value.hpp"
 
 namespace tokenmill {
 
 /// One JSON object or row, one document of plain text, or one piece of a long document.
 struct Record {
   Position position;
-  /// Valid UTF-8. It lasts until the next record is read.
+  /// The text that ReadOptions::text selects, as valid UTF-8. It lasts until the next record is
+  /// read.
   std::string_view text;
+  /// Set instead of `text` if ReadOptions::keys asks for fields: an object, which lasts as long.
+  const FieldValue* fields = nullptr;
+  /// The size of `text`, or about how many bytes `fields` was made from.
+  uint64_t size = 0;
+  /// An upper bound on the number of values in `fields`, and in any JSON inside its strings.
+  uint64_t values = 0;
   /// Set when the record has no text to give.
   std::optional<Drop> drop;
   /// For a bad record: the cause, and what to do about it.
@@ -28,9 +36,10 @@ struct Record {
 
   void reset() {
     text = {};
+    fields = nullptr;
     drop.reset();
     follows_cut = precedes_cut = false;
-    memory = replaced = 0;
+    size = values = memory = replaced = 0;
   }
 
   void reject(Drop reason, std::string cause) {

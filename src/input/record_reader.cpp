@@ -11,10 +11,8 @@ namespace tokenmill {
 // record past a part waits for the part that it belongs to.
 class RecordReader::Files {
  public:
-  Files(const InputList& inputs, const ReadOptions& options, uint64_t memory)
-      : inputs_(inputs), opener_(inputs, options, memory), context_(opener_.context()) {}
-
-  void set_poll(std::function<void()> poll) { context_.log.watch(std::move(poll)); }
+  Files(const InputList& inputs, const ReadOptions& options, uint64_t memory, TaskContext* task)
+      : inputs_(inputs), opener_(inputs, options, memory, task), context_(opener_.context()) {}
 
   void open(const Part& part) {
     rest_ = part;
@@ -35,7 +33,10 @@ class RecordReader::Files {
     if (record_.drop == Drop("damaged") && !context_.options.salvage) {
       opener_.throw_damaged(record_.problem);
     }
-    if (!record_.drop && record_.text.empty()) record_.drop = Drop("empty");
+    if (record_.fields == nullptr) {
+      record_.size = record_.text.size();
+      if (!record_.drop && record_.text.empty()) record_.drop = Drop("empty");
+    }
     resumes_at_ = {record_.position.input, record_.position.offset + 1};
     record_.memory += context_.memory.for_file();
     return &record_;
@@ -138,12 +139,11 @@ class RecordReader::Files {
   bool owes_damage_ = false;
 };
 
-RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory)
-    : files_(std::make_unique<Files>(inputs, options, memory)) {}
+RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory,
+                           TaskContext* task)
+    : files_(std::make_unique<Files>(inputs, options, memory, task)) {}
 
 RecordReader::~RecordReader() = default;
-
-void RecordReader::set_poll(std::function<void()> poll) { files_->set_poll(std::move(poll)); }
 
 void RecordReader::open(const Part& part) { files_->open(part); }
 

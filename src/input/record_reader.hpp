@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <vector>
 
+#include "core/task_context.hpp"
 #include "input/input_list.hpp"
 #include "input/read_hash_log.hpp"
 #include "input/read_options.hpp"
@@ -21,15 +21,13 @@ class RecordReader {
   static constexpr uint64_t kFixedMemory = 4 * kMiB;
 
   /// `memory` is the share for large records and for unpacking. `inputs` must be laid out, and
-  /// outlive the reader.
-  RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory);
+  /// outlive the reader. `task`, if given, is polled for each block that is read, also on the long
+  /// way up to a part. After it has thrown, only `close` may follow.
+  RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory,
+               TaskContext* task = nullptr);
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
   ~RecordReader();
-
-  /// `poll` is called for each block that is read, also on the long way up to a part. If it
-  /// throws, only `close` may follow.
-  void set_poll(std::function<void()> poll);
 
   void open(const Part& part);
 

@@ -6,24 +6,6 @@
 #include "core/utf8.hpp"
 
 namespace tokenmill {
-namespace {
-
-constexpr std::string_view kReplacement = "\uFFFD";
-
-// How much of the invalid sequence at the start of `bytes` one U+FFFD stands for: all that could
-// have begun a character, as Unicode recommends and Python does.
-size_t invalid_length(std::string_view bytes) {
-  const size_t whole = character_length(bytes[0]);
-  size_t length = 1;
-  for (; length + 1 < whole && length < bytes.size(); ++length) {
-    std::string completed(bytes.substr(0, length + 1));
-    completed.resize(whole, '\x80');
-    if (!is_valid_utf8(completed)) break;
-  }
-  return length;
-}
-
-}  // namespace
 
 TextMaker::TextMaker(const Window& window, const ReadOptions& options, const ReadMemory& memory)
     : window_(window), options_(options), memory_(memory) {
@@ -36,29 +18,21 @@ TextMaker::TextMaker(const Window& window, const ReadOptions& options, const Rea
 
 // Returns how many sequences it replaced.
 template <class Put>
-uint64_t TextMaker::for_each_stretch(std::string_view bytes, Put put) const {
+uint64_t TextMaker::for_each_decoded(std::string_view bytes, Put put) const {
+  if (!uses_table_) return repair_utf8(bytes, put);
   uint64_t replaced = 0;
-  if (uses_table_) {
-    for (const char byte : bytes) {
-      const std::string& text = table_[static_cast<unsigned char>(byte)];
-      replaced += text[0] == '\xFF' ? 1 : 0;
-      put(text[0] == '\xFF' ? kReplacement : std::string_view(text));
-    }
-    return replaced;
+  for (const char byte : bytes) {
+    const std::string& text = table_[static_cast<unsigned char>(byte)];
+    replaced += text[0] == '\xFF' ? 1 : 0;
+    put(text[0] == '\xFF' ? kReplacementCharacter : std::string_view(text));
   }
-  for (size_t valid = 0; (valid = valid_utf8_prefix(bytes)) < bytes.size(); ++replaced) {
-    put(bytes.substr(0, valid));
-    put(kReplacement);
-    bytes.remove_prefix(valid + invalid_length(bytes.substr(valid)));
-  }
-  put(bytes);
   return replaced;
 }
 
 std::optional<std::string_view> TextMaker::decode(std::string_view bytes, Record& record) {
   if (!uses_table_ && is_valid_utf8(bytes)) return bytes;
   size_t size = 0;
-  const uint64_t replaced = for_each_stretch(bytes, [&](auto text) { size += text.size(); });
+  const uint64_t replaced = for_each_decoded(bytes, [&](auto text) { size += text.size(); });
   if (replaced > 0 && !options_.replace_invalid) {
     const size_t valid = valid_utf8_prefix(bytes);
     const std::string what =
@@ -79,7 +53,7 @@ std::optional<std::string_view> TextMaker::decode(std::string_view bytes, Record
     decoded_.resize(size + Window::kPadding);
   }
   char* out = decoded_.data();
-  for_each_stretch(bytes, [&](std::string_view text) {
+  for_each_decoded(bytes, [&](std::string_view text) {
     // The table's short strings may be read past their end, and a fixed size needs no call.
     if (uses_table_) std::memcpy(out, text.data(), 4);
     if (!uses_table_) text.copy(out, text.size());
@@ -105,9 +79,23 @@ void TextMaker::charge(Record& record, uint64_t bytes, uint64_t text_bytes) cons
   uint64_t copies = options_.text.is_one_field() ? 0 : 4 * options_.text.fields.size();
   if (!options_.keys.empty()) copies = 4;
   if (uses_table_ || options_.replace_invalid) copies = 3 * (copies + 2);
-  memory_.refuse_record(fmt::format("{}: a record of {}", window_.describe(record.position.offset),
-                                    format_size(text_bytes)),
-                        record.memory + copies * text_bytes, text_bytes);
+  memory_.refuse_record(describe_record(record, text_bytes), record.memory + copies * text_bytes,
+                        text_bytes);
+}
+
+void TextMaker::charge_for_tree(Record& record, uint64_t copies) const {
+  const uint64_t bytes = copies * record.size + FieldTree::kMemoryPerValue * record.values;
+  record.memory += saturating_sub(bytes, FieldTree::kOrdinaryMemory);
+  if (record.memory <= memory_.for_record()) return;
+  // The limit that is named must also do for the conversation, with a token for each byte.
+  constexpr uint64_t kLaterMemoryPerByte = 72;
+  memory_.refuse_record(describe_record(record, record.size),
+                        record.memory + bytes + kLaterMemoryPerByte * record.size, 0);
+}
+
+std::string TextMaker::describe_record(const Record& record, uint64_t bytes) const {
+  return fmt::format("{}: a record of {}", window_.describe(record.position.offset),
+                     format_size(bytes));
 }
 
 void TextMaker::reject_too_large(Record& record) const {

@@ -32,13 +32,12 @@ class TextMaker {
   template <class ValueOf>
   void join(Record& record, ValueOf value_of);
 
-  /// The same for ReadOptions::keys, whose values are all strings.
-  template <class ValueOf>
-  void join_as_object(Record& record, ValueOf value_of);
-
   /// Adds to the record's memory, or throws if that does not fit.
   void charge(Record& record, uint64_t bytes, uint64_t text_bytes) const;
 
+  /// The same for the tree of a record whose `size` and `values` are set, with `copies` copies of
+  /// its bytes. Call it before the tree is built.
+  void charge_for_tree(Record& record, uint64_t copies) const;
   void reject_too_large(Record& record) const;
 
   /// Gives back what a large record took.
@@ -46,8 +45,9 @@ class TextMaker {
 
  private:
   template <class Put>
-  uint64_t for_each_stretch(std::string_view bytes, Put put) const;
+  uint64_t for_each_decoded(std::string_view bytes, Put put) const;
   void append(Record& record, std::string_view text);
+  [[nodiscard]] std::string describe_record(const Record& record, uint64_t bytes) const;
 
   const Window& window_;
   const ReadOptions& options_;
@@ -83,25 +83,6 @@ void TextMaker::join(Record& record, ValueOf value_of) {
     append(record, pattern.between.back());
     if (joined_.size() > own) record.text = joined_;
   }
-}
-
-template <class ValueOf>
-void TextMaker::join_as_object(Record& record, ValueOf value_of) {
-  joined_ = "{";
-  for (size_t i = 0; i < options_.keys.size(); ++i) {
-    const std::optional<std::string_view> value = value_of(i);
-    if (record.drop) return;
-    if (!value) continue;
-    append(record, (joined_.size() > 1 ? "," : "") + json_string(options_.keys[i]) + ":\"");
-    for (size_t at = 0, length = 0; at < value->size(); at += length) {
-      length = character_start(value->substr(at), 4 * kKiB);
-      const std::string quoted = json_string(value->substr(at, length));
-      append(record, std::string_view(quoted).substr(1, quoted.size() - 2));
-    }
-    append(record, "\"");
-  }
-  append(record, "}");
-  record.text = joined_;
 }
 
 }  // namespace tokenmill

@@ -12,8 +12,11 @@ constexpr uint64_t kFirstBlock = 4 * kKiB;
 
 }  // namespace
 
-Window::Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept)
-    : inputs_(inputs), log_(log), pages_(max_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
+Window::Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept, TaskContext* task)
+    : inputs_(inputs),
+      log_(log),
+      task_(task),
+      pages_(max_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
 
 void Window::open(uint64_t input) {
   source_ = nullptr;
@@ -79,6 +82,7 @@ void Window::read_at(uint64_t offset, std::span<char> buffer) {
   const size_t count = file_->read_at(offset, buffer);
   if (count < buffer.size()) inputs_.check_stamp(input_, {offset + count, 0});
   log_.note({input_, offset}, {buffer.data(), buffer.size()});
+  if (task_ != nullptr) task_->poll();
 }
 
 size_t Window::read_file_from(uint64_t offset, std::span<char> buffer) {

@@ -7,13 +7,15 @@
 
 #include "core/numbers.hpp"
 #include "core/pages.hpp"
+#include "core/task_context.hpp"
+#include "core/utf8.hpp"
 #include "input/bytes/byte_source.hpp"
 #include "input/input_list.hpp"
 #include "input/read_hash_log.hpp"
 
 namespace tokenmill {
 
-/// The stretch of one input that is in memory. It only moves forward, a block at a time, and is
+/// The range of one input that is in memory. It only moves forward, a block at a time, and is
 /// addressed by offset in the content: the file itself, or what it unpacks to. At least kPadding
 /// bytes can be read past its end.
 class Window {
@@ -26,8 +28,9 @@ class Window {
   /// As `keep`, to let go of everything.
   static constexpr uint64_t kKeepNothing = UINT64_MAX;
 
-  /// `max_kept` is the most that callers will keep before the bytes they ask for.
-  Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept);
+  /// `max_kept` is the most that callers will keep before the bytes they ask for. `task` may be
+  /// null, and is polled after each read of the file.
+  Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept, TaskContext* task);
 
   /// Starts at the beginning of a file, whose content is its own bytes.
   void open(uint64_t input);
@@ -70,6 +73,15 @@ class Window {
     return {pages_.data() + (from - begin_), std::min(to, end_) - from};
   }
 
+  /// The offset after the byte order marks at `at`, if any. Bytes before it may be let go.
+  uint64_t after_boms(uint64_t at) {
+    constexpr uint64_t kSize = kByteOrderMark.size();
+    while (reach(at, at + 1) && view(at).front() == kByteOrderMark.front() &&
+           reach(at, at + kSize) && skip_bom(view(at, at + kSize)).empty()) {
+      at += kSize;
+    }
+    return at;
+  }
   /// Up to `count` bytes from the start, before the window has moved.
   std::string_view head(uint64_t count) {
     reach(0, count);
@@ -90,6 +102,7 @@ class Window {
 
   const InputList& inputs_;
   ReadHashLog& log_;
+  TaskContext* task_;
   Pages pages_;
   std::optional<File> file_;
   std::vector<std::unique_ptr<Lookahead>> filters_;  // What each reads from.

@@ -150,13 +150,13 @@ class CorpusSampler {
       // By a hash, since records may take turns between kinds.
       const bool is_taken =
           read.records == 0 || hash_bytes(bytes_of(std::span(&read.records, 1))) % one_in == 0;
-      read = {read.records + 1, read.bytes + record->text.size() + 1};
+      read = {read.records + 1, read.bytes + record->size + 1};
       if (!is_taken) continue;
       const Clock::time_point before = Clock::now();
       meter_.measure(*record);
       encoding += since(before);
       own.add(meter_.yield(), 1, 1);
-      encoded = {encoded.records + 1, encoded.bytes + record->text.size() + 1};
+      encoded = {encoded.records + 1, encoded.bytes + record->size + 1};
     }
     if (read.records == 0) return;
     const double share = quotient(encoded.bytes, read.bytes);

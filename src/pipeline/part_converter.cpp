@@ -41,16 +41,14 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
       shares_(pass.memory.shares()),
       max_inputs_(max_inputs_in_shard(inputs_)),
       longest_shard_(part_size + part_size / 2),
-      reader_(inputs_, pass.corpus.reading, shares_.records),
+      reader_(inputs_, pass.corpus.reading, shares_.records, &control),
       batch_(reader_, media_fetcher()),
       encoder_(pass.model.make_encoder(shares_.cache_for(bytes))),
       writer_(output.layout(), identity.fingerprint(),
               id_bytes_for(pass.model.tokenizer->vocab_size()), documents_in_shard(rules_, shares_),
               content_of(rules_), output.options().compression),
-      builder_(
-          make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records, *this)) {
-  reader_.set_poll([this] { control_.poll(); });
-}
+      builder_(make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records,
+                                     *this)) {}
 
 std::function<void(const Record&)> PartConverter::media_fetcher() {
   if (!rules_.has_media()) return {};
@@ -112,7 +110,7 @@ Position PartConverter::write_records(Position begin, Position limit, Tally& tal
       return reached_;
     }
     // A conversation's media may take long to open, however short it is.
-    if ((until_poll = saturating_sub(until_poll, record->text.size() + 16)) == 0 || rules_.chat) {
+    if ((until_poll = saturating_sub(until_poll, record->size + 16)) == 0 || rules_.chat) {
       control_.poll();
       until_poll = kBytesBetweenPolls;
     }

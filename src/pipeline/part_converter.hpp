@@ -20,13 +20,13 @@
 namespace tokenmill {
 
 /// How the caller stays in charge while a part is converted.
-class PartControl {
+class PartControl : public TaskContext {
  public:
   virtual ~PartControl() = default;
 
   /// Called every few milliseconds, also during a long read. It may move `end` back, to leave the
   /// later records to another rank. If it throws Stopped, the records so far are still committed.
-  virtual void poll() = 0;
+  void poll() override = 0;
 
   /// Where the part ends. It must stay past PartConverter::reached.
   Position end;

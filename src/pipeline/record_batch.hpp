@@ -14,11 +14,9 @@ namespace tokenmill {
 class RecordBatch {
  public:
   /// `prefetch` is given each short record before any of its batch is given out. Without it, no
-  /// record is read ahead.
+  /// record is read ahead. With it, the records must have fields.
   RecordBatch(RecordReader& reader, std::function<void(const Record&)> prefetch)
-      : reader_(reader), prefetch_(std::move(prefetch)) {
-    texts_.resize(prefetch_ ? kMaxRecords : 0);
-  }
+      : reader_(reader), prefetch_(std::move(prefetch)) {}
 
   void open(const Part& part) {
     reader_.open(part);
@@ -38,16 +36,19 @@ class RecordBatch {
  private:
   static constexpr size_t kMaxRecords = 64;
   static constexpr size_t kLongestCopied = 8 * kKiB;
+  static constexpr size_t kMaxValuesCopied = 256;
 
   // A long record is not copied, and so must be the last that the reader has given.
   void fill() {
     records_.clear();
     next_ = 0;
+    copies_.clear();
+    copies_.root.items.reserve(kMaxRecords);  // So that the copies never move.
     for (const Record* record = nullptr;
          records_.size() < kMaxRecords && (record = reader_.next()) != nullptr;) {
       Record& held = records_.emplace_back(*record);
-      if (held.drop || held.text.size() > kLongestCopied) return;
-      held.text = texts_[records_.size() - 1].assign(held.text);
+      if (held.drop || held.size > kLongestCopied || held.values > kMaxValuesCopied) return;
+      held.fields = &copies_.root.items.emplace_back(copies_.keep(*held.fields));
       prefetch_(held);
     }
   }
@@ -55,7 +56,7 @@ class RecordBatch {
   RecordReader& reader_;
   std::function<void(const Record&)> prefetch_;
   std::vector<Record> records_;
-  std::vector<std::string> texts_;
+  FieldTree copies_;
   size_t next_ = 0;
 };
 

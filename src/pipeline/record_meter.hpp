@@ -48,9 +48,8 @@ class RecordMeter final : private StreamingSink {
     own_.bad_records = static_cast<double>(tally.bad_records());
     own_.dropped_records = static_cast<double>(tally.records_dropped());
     sample_.seen += tally;
-    sample_.record_memory =
-        std::max(sample_.record_memory,
-                 record.memory + model_.tokenizer->memory_to_encode(record.text.size()));
+    sample_.record_memory = std::max(
+        sample_.record_memory, record.memory + model_.tokenizer->memory_to_encode(record.size));
     if (sample_.example_length > 0 && sample_.example.origin.path.empty()) {
       sample_.example.origin = {std::string(path), record.position.offset};
     }

@@ -38,7 +38,7 @@ Json version_1_json(const SavedOptions& job) {
   const TableOptions& table = reading.table;
   Json options{
       {"tokenizer_xxh3", format_hash(model_hash)},
-      {"format", reading.format ? kFormatNames[static_cast<size_t>(*reading.format)] : "auto"},
+      {"format", reading.format != nullptr ? reading.format->name : "auto"},
       {"field",
        reading.text.is_one_field() ? Json(reading.text.fields[0]) : Json(reading.text.fields)},
       {"text-pattern", reading.text.between},
@@ -76,7 +76,7 @@ void read_version_1(const Json& saved, TokenizerOptions& options) {
 }
 
 void read_version_1(const Json& saved, ReadOptions& reading) {
-  reading.format = choice_in<Format>(saved, "format", kFormatNames);
+  reading.format = format_by_name(saved.value("format", ""));
   const Json field = saved.value("field", Json(kDefaultField));
   (field.is_array() ? field : Json::array({field})).get_to(reading.text.fields);
   reading.text.between = saved.value("text-pattern", reading.text.between);

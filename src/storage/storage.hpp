@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "storage/file.hpp"
 
@@ -26,6 +27,15 @@ std::optional<FileStatus> stat_file(const fs::path& path);
 /// Unset after any failure. Only for paths that may be passed over.
 std::optional<FileStatus> try_stat_file(const fs::path& path);
 
+struct BrokenLink {
+  fs::path target;
+  /// It leads back to itself. Otherwise its target does not exist.
+  bool is_loop = false;
+};
+
+/// Unset unless `path` is a symbolic link that leads to nothing.
+std::optional<BrokenLink> broken_link(const fs::path& path);
+
 inline bool path_exists(const fs::path& path) { return stat_file(path).has_value(); }
 bool is_folder(const fs::path& path);
 bool is_same_file(const fs::path& first, const fs::path& second);
@@ -44,6 +54,9 @@ void make_folder(const fs::path& path);
 void sync_folder(const fs::path& path);
 /// Streams the names in a folder, in no order. An empty path is the current folder.
 void for_each_name(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
+
+/// Streams the lines of a list, without their LF. Unlike other files, a list may be a pipe.
+void for_each_line_of_list(const fs::path& list, const std::function<void(std::string&)>& visit);
 
 /// Makes a hard link, or a durable copy if a link is not possible. The caller syncs the folder.
 void link_or_copy(const fs::path& source, const fs::path& target);

@@ -28,15 +28,6 @@ void append_token(std::string_view token, const DecoderOptions& decoder, std::st
   if (ends_word) text += ' ';
 }
 
-std::string repaired(std::string_view bytes) {
-  std::string text;
-  for (size_t valid = 0; (valid = valid_utf8_prefix(bytes)) < bytes.size();) {
-    text.append(bytes.substr(0, valid)).append("\uFFFD");
-    bytes.remove_prefix(valid + 1);
-  }
-  return text.append(bytes);
-}
-
 }  // namespace
 
 std::string decode_ids(const TokenizerSpec& spec, std::span<const TokenId> ids, bool with_special) {
@@ -58,10 +49,10 @@ std::string decode_ids(const TokenizerSpec& spec, std::span<const TokenId> ids, 
     if (const auto found = fixed.find(id); found != fixed.end()) {
       text += found->second;
     } else if (id < spec.vocabulary.size()) {
-      append_token(repaired(spec.vocabulary.text(id)), spec.decoder, text);
+      append_token(repaired_utf8(spec.vocabulary.text(id)), spec.decoder, text);
     }
   }
-  return repaired(text).substr(spec.decoder.leading_space && text.starts_with(' ') ? 1 : 0);
+  return repaired_utf8(text).substr(spec.decoder.leading_space && text.starts_with(' ') ? 1 : 0);
 }
 
 }  // namespace tokenmill

@@ -82,8 +82,7 @@ struct Tokenizer::Loaded {
                                  hash_bytes(bytes)});
     with_origin(path.string(), [&] {
       check_options(format, options);
-      std::string_view text = bytes;
-      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      const std::string_view text = skip_bom(bytes);
       if (format == ModelFormat::sentencepiece) read_sentencepiece(bytes, options, spec);
       if (format == ModelFormat::tiktoken) read_tiktoken(text, options, spec);
       if (format == ModelFormat::youtokentome) read_youtokentome(text, options, spec);

@@ -7,6 +7,7 @@
 #include "checkpoint/committed.hpp"
 #include "checkpoint/output_folder.hpp"
 #include "core/hash.hpp"
+#include "core/numbers.hpp"
 #include "input/listing.hpp"
 #include "support/scratch.hpp"
 

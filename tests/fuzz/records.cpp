@@ -19,13 +19,13 @@ ReadOptions options_for(std::string_view target, uint8_t choice) {
   options.max_record_size = bit(1) ? 24 : 4096;
   if (bit(2)) options.text = TextPattern::parse("{text}{a[1].b}").value_or(options.text);
   if (bit(3) && bit(4)) options.encoding = bit(5) ? "CP1251" : "GB18030";
-  if (target == "json") options.format = Format::json;
-  if (target == "table") options.format = bit(6) ? Format::csv : Format::tsv;
+  if (target == "json") options.format = &kJsonFormat;
+  if (target == "table") options.format = bit(6) ? &kCsvFormat : &kTsvFormat;
   if (target == "table" && bit(7)) {
     options.text = {{"2"}, {}};
     options.table = {{}, bit(2), bit(3)};
   }
-  if (target == "lines") options.format = bit(6) ? Format::text : Format::jsonl;
+  if (target == "lines") options.format = bit(6) ? &kTextFormat : &kJsonlFormat;
   options.salvage = true;
   options.unit = static_cast<DocumentUnit>(choice / 16 % 4);
   options.separator = options.unit == DocumentUnit::separated ? "==" : "";

@@ -115,7 +115,7 @@ const std::vector<std::string> kTextFragments{"a",  "bc", " ", "\n", "\n", "\r\n
 ReadOptions random_text_options(Random& random) {
   const std::array<std::string, 7> separators{"==", "=", "\n-\n", "aba", "=\n", "\r", " 語"};
   ReadOptions options;
-  options.format = Format::text;
+  options.format = &kTextFormat;
   options.unit = static_cast<DocumentUnit>(random() % 4);
   options.separator = separators[random() % separators.size()];
   return options;

@@ -100,7 +100,7 @@ InputList of_shapes(const std::vector<InputShape>& shapes) {
 // Shards of a sequential input may lie far past its weight, and Parquet has fewer rows than bytes.
 TEST(Work, PartsAndWhatIsDoneTileTheCorpus) {
   std::mt19937_64 random(2);
-  const InputList inputs = of_shapes({{0}, {50, 0, Format::text, true}, {0}, {90, 7}, {20}, {0}});
+  const InputList inputs = of_shapes({{0}, {50, 0, 0, true}, {0}, {90, 7}, {20}, {0}});
   for (size_t round = 0; round < 2000; ++round) {
     std::vector<Part> parts;
     for (uint64_t at = random() % 60; at < 150; at += 10 + random() % 60) {
@@ -126,7 +126,7 @@ TEST(Work, PartsAndWhatIsDoneTileTheCorpus) {
 }
 
 TEST(Work, IsCutSoThatBothRanksEndTogether) {
-  const InputShape packed{1000, 0, Format::text, true};
+  const InputShape packed{1000, 0, 0, true};
   const InputList inputs = of_shapes({{1000}, packed, packed});
   const Work work(inputs, uncovered(inputs, {}), {}, 1);
   EXPECT_EQ(work.fair_cut({200, 800}, 0.5), 500);

@@ -27,8 +27,8 @@ struct Seen {
   }
 };
 
-inline InputList surveyed(const std::vector<std::string>& paths, const ReadOptions& options = {},
-                          uint64_t memory = 64 * kMiB) {
+inline InputList probed(const std::vector<std::string>& paths, const ReadOptions& options = {},
+                        uint64_t memory = 64 * kMiB) {
   InputList inputs = list_inputs(paths, {}, kGiB);
   probe_inputs(inputs, 0, inputs.size(), options, memory);
   inputs.lay_out();
@@ -39,7 +39,7 @@ class Corpus {
  public:
   Corpus(const std::vector<std::string>& paths, const ReadOptions& options,
          uint64_t memory = 64 * kMiB)
-      : inputs_(surveyed(paths, options, memory)), reader_(inputs_, options, memory) {}
+      : inputs_(probed(paths, options, memory)), reader_(inputs_, options, memory) {}
 
   [[nodiscard]] uint64_t size() const { return inputs_.total_bytes(); }
 

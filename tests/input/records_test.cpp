@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "input/format.hpp"
+#include "input/formats/detection.hpp"
 #include "input/reading.hpp"
 #include "support/scratch.hpp"
 
@@ -152,25 +152,25 @@ TEST(Reader, AFileThatChangesIsAnError) {
 }
 
 TEST(Format, ComesFromNameAndContent) {
-  EXPECT_EQ(detect_format({"a.JSONL", "oops"}, {}), Format::jsonl);
-  EXPECT_EQ(detect_format({"a.txt", "\uFEFF\n{\"text\":1}"}, {}), Format::jsonl);
-  EXPECT_EQ(detect_format({"xab", "cut\"}\n{\"text\":1}"}, {}), Format::jsonl);
+  EXPECT_EQ(&detect_format({"a.JSONL", "oops"}, {}), &kJsonlFormat);
+  EXPECT_EQ(&detect_format({"a.txt", "\uFEFF\n{\"text\":1}"}, {}), &kJsonlFormat);
+  EXPECT_EQ(&detect_format({"xab", "cut\"}\n{\"text\":1}"}, {}), &kJsonlFormat);
   ReadOptions with_field;
   with_field.text.fields = {"content"};
-  EXPECT_EQ(detect_format({"xab", "a long tail"}, with_field), Format::jsonl);
-  EXPECT_EQ(detect_format({"a.txt", "words"}, with_field), Format::text);
-  EXPECT_EQ(detect_format({"a", "{braces} and [1] words"}, {}), Format::text);
-  EXPECT_EQ(detect_format({"a.json", "{\n\"a\":1}"}, text_by(DocumentUnit::file)), Format::text);
-  EXPECT_EQ(detect_format({"a.jsonl", "{}"}, text_by(DocumentUnit::file)), Format::jsonl);
+  EXPECT_EQ(&detect_format({"xab", "a long tail"}, with_field), &kJsonlFormat);
+  EXPECT_EQ(&detect_format({"a.txt", "words"}, with_field), &kTextFormat);
+  EXPECT_EQ(&detect_format({"a", "{braces} and [1] words"}, {}), &kTextFormat);
+  EXPECT_EQ(&detect_format({"a.json", "{\n\"a\":1}"}, text_by(DocumentUnit::file)), &kTextFormat);
+  EXPECT_EQ(&detect_format({"a.jsonl", "{}"}, text_by(DocumentUnit::file)), &kJsonlFormat);
 }
 
 TEST(Format, JsonIsLinesUnlessAValueSaysOtherwise) {
   for (const char* head :
        {R"([ {"text":"a"}])", "{\n  \"text\": \"a\"\n}", "{\"a\":1,\n \"b\":2}", "[\n", "[]"}) {
-    EXPECT_EQ(detect_format({"a.jsonl", head}, {}), Format::json) << head;
+    EXPECT_EQ(&detect_format({"a.jsonl", head}, {}), &kJsonFormat) << head;
   }
   for (const char* head : {"[]\n{}", "{\"a\":\n{\"b\":2}", "{\"a\":\"cut\n", "{}\n{}"}) {
-    EXPECT_EQ(detect_format({"a.json", head}, {}), Format::jsonl) << head;
+    EXPECT_EQ(&detect_format({"a.json", head}, {}), &kJsonlFormat) << head;
   }
 }
 

@@ -17,7 +17,7 @@ TEST(SavedOptions, AreReadBackAsTheyWereWritten) {
   const TokenizerOptions tokenizer{
       true, {"<a>"}, {}, {}, "\\w+", true, UnigramScoring::until_0_2_1};
   ReadOptions reading;
-  reading.format = Format::tsv;
+  reading.format = &kTsvFormat;
   reading.text = {{"a", "b"}, {"", ": ", "."}};
   reading.table = {';', false, false};
   reading.unit = DocumentUnit::separated;

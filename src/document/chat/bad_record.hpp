@@ -7,7 +7,7 @@
 
 namespace tokenmill {
 
-/// Why one record gives no sample. The text is its cause, and what to do.
+/// Why one record gives no document. The text is its cause, and what to do.
 class BadRecord : public Error {
  public:
   template <class... Args>

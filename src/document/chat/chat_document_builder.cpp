@@ -14,15 +14,14 @@
 namespace tokenmill {
 namespace {
 
-// What the fixed memory holds of a record's tree and texts, and of its ids.
-constexpr uint64_t kOrdinaryReading = 2 * kMiB;
+// What the fixed memory holds of a conversation's texts, and of its ids.
+constexpr uint64_t kOrdinaryReading = kMiB;
 constexpr uint64_t kOrdinaryIds = 4 * kMiB;
 
-// The parser's copy and index, the messages twice over for a pair, and what is being encoded.
-uint64_t memory_to_read(std::string_view json) {
-  const auto opens_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
-  const auto values = static_cast<uint64_t>(std::count_if(json.begin(), json.end(), opens_value));
-  return 10 * json.size() + 2 * JsonParser::kMemoryPerValue * values;
+// The messages, twice over for a pair; the text that is being encoded; and the trees of the JSON
+// that lies inside strings, such as a tool call's arguments.
+uint64_t memory_to_read(const Record& record) {
+  return 7 * record.size + FieldTree::kMemoryPerValue * record.values;
 }
 
 // So that the limit which is named does for the later steps too: at worst, a token for each byte.
@@ -37,11 +36,10 @@ uint64_t memory_for_ids(uint64_t bytes, const Conversation& conversation = {},
 
 // What reading the record takes of the share. Throws if that is more than there is.
 uint64_t share_for(const Record& record, uint64_t share) {
-  const uint64_t needed =
-      record.memory + saturating_sub(memory_to_read(record.text), kOrdinaryReading);
+  const uint64_t needed = record.memory + saturating_sub(memory_to_read(record), kOrdinaryReading);
   if (needed <= share) return needed;
-  throw MemoryShortage("a record of " + format_size(record.text.size()),
-                       needed + memory_for_ids(record.text.size()));
+  throw MemoryShortage("a record of " + format_size(record.size),
+                       needed + memory_for_ids(record.size));
 }
 
 void halve_question(Conversation& conversation) {
@@ -79,7 +77,7 @@ std::optional<bool> is_pair(const ChatOptions& options, const Record& record, ui
   const uint64_t left = memory - share_for(record, memory);
   const Template form(options.definition);
   try {
-    return ShapeReader(options, form, kMiB + left / 4).read(record.text).rejected.has_value();
+    return ShapeReader(options, form, kMiB + left / 4).read(*record.fields).rejected.has_value();
   } catch (const BadRecord& bad) {
     if (complaint.empty() && bad.reason == Drop("missing_field")) complaint = bad.what();
     return {};
@@ -127,7 +125,7 @@ class ChatDocumentBuilder::Maker {
   void fetch_media(const Record& record, const fs::path& media_folder) {
     if (!scratch_) scratch_.emplace(*this);
     try {
-      for (const std::string& path : scratch_->shapes.read(record.text).images) {
+      for (const std::string& path : scratch_->shapes.read(*record.fields).images) {
         File::open(media_folder / path).fetch_start();
       }
     } catch (const Error&) {
@@ -139,7 +137,7 @@ class ChatDocumentBuilder::Maker {
   // All that grows with a record, so that it can be given back after a large one.
   struct ChatScratch {
     explicit ChatScratch(const Maker& maker)
-        : shapes(maker.options_, maker.form_, (kOrdinaryReading + maker.memory_) / 16),
+        : shapes(maker.options_, maker.form_, (2 * kOrdinaryReading + maker.memory_) / 16),
           writer(maker.encoder_, maker.tokenizer_.vocab_size(), maker.markers_.bos),
           renderer(maker.options_, maker.form_, maker.tokenizer_, maker.markers_, writer) {}
 
@@ -179,9 +177,9 @@ class ChatDocumentBuilder::Maker {
         scratch_->writer.stored(0, 0);
       } catch (const MemoryShortage& shortage) {
         scratch_->is_swollen = true;
-        throw MemoryShortage(shortage.what(),
-                             taken + 2 * shortage.needed() +
-                                 memory_for_ids(record.text.size(), conversation, counts));
+        throw MemoryShortage(
+            shortage.what(),
+            taken + 2 * shortage.needed() + memory_for_ids(record.size, conversation, counts));
       }
     };
     render();
@@ -206,7 +204,7 @@ class ChatDocumentBuilder::Maker {
   }
 
   Conversation read_conversation(const Record& record) {
-    Conversation conversation = scratch_->shapes.read(record.text);
+    Conversation conversation = scratch_->shapes.read(*record.fields);
     if (conversation.rejected || !options_.is_preference.value()) return conversation;
     throw BadRecord(Drop("missing_field"),
                     "no chosen and rejected answers, in a dataset of pairs; name them with "

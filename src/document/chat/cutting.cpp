@@ -6,11 +6,11 @@ namespace tokenmill {
 namespace {
 
 // In doubles, and dividing first: integers round some cases the other way.
-uint64_t room_for_answer(uint64_t question, uint64_t answer, uint64_t room) {
-  if (2 * answer < room) return room;
-  if (2 * question < room) return room - question;
+uint64_t budget_for_answer(uint64_t question, uint64_t answer, uint64_t budget) {
+  if (2 * answer < budget) return budget;
+  if (2 * question < budget) return budget - question;
   const double share = static_cast<double>(answer) / static_cast<double>(question + answer);
-  return static_cast<uint64_t>(static_cast<double>(room) * share);
+  return static_cast<uint64_t>(static_cast<double>(budget) * share);
 }
 
 }  // namespace
@@ -25,14 +25,14 @@ Remains remains_of(std::span<const Segment> segments) {
   return remains;
 }
 
-void cut_end(std::span<Segment> segments, uint64_t most) {
+void cut_end(std::span<Segment> segments, uint64_t max_length) {
   for (Segment& segment : segments) {
-    segment.kept = std::min(segment.size, most);
-    most -= segment.kept;
+    segment.kept = std::min(segment.size, max_length);
+    max_length -= segment.kept;
   }
 }
 
-void cut_turns(std::span<Segment> segments, uint64_t most, bool from_last,
+void cut_turns(std::span<Segment> segments, uint64_t max_length, bool from_last,
                uint64_t longest_answer) {
   for (size_t done = 0; done < segments.size(); done += 2) {
     const size_t turn = from_last ? segments.size() - 2 - done : done;
@@ -40,10 +40,11 @@ void cut_turns(std::span<Segment> segments, uint64_t most, bool from_last,
     Segment& answer = segments[turn + 1];
     const uint64_t wanted = std::max(answer.size, longest_answer);
     const uint64_t granted =
-        most == 0 ? 0 : std::min(wanted, room_for_answer(question.size, wanted, most));
+        max_length == 0 ? 0
+                        : std::min(wanted, budget_for_answer(question.size, wanted, max_length));
     answer.kept = std::min(answer.size, granted);
-    question.kept = std::min(question.size, most - granted);
-    most -= question.kept + granted;
+    question.kept = std::min(question.size, max_length - granted);
+    max_length -= question.kept + granted;
   }
 }
 

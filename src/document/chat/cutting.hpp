@@ -15,7 +15,7 @@ struct Segment {
   uint64_t kept = 0;
 };
 
-/// What is left of a sample.
+/// What is left of a document after the cut.
 struct Remains {
   uint64_t tokens = 0;
   uint64_t trained = 0;
@@ -25,12 +25,12 @@ struct Remains {
 Remains remains_of(std::span<const Segment> segments);
 
 /// These set `kept`. The first keeps the start of the whole.
-void cut_end(std::span<Segment> segments, uint64_t most);
+void cut_end(std::span<Segment> segments, uint64_t max_length);
 
 /// LLaMA-Factory's rule, turn by turn from the first or from the last: the shorter of question and
 /// answer is spared, or else both shrink in proportion. For a pair, `longest_answer` is that of
 /// both sides, so that they keep the same prompt.
-void cut_turns(std::span<Segment> segments, uint64_t most, bool from_last,
+void cut_turns(std::span<Segment> segments, uint64_t max_length, bool from_last,
                uint64_t longest_answer = 0);
 
 }  // namespace tokenmill

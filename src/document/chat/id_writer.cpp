@@ -40,13 +40,13 @@ void IdWriter::restart(uint64_t memory) {
   ids_.clear();
 }
 
-void IdWriter::check_room(uint64_t ids) const {
+void IdWriter::check_memory(uint64_t ids) const {
   if (ids * kMemoryPerId <= memory_) return;
   throw MemoryShortage("a sample of over " + format_count(ids, "token"), ids * kMemoryPerId);
 }
 
 void IdWriter::drain() {
-  check_room(size());
+  check_memory(size());
   ids_ += held(drained(), count());
   discard(count());
 }
@@ -61,7 +61,7 @@ void IdWriter::encode_pending(bool strips_end) {
 void IdWriter::marker(const Marker& marker, uint64_t times) {
   encode_pending(marker.strips_left);
   edges_ = {true, marker.strips_right};
-  check_room(size() + times);
+  check_memory(size() + times);
   if (marker.id == bos_) {
     if (count() == after_bos_ && size() > 0) return;  // Never a doubled BOS.
     after_bos_ = count() + 1;

@@ -61,7 +61,7 @@ class IdWriter final : private TokenSink {
  private:
   void drain() override;
   void encode_pending(bool strips_end);
-  void check_room(uint64_t ids) const;
+  void check_memory(uint64_t ids) const;
 
   Encoder& encoder_;
   std::optional<TokenId> bos_;

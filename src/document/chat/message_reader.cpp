@@ -8,7 +8,7 @@
 namespace tokenmill {
 namespace {
 
-using Type = JsonValue::Type;
+using Type = FieldValue::Type;
 
 constexpr std::array<std::pair<std::string_view, Role>, 12> kUsualRoles{{
     {"system", Role::system},
@@ -30,8 +30,8 @@ std::string shown(std::string_view text) {
 }
 
 // It may be wrapped, as in {"url": "a.jpg"} or Hugging Face's {"bytes": null, "path": "a.jpg"}.
-std::string path_in(const JsonValue& value) {
-  const JsonValue* path = &value;
+std::string path_in(const FieldValue& value) {
+  const FieldValue* path = &value;
   if (value.type == Type::object && value.find("bytes") == nullptr) {
     path = value.find(value.find("url") != nullptr ? "url" : "path");
   }
@@ -45,25 +45,25 @@ std::string path_in(const JsonValue& value) {
   return std::string(text);
 }
 
-void add_video(const JsonValue& video, Conversation& conversation) {
+void add_video(const FieldValue& video, Conversation& conversation) {
   Video& added = conversation.videos.emplace_back();
   added.is_frames = video.type == Type::list;
-  for (const JsonValue& frame : added.is_frames ? std::span(video.items) : std::span(&video, 1)) {
+  for (const FieldValue& frame : added.is_frames ? std::span(video.items) : std::span(&video, 1)) {
     added.paths.push_back(path_in(frame));
   }
   if (added.paths.empty()) throw BadRecord(Drop("bad_media"), "a video has no frames; repair it");
 }
 
 // A part with no path of its own stands for the next of the record's files.
-void add_typed_part(const JsonValue& part, std::string& text, Conversation& conversation) {
-  const JsonValue* type = part.find("type");
+void add_typed_part(const FieldValue& part, std::string& text, Conversation& conversation) {
+  const FieldValue* type = part.find("type");
   std::string_view kind = type != nullptr ? type->text : "text";
   for (const std::string_view prefix : {"input_", "output_"}) {
     if (kind.starts_with(prefix)) kind.remove_prefix(prefix.size());
   }
   if (kind.ends_with("_url")) kind.remove_suffix(4);
 
-  const JsonValue* own = part.type == Type::string ? &part : part.find(kind);
+  const FieldValue* own = part.type == Type::string ? &part : part.find(kind);
   if (kind == "text" && own != nullptr && own->type == Type::string) {
     text += own->text;
     return;
@@ -83,19 +83,19 @@ void add_typed_part(const JsonValue& part, std::string& text, Conversation& conv
   if (own != nullptr && kind == "video") add_video(*own, conversation);
 }
 
-std::string text_of(const JsonValue& content, Conversation& conversation) {
+std::string text_of(const FieldValue& content, Conversation& conversation) {
   if (content.type == Type::string) return std::string(content.text);
   if (content.type != Type::list) {
     throw BadRecord(Drop("bad_conversation"),
                     "a message's content is neither a string nor a list of parts; repair it");
   }
   std::string text;
-  for (const JsonValue& part : content.items) add_typed_part(part, text, conversation);
+  for (const FieldValue& part : content.items) add_typed_part(part, text, conversation);
   return text;
 }
 
-const JsonValue* calls_of(const JsonValue& message) {
-  const JsonValue* calls = message.find("tool_calls");
+const FieldValue* calls_of(const FieldValue& message) {
+  const FieldValue* calls = message.find("tool_calls");
   if (calls == nullptr || (calls->items.empty() && calls->text.empty())) {
     return message.find("function_call");
   }
@@ -104,29 +104,29 @@ const JsonValue* calls_of(const JsonValue& message) {
 
 }  // namespace
 
-void add_images(const JsonValue& paths, Conversation& conversation) {
+void add_images(const FieldValue& paths, Conversation& conversation) {
   if (paths.type == Type::string && paths.text.empty()) return;  // As a table leaves it blank.
   if (paths.type != Type::list) return conversation.images.push_back(path_in(paths));
-  for (const JsonValue& path : paths.items) conversation.images.push_back(path_in(path));
+  for (const FieldValue& path : paths.items) conversation.images.push_back(path_in(path));
 }
 
-void add_videos(const JsonValue& paths, Conversation& conversation) {
+void add_videos(const FieldValue& paths, Conversation& conversation) {
   if (paths.type == Type::string && paths.text.empty()) return;
   if (paths.type != Type::list) return add_video(paths, conversation);
-  for (const JsonValue& video : paths.items) add_video(video, conversation);
+  for (const FieldValue& video : paths.items) add_video(video, conversation);
 }
 
-const JsonValue* MessageReader::part(const JsonValue& message, std::string_view name,
-                                     std::string_view other_name) const {
+const FieldValue* MessageReader::part(const FieldValue& message, std::string_view name,
+                                      std::string_view other_name) const {
   if (const auto given = options_.fields.find(name); given != options_.fields.end()) {
-    return message.follow(given->second);
+    return message.find(FieldPath(given->second));
   }
-  const JsonValue* found = message.find(name);
+  const FieldValue* found = message.find(name);
   return found != nullptr ? found : message.find(other_name);
 }
 
-Role MessageReader::role_of(const JsonValue& message) const {
-  const JsonValue* role = part(message, "role", "from");
+Role MessageReader::role_of(const FieldValue& message) const {
+  const FieldValue* role = part(message, "role", "from");
   if (role == nullptr) {
     throw BadRecord(Drop("bad_conversation"),
                     R"(a message has no "role" or "from"; name that field with --role-field)");
@@ -144,8 +144,8 @@ Role MessageReader::role_of(const JsonValue& message) const {
                   shown(role->text));
 }
 
-std::string MessageReader::thought_in(const JsonValue& message) const {
-  const JsonValue* thought = message.find("reasoning_content");
+std::string MessageReader::thought_in(const FieldValue& message) const {
+  const FieldValue* thought = message.find("reasoning_content");
   if (thought == nullptr || thought->text.empty()) return "";
   if (!form_.reasoning) {
     throw BadRecord(
@@ -156,20 +156,20 @@ std::string MessageReader::thought_in(const JsonValue& message) const {
   return fmt::format("{}{}{}", kThoughtStart, trimmed(thought->text), kThoughtEnd);
 }
 
-void MessageReader::add(const JsonValue& messages, Conversation& conversation) {
+void MessageReader::add(const FieldValue& messages, Conversation& conversation) {
   if (messages.type == Type::list) {
-    for (const JsonValue& message : messages.items) add(message, conversation);
+    for (const FieldValue& message : messages.items) add(message, conversation);
     return;
   }
   Message read{role_of(messages), ""};
-  const JsonValue* content = part(messages, "content", "value");
-  const JsonValue* calls = calls_of(messages);
+  const FieldValue* content = part(messages, "content", "value");
+  const FieldValue* calls = calls_of(messages);
   if (content == nullptr && calls == nullptr) {
     throw BadRecord(Drop("bad_conversation"),
                     R"(a message has no "content" or "value"; name that with --content-field)");
   }
   if (content != nullptr) read.text = text_of(*content, conversation);
-  if (const JsonValue* weight = messages.find("weight")) {
+  if (const FieldValue* weight = messages.find("weight")) {
     read.is_trained = weight->text.find_first_not_of("0.e+") != std::string_view::npos;
   }
   if (calls != nullptr) {

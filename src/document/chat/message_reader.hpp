@@ -13,14 +13,14 @@ class MessageReader {
       : options_(options), form_(form), tools_(tools) {}
 
   /// Appends one message, or a list of them.
-  void add(const JsonValue& messages, Conversation& conversation);
+  void add(const FieldValue& messages, Conversation& conversation);
 
-  [[nodiscard]] Role role_of(const JsonValue& message) const;
+  [[nodiscard]] Role role_of(const FieldValue& message) const;
 
  private:
-  [[nodiscard]] const JsonValue* part(const JsonValue& message, std::string_view name,
-                                      std::string_view other_name) const;
-  [[nodiscard]] std::string thought_in(const JsonValue& message) const;
+  [[nodiscard]] const FieldValue* part(const FieldValue& message, std::string_view name,
+                                       std::string_view other_name) const;
+  [[nodiscard]] std::string thought_in(const FieldValue& message) const;
 
   const ChatOptions& options_;
   const Template& form_;
@@ -28,7 +28,7 @@ class MessageReader {
 };
 
 /// These take a path or a list of them. In a list of videos, a list is one video's frames.
-void add_images(const JsonValue& paths, Conversation& conversation);
-void add_videos(const JsonValue& paths, Conversation& conversation);
+void add_images(const FieldValue& paths, Conversation& conversation);
+void add_videos(const FieldValue& paths, Conversation& conversation);
 
 }  // namespace tokenmill

@@ -24,7 +24,7 @@ class Renderer {
   Renderer(const ChatOptions& options, const Template& form, const Tokenizer& tokenizer,
            Markers markers, IdWriter& writer);
 
-  /// Sets the segments of the sample, or of the two sides of a pair. Throws BadRecord if the
+  /// Sets the segments of the document, or of the two sides of a pair. Throws BadRecord if the
   /// template cannot express it.
   void render(const Conversation& conversation, const MediaTokenCounts& media,
               std::vector<std::vector<Segment>>& sides);

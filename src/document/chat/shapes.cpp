@@ -32,7 +32,7 @@ bool is_question(const Message& message) {
   return message.role == Role::user || message.role == Role::result;
 }
 
-bool is_blank(const JsonValue* value) {
+bool is_blank(const FieldValue* value) {
   return value == nullptr || (value->text.empty() && value->items.empty());
 }
 
@@ -81,13 +81,13 @@ std::vector<std::string> record_keys(const ChatOptions& options) {
 ShapeReader::ShapeReader(const ChatOptions& options, const Template& form, uint64_t max_bytes)
     : options_(options),
       needs_answer_(form.needs_answer()),
-      keys_(record_keys(options)),
       tools_(form, options.date, max_bytes),
       messages_(options, form, tools_) {}
 
-const JsonValue* ShapeReader::part(std::string_view name) const {
+const FieldValue* ShapeReader::part(std::string_view name) const {
   const auto& given = options_.fields;
-  if (const auto own = given.find(name); own != given.end()) return record_->follow(own->second);
+  if (const auto own = given.find(name); own != given.end())
+    return record_->find(FieldPath(own->second));
   // A field that is named for one part is no other, and a named prompt or answer has no rival.
   if (name == "messages" && given.contains("prompt")) return nullptr;
   if ((name == "prompt" || name == "input") && given.contains("messages")) return nullptr;
@@ -95,59 +95,57 @@ const JsonValue* ShapeReader::part(std::string_view name) const {
   for (const auto& usual : kUsualNames) {
     const auto is_taken = [&](const auto& field) { return field.second == usual[1]; };
     if (usual[0] != name || std::any_of(given.begin(), given.end(), is_taken)) continue;
-    if (const JsonValue* found = record_->follow(usual[1])) return found;
+    if (const FieldValue* found = record_->find(FieldPath(usual[1]))) return found;
   }
   return nullptr;
 }
 
 std::string ShapeReader::text(std::string_view name) const {
-  const JsonValue* value = part(name);
+  const FieldValue* value = part(name);
   if (value == nullptr) return "";
-  if (value->type == JsonValue::Type::string) return std::string(value->text);
+  if (value->type == FieldValue::Type::string) return std::string(value->text);
   throw BadRecord(Drop("not_a_string"), "field \"{}\" is not a string; give --{}-field another",
                   printable(value->key), name);
 }
 
-void ShapeReader::throw_missing(std::string_view what, std::string_view flags) {
+void ShapeReader::throw_missing(std::string_view what, std::string_view flags) const {
   constexpr size_t kMaxShown = 12;
   std::string found;
-  if (const JsonValue* whole = parser_.parse(json_)) {
-    for (size_t i = 0; i < std::min(whole->items.size(), kMaxShown); ++i) {
-      const std::string_view key = whole->items[i].key;
-      found += fmt::format("{}\"{}\"", i > 0 ? ", " : "",
-                           printable(key.substr(0, character_start(key, 60))));
-    }
+  for (size_t i = 0; i < std::min(record_->items.size(), kMaxShown); ++i) {
+    const std::string_view key = record_->items[i].key;
+    found += fmt::format("{}\"{}\"", i > 0 ? ", " : "",
+                         printable(key.substr(0, character_start(key, 60))));
   }
   throw BadRecord(Drop("missing_field"), "no {} (found {}); name the field with {}", what,
                   found.empty() ? "nothing" : found, flags);
 }
 
 void ShapeReader::read_history(Conversation& conversation) const {
-  const JsonValue* history = part("history");
+  const FieldValue* history = part("history");
   if (is_blank(history)) return;
-  const auto is_turn = [](const JsonValue& turn) {
-    return turn.items.size() == 2 && turn.items[0].type == JsonValue::Type::string &&
-           turn.items[1].type == JsonValue::Type::string;
+  const auto is_turn = [](const FieldValue& turn) {
+    return turn.items.size() == 2 && turn.items[0].type == FieldValue::Type::string &&
+           turn.items[1].type == FieldValue::Type::string;
   };
-  if (history->type != JsonValue::Type::list ||
+  if (history->type != FieldValue::Type::list ||
       !std::all_of(history->items.begin(), history->items.end(), is_turn)) {
     throw BadRecord(Drop("bad_conversation"),
                     "its history is not a list of [question, answer] pairs; repair it");
   }
-  for (const JsonValue& turn : history->items) {
+  for (const FieldValue& turn : history->items) {
     conversation.messages.push_back({Role::user, std::string(turn.items[0].text)});
     conversation.messages.push_back({Role::assistant, std::string(turn.items[1].text)});
   }
 }
 
 void ShapeReader::read_question(Conversation& conversation) {
-  const JsonValue* messages = part("messages");
-  const JsonValue* prompt = part("prompt");
-  if (messages == nullptr && prompt != nullptr && prompt->type == JsonValue::Type::list) {
+  const FieldValue* messages = part("messages");
+  const FieldValue* prompt = part("prompt");
+  if (messages == nullptr && prompt != nullptr && prompt->type == FieldValue::Type::list) {
     messages = prompt;
   }
   if (messages != nullptr) {
-    if (messages->type == JsonValue::Type::list) return messages_.add(*messages, conversation);
+    if (messages->type == FieldValue::Type::list) return messages_.add(*messages, conversation);
     throw BadRecord(Drop("bad_conversation"),
                     "field \"{}\" is not a list of messages; give --messages-field another",
                     printable(messages->key));
@@ -162,11 +160,11 @@ void ShapeReader::read_question(Conversation& conversation) {
 }
 
 // A list that does not start with the answer is the whole conversation once more.
-void ShapeReader::add_answer(const JsonValue& answer, Conversation& conversation) {
-  if (answer.type == JsonValue::Type::string || answer.type == JsonValue::Type::word) {
+void ShapeReader::add_answer(const FieldValue& answer, Conversation& conversation) {
+  if (answer.has_text()) {
     return conversation.messages.push_back({Role::assistant, std::string(answer.text)});
   }
-  if (answer.type == JsonValue::Type::list && !answer.items.empty()) {
+  if (answer.type == FieldValue::Type::list && !answer.items.empty()) {
     const Role first = messages_.role_of(answer.items.front());
     if (first == Role::system || first == Role::user) conversation = {};
   }
@@ -174,9 +172,9 @@ void ShapeReader::add_answer(const JsonValue& answer, Conversation& conversation
 }
 
 void ShapeReader::read_answers(Conversation& conversation) {
-  const JsonValue* chosen = part("chosen");
-  const JsonValue* rejected = part("rejected");
-  const JsonValue* response = part("response");
+  const FieldValue* chosen = part("chosen");
+  const FieldValue* rejected = part("rejected");
+  const FieldValue* response = part("response");
   const bool has_messages = part("messages") != nullptr;
   if (conversation.messages.empty() && !has_messages &&
       (chosen == nullptr || chosen->items.empty())) {
@@ -206,33 +204,28 @@ void ShapeReader::read_answers(Conversation& conversation) {
 
 void ShapeReader::read_extras(Conversation& conversation) {
   if (conversation.system.empty()) conversation.system = text("system");
-  if (const JsonValue* tools = part("tools"); !is_blank(tools)) {
+  if (const FieldValue* tools = part("tools"); !is_blank(tools)) {
     conversation.tools = tools_.definitions(*tools);
   }
   // Files that the messages name are often listed beside them too.
-  const JsonValue* images = conversation.images.empty() ? part("images") : nullptr;
-  const JsonValue* videos = conversation.videos.empty() ? part("videos") : nullptr;
+  const FieldValue* images = conversation.images.empty() ? part("images") : nullptr;
+  const FieldValue* videos = conversation.videos.empty() ? part("videos") : nullptr;
   if (images != nullptr) add_images(*images, conversation);
   if (videos != nullptr) add_videos(*videos, conversation);
   if (!is_blank(part("audio"))) {
     throw BadRecord(Drop("bad_conversation"), "it has audio, which no template takes; remove that");
   }
-  if (const JsonValue* verdict = part("verdict");
-      verdict != nullptr && verdict->type == JsonValue::Type::word && verdict->text == "false") {
+  if (const FieldValue* verdict = part("verdict"); verdict != nullptr &&
+                                                   verdict->type == FieldValue::Type::boolean &&
+                                                   verdict->text == "false") {
     throw BadRecord(Drop("bad_conversation"),
                     "its \"{}\" marks the answer as a bad one, as for KTO; remove the record",
                     verdict->key);
   }
 }
 
-Conversation ShapeReader::read(std::string_view json) {
-  json_ = json;
-  record_ = parser_.parse(json, keys_);
-  if (record_ == nullptr) {
-    throw BadRecord(Drop("invalid_json"),
-                    "the conversation has a bad escape or number, or is nested over 32 deep; "
-                    "repair it");
-  }
+Conversation ShapeReader::read(const FieldValue& record) {
+  record_ = &record;
   Conversation conversation;
   read_question(conversation);
   read_answers(conversation);

@@ -15,26 +15,23 @@ class ShapeReader {
   ShapeReader(const ChatOptions& options, const Template& form, uint64_t max_bytes);
 
   /// Throws BadRecord.
-  Conversation read(std::string_view json);
+  Conversation read(const FieldValue& record);
 
  private:
-  [[nodiscard]] const JsonValue* part(std::string_view name) const;
+  [[nodiscard]] const FieldValue* part(std::string_view name) const;
   [[nodiscard]] std::string text(std::string_view name) const;
   void read_question(Conversation& conversation);
   void read_history(Conversation& conversation) const;
-  void add_answer(const JsonValue& answer, Conversation& conversation);
+  void add_answer(const FieldValue& answer, Conversation& conversation);
   void read_answers(Conversation& conversation);
   void read_extras(Conversation& conversation);
-  [[noreturn]] void throw_missing(std::string_view what, std::string_view flags);
+  [[noreturn]] void throw_missing(std::string_view what, std::string_view flags) const;
 
   const ChatOptions& options_;
   bool needs_answer_;
-  std::vector<std::string> keys_;
-  JsonParser parser_;
   ToolWriter tools_;
   MessageReader messages_;
-  std::string_view json_;
-  const JsonValue* record_ = nullptr;
+  const FieldValue* record_ = nullptr;
 };
 
 }  // namespace tokenmill

@@ -10,6 +10,7 @@
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 #include "document/chat/chat_options.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -39,7 +40,7 @@ class Members {
     }
   }
 
-  Template::Slots take_slots(const char* key, size_t least_blanks, size_t most_blanks,
+  Template::Slots take_slots(const char* key, size_t min_blanks, size_t max_blanks,
                              Template::Slots fallback = {}) {
     if (rest_.value(key, Definition()).is_string()) rest_[key] = Definition::array({rest_[key]});
     Template::Slots slots = take(key, std::move(fallback));
@@ -52,7 +53,7 @@ class Members {
                     slot.substr(at, slot.find("}}", at) - at + 2), Template::kContent);
       }
     }
-    if (!slots.empty() && (blanks < least_blanks || blanks > most_blanks)) {
+    if (!slots.empty() && (blanks < min_blanks || blanks > max_blanks)) {
       throw Error("\"{}\" has {} {} times", key, Template::kContent, blanks);
     }
     return slots;
@@ -196,8 +197,8 @@ std::vector<std::string_view> built_in_templates() {
 
 std::string load_template(const std::string& name_or_file) {
   const std::optional<std::string_view> known = built_in(name_or_file);
-  std::error_code ignored;
-  if (!known && !fs::is_regular_file(name_or_file, ignored)) {
+  const std::optional<FileStatus> file = known ? std::nullopt : stat_file(name_or_file);
+  if (!known && (!file || file->kind != FileStatus::Kind::file)) {
     throw UsageError("--template takes a JSON file or one of {}, not \"{}\"",
                      fmt::join(built_in_templates(), ", "), name_or_file);
   }
@@ -205,7 +206,7 @@ std::string load_template(const std::string& name_or_file) {
     return UsageError("{} is no template: {}; see docs/templates.md", name_or_file, cause);
   };
   try {
-    if (!known && fs::file_size(name_or_file) > 256 * kKiB) throw Error("it is over 256 KiB");
+    if (file && file->stamp.size > 256 * kKiB) throw Error("it is over 256 KiB");
     const std::string text = known ? std::string(*known) : read_file(name_or_file);
     if (!is_valid_utf8(text)) throw Error("it is not saved as UTF-8");
     if (std::count(text.begin(), text.end(), '[') + std::count(text.begin(), text.end(), '{') >
@@ -220,6 +221,8 @@ std::string load_template(const std::string& name_or_file) {
   } catch (const Definition::exception& error) {
     const std::string_view cause = error.what();
     throw refuse(cause.substr(cause.find("] ") + 2, 200));
+  } catch (const IoError&) {
+    throw;
   } catch (const Error& error) {
     throw refuse(error.what());
   }

@@ -2,21 +2,22 @@
 
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
+#include "document/chat/python_json.hpp"
 
 namespace tokenmill {
 namespace {
 
-std::span<const JsonValue> one_or_many(const JsonValue& value) {
-  return value.type == JsonValue::Type::list ? std::span(value.items) : std::span(&value, 1);
+std::span<const FieldValue> one_or_many(const FieldValue& value) {
+  return value.type == FieldValue::Type::list ? std::span(value.items) : std::span(&value, 1);
 }
 
-JsonValue named(std::string_view key, JsonValue value) {
+FieldValue named(std::string_view key, FieldValue value) {
   value.key = key;
   return value;
 }
 
-JsonValue pair_of(JsonValue first, JsonValue second) {
-  JsonValue object{JsonValue::Type::object, {}, {}, {}};
+FieldValue pair_of(FieldValue first, FieldValue second) {
+  FieldValue object{FieldValue::Type::object, {}, {}, {}};
   object.items.push_back(std::move(first));
   object.items.push_back(std::move(second));
   return object;
@@ -52,17 +53,17 @@ const Template::Tools& ToolWriter::format() const {
                   form_.name);
 }
 
-std::string ToolWriter::definitions(const JsonValue& tools) {
-  const JsonValue* list =
-      tools.type == JsonValue::Type::string ? parser_.parse(tools.text) : &tools;
+std::string ToolWriter::definitions(const FieldValue& tools) {
+  const FieldValue* list =
+      tools.type == FieldValue::Type::string ? parser_.parse(tools.text) : &tools;
   if (list == nullptr) throw_not_json("the list of tools");
   std::string text;
-  for (const JsonValue& tool : one_or_many(*list)) {
-    if (tool.type != JsonValue::Type::object) {
+  for (const FieldValue& tool : one_or_many(*list)) {
+    if (tool.type != FieldValue::Type::object) {
       throw BadRecord(Drop("bad_conversation"), "a tool is not a JSON object; repair it");
     }
-    const JsonValue* type = tool.find("type");
-    const JsonValue function{JsonValue::Type::string, "type", "function", {}};
+    const FieldValue* type = tool.find("type");
+    const FieldValue function{FieldValue::Type::string, "type", "function", {}};
     std::string json;
     dump_as_python(type != nullptr && type->text == function.text
                        ? tool
@@ -73,19 +74,19 @@ std::string ToolWriter::definitions(const JsonValue& tools) {
   return text.empty() ? text : filled(filled(format().prompt, date_, "{{date}}"), text);
 }
 
-std::string ToolWriter::write_calls(const JsonValue& calls, bool has_quoted_arguments) {
+std::string ToolWriter::write_calls(const FieldValue& calls, bool has_quoted_arguments) {
   const Template::Tools& tools = format();
-  const std::span<const JsonValue> all = one_or_many(calls);
+  const std::span<const FieldValue> all = one_or_many(calls);
   std::string text;
-  for (const JsonValue& call : all) {
-    const JsonValue* inner = call.find("function");
-    const JsonValue* name = (inner != nullptr ? *inner : call).find("name");
-    const JsonValue* arguments = (inner != nullptr ? *inner : call).find("arguments");
+  for (const FieldValue& call : all) {
+    const FieldValue* inner = call.find("function");
+    const FieldValue* name = (inner != nullptr ? *inner : call).find("name");
+    const FieldValue* arguments = (inner != nullptr ? *inner : call).find("arguments");
     if (name == nullptr || arguments == nullptr) {
       throw BadRecord(Drop("bad_conversation"),
                       R"(a tool call lacks its "name" or "arguments"; repair it)");
     }
-    if (has_quoted_arguments && arguments->type == JsonValue::Type::string) {
+    if (has_quoted_arguments && arguments->type == FieldValue::Type::string) {
       arguments = parser_.parse(trimmed(arguments->text).empty() ? "{}" : arguments->text);
       if (arguments == nullptr) throw_not_json("a tool call's \"arguments\"");
     }
@@ -98,7 +99,7 @@ std::string ToolWriter::write_calls(const JsonValue& calls, bool has_quoted_argu
   return tools.call.empty() && all.size() != 1 ? '[' + text + ']' : text;
 }
 
-std::string ToolWriter::calls(const JsonValue& calls, std::string_view said) {
+std::string ToolWriter::calls(const FieldValue& calls, std::string_view said) {
   if (format().call.empty() && !said.empty()) {
     throw BadRecord(Drop("bad_conversation"),
                     "a message has both text and a tool call, which {} cannot express; remove one",
@@ -121,7 +122,7 @@ std::string ToolWriter::calls_in(std::string_view text) {
     before = find_between(text, kThoughtStart, kThoughtEnd);
     json = without(text, before);
   }
-  const JsonValue* calls = parser_.parse(json);
+  const FieldValue* calls = parser_.parse(json);
   if (calls == nullptr) throw_not_json("a tool call");
   return before + write_calls(*calls, false);
 }

@@ -3,15 +3,15 @@
 #include <string>
 #include <string_view>
 
-#include "document/chat/json_value.hpp"
 #include "document/chat/template.hpp"
+#include "input/json/json_parser.hpp"
 
 namespace tokenmill {
 
 inline constexpr std::string_view kThoughtStart = "<think>\n";
 inline constexpr std::string_view kThoughtEnd = "\n</think>\n\n";
 
-/// The first stretch from `start` to `end`, with both. Empty if there is none.
+/// The first substring from `start` to `end`, including both. Empty if there is none.
 std::string_view find_between(std::string_view text, std::string_view start, std::string_view end);
 
 /// Writes the definitions and calls of tools as a template has them. Throws BadRecord.
@@ -22,10 +22,10 @@ class ToolWriter {
       : form_(form), date_(std::move(date)), max_bytes_(max_bytes) {}
 
   /// What follows the system message. `tools` is a list, or JSON of one in a string.
-  std::string definitions(const JsonValue& tools);
+  std::string definitions(const FieldValue& tools);
 
   /// From OpenAI's `tool_calls` or `function_call`, and what the assistant says before them.
-  std::string calls(const JsonValue& calls, std::string_view said);
+  std::string calls(const FieldValue& calls, std::string_view said);
 
   /// From the text of ShareGPT's `function_call`: JSON, perhaps with a thought beside it.
   std::string calls_in(std::string_view text);
@@ -34,7 +34,7 @@ class ToolWriter {
   const Template::Tools& format() const;  // NOLINT(modernize-use-nodiscard)
 
  private:
-  std::string write_calls(const JsonValue& calls, bool has_quoted_arguments);
+  std::string write_calls(const FieldValue& calls, bool has_quoted_arguments);
 
   const Template& form_;
   std::string date_;

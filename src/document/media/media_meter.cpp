@@ -6,6 +6,7 @@
 
 #include "core/plugin.hpp"
 #include "document/chat/bad_record.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -22,14 +23,19 @@ ProbeVideo load_video_module(const fs::path& path) {
   return reinterpret_cast<ProbeVideo>(probe);
 }
 
-template <class Read>
-auto reading_media(const fs::path& path, Read read) {
+// A path that names no file makes a bad record. Any other IoError says nothing about the record.
+File open_media(const fs::path& path) {
+  const auto bad_record = [](std::string_view message) {
+    return BadRecord(Drop("bad_media"), "{}; check the file and --media-dir",
+                     message.substr(0, message.rfind("; ")));
+  };
   try {
-    return read(File::open(path));
+    return File::open(path);
+  } catch (const IoError& error) {
+    if (path_exists(path)) throw;
+    throw bad_record(error.what());
   } catch (const Error& error) {
-    const std::string_view message = error.what();
-    throw BadRecord(Drop("bad_media"), "{}; check the file and --media-dir",
-                    message.substr(0, message.rfind("; ")));
+    throw bad_record(error.what());
   }
 }
 
@@ -53,17 +59,20 @@ Grid MediaMeter::checked_grid(const fs::path& path, PictureSize size,
 }
 
 Grid MediaMeter::grid_of_image(const fs::path& path, std::optional<uint64_t> frames) const {
-  if (const auto size = reading_media(path, image_size)) return checked_grid(path, *size, frames);
+  if (const auto size = image_size(open_media(path))) return checked_grid(path, *size, frames);
   throw BadRecord(Drop("bad_media"),
                   "{} is cut short, or no JPEG, PNG, WebP, GIF or BMP; fetch or convert it again",
                   path.string());
 }
 
 Grid MediaMeter::grid_of_video(const fs::path& path) const {
-  reading_media(path, [](const File&) {});  // FFmpeg would wait at a pipe.
+  const File file = open_media(path);
+  const auto read = [&](uint64_t offset, std::span<char> buffer) {
+    return file.read_at(offset, buffer);
+  };
   const MediaLimits& limits = options_.limits;
   VideoFacts facts;
-  load_video_module(path)(path.c_str(), limits.video_frames, facts);
+  load_video_module(path)({path.string(), file.stamp().size, read}, limits.video_frames, facts);
   if (!facts.problem.empty()) {
     throw BadRecord(Drop("bad_media"),
                     "{} cannot be read as a video ({}); fetch or convert it again", path.string(),

@@ -4,6 +4,7 @@
 #include "core/numbers.hpp"
 #include "document/chat/chat_options.hpp"
 #include "document/chat/template.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -20,20 +21,20 @@ struct ProcessorFile {
   }
 
   explicit ProcessorFile(fs::path file) : path(std::move(file)) {
-    std::error_code missing;
-    const uint64_t size = fs::file_size(path, missing);
-    if (missing) return;
+    const std::optional<FileStatus> status = stat_file(path);
+    if (!status || status->kind != FileStatus::Kind::file) return;
+    const uint64_t size = status->stamp.size;
     if (size <= 256 * kKiB) settings = Config::parse(read_file(path), nullptr, false);
     if (size > 256 * kKiB || !settings.is_object()) refuse("it is no small JSON object");
   }
 
   /// `key` may be a path such as "size/height".
   [[nodiscard]] uint64_t count(const std::string& key, uint64_t fallback,
-                               uint64_t least = 1) const {
+                               uint64_t minimum = 1) const {
     const Config::json_pointer place("/" + key);
     if (!settings.contains(place) || settings[place].is_null()) return fallback;
     const Config& value = settings[place];
-    if (!value.is_number_unsigned() || value < least || value > UINT32_MAX) {
+    if (!value.is_number_unsigned() || value < minimum || value > UINT32_MAX) {
       refuse(fmt::format("{} is {}", key, value.dump().substr(0, 40)));
     }
     return value;

@@ -1,7 +1,9 @@
 #include "document/media/video_plugin.hpp"
 
 #include <array>
+#include <exception>
 #include <memory>
+#include <new>
 
 extern "C" {
 #include <libavformat/avformat.h>
@@ -17,14 +19,73 @@ struct FreePacket {
 };
 using Input = std::unique_ptr<AVFormatContext, CloseInput>;
 
+// FFmpeg's view of a VideoFile. An exception cannot cross FFmpeg's C code, so it waits here.
+class VideoStream {
+ public:
+  explicit VideoStream(const tokenmill::VideoFile& file) : file_(file) {
+    auto* const buffer = static_cast<unsigned char*>(av_malloc(kBufferSize));
+    if (buffer != nullptr) {
+      context_ = avio_alloc_context(buffer, kBufferSize, 0, this, read, nullptr, seek);
+    }
+    if (context_ != nullptr) return;
+    av_free(buffer);
+    throw std::bad_alloc();
+  }
+  VideoStream(const VideoStream&) = delete;
+  VideoStream& operator=(const VideoStream&) = delete;
+  ~VideoStream() {
+    av_free(context_->buffer);
+    avio_context_free(&context_);
+  }
+
+  [[nodiscard]] AVIOContext* context() const { return context_; }
+
+  void rethrow_failed_read() const {
+    if (thrown_) std::rethrow_exception(thrown_);
+  }
+
+ private:
+  static constexpr int kBufferSize = 32 * 1024;
+
+  static int read(void* opaque, uint8_t* buffer, int size) {
+    VideoStream& self = *static_cast<VideoStream*>(opaque);
+    const auto offset = static_cast<uint64_t>(self.at_);
+    if (offset >= self.file_.size) return AVERROR_EOF;
+    try {
+      const auto count = static_cast<int>(
+          self.file_.read(offset, {reinterpret_cast<char*>(buffer), static_cast<size_t>(size)}));
+      self.at_ += count;
+      return count > 0 ? count : AVERROR_EOF;
+    } catch (...) {
+      self.thrown_ = std::current_exception();
+      return AVERROR_EXIT;
+    }
+  }
+
+  // FFmpeg turns relative seeks into absolute ones, and asks for the size with a flag of its own.
+  static int64_t seek(void* opaque, int64_t offset, int whence) {
+    VideoStream& self = *static_cast<VideoStream*>(opaque);
+    if (whence == AVSEEK_SIZE) return static_cast<int64_t>(self.file_.size);
+    if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
+    return self.at_ = offset;
+  }
+
+  const tokenmill::VideoFile& file_;
+  AVIOContext* context_ = nullptr;
+  int64_t at_ = 0;
+  std::exception_ptr thrown_;
+};
+
 // Only containers that stand alone: a playlist would make us open other files, or addresses.
-Input open_video(const std::string& path, std::string& problem) {
+Input open_video(const std::string& name, const VideoStream& stream, std::string& problem) {
+  AVFormatContext* input = avformat_alloc_context();
+  if (input == nullptr) throw std::bad_alloc();
+  input->pb = stream.context();
   av_log_set_level(AV_LOG_QUIET);
   AVDictionary* options = nullptr;
-  av_dict_set(&options, "protocol_whitelist", "file", 0);
+  av_dict_set(&options, "protocol_whitelist", "none", 0);
   av_dict_set(&options, "format_whitelist", "mov,matroska,avi,flv,mpegts,mpeg,ogg,asf,gif", 0);
-  AVFormatContext* input = nullptr;
-  const int status = avformat_open_input(&input, ("file:" + path).c_str(), nullptr, &options);
+  const int status = avformat_open_input(&input, name.c_str(), nullptr, &options);
   av_dict_free(&options);
   if (status < 0) {
     std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
@@ -41,26 +102,22 @@ AVStream* first_video(const AVFormatContext& input) {
   return nullptr;
 }
 
-uint64_t count_packets(AVFormatContext& input, const AVStream& stream, uint64_t most) {
+uint64_t count_packets(AVFormatContext& input, const AVStream& stream, uint64_t max_counted) {
   const std::unique_ptr<AVPacket, FreePacket> packet(av_packet_alloc());
   uint64_t count = 0;
-  for (; count < most && av_read_frame(&input, packet.get()) >= 0; av_packet_unref(packet.get())) {
+  for (; count < max_counted && av_read_frame(&input, packet.get()) >= 0;
+       av_packet_unref(packet.get())) {
     if (packet->stream_index == stream.index) ++count;
   }
   return count;
 }
 
-}  // namespace
-
-extern "C" void tokenmill_probe_video(const char* path, uint64_t most_counted,
-                                      tokenmill::VideoFacts& facts) {
-  const Input input = open_video(path, facts.problem);
-  if (!input) return;
+void read_facts(AVFormatContext& input, uint64_t max_counted, tokenmill::VideoFacts& facts) {
   // Looking into the stream decodes frames, so it is left to containers whose header says nothing.
-  const AVStream* stream = first_video(*input);
+  const AVStream* stream = first_video(input);
   if (stream == nullptr || stream->codecpar->width <= 0) {
-    avformat_find_stream_info(input.get(), nullptr);
-    stream = first_video(*input);
+    avformat_find_stream_info(&input, nullptr);
+    stream = first_video(input);
   }
   if (stream == nullptr || stream->codecpar->width <= 0 || stream->codecpar->height <= 0) {
     facts.problem = "it has no video stream";
@@ -74,7 +131,18 @@ extern "C" void tokenmill_probe_video(const char* path, uint64_t most_counted,
     facts.seconds =
         static_cast<double>(stream->duration) * stream->time_base.num / stream->time_base.den;
   } else {
-    facts.frames = count_packets(*input, *stream, most_counted);
+    facts.frames = count_packets(input, *stream, max_counted);
   }
   if (facts.frames == 0) facts.problem = "it has no frames";
+}
+
+}  // namespace
+
+extern "C" void tokenmill_probe_video(const tokenmill::VideoFile& file, uint64_t max_counted,
+                                      tokenmill::VideoFacts& facts) {
+  VideoStream stream(file);
+  if (const Input input = open_video(file.name, stream, facts.problem)) {
+    read_facts(*input, max_counted, facts);
+  }
+  stream.rethrow_failed_read();
 }

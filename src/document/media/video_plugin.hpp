@@ -1,11 +1,22 @@
 #pragma once
 
-// What the module that holds FFmpeg offers. It is loaded only when a video file is met.
+// The interface of the plugin that holds FFmpeg. It is loaded only when a video file is met.
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 
 namespace tokenmill {
+
+/// A file that the program reads for the plugin. What `read` throws passes through unchanged.
+struct VideoFile {
+  /// Only a hint for detecting the container.
+  std::string name;
+  uint64_t size = 0;
+  /// Returns the number of bytes read, which is zero at the end.
+  std::function<size_t(uint64_t offset, std::span<char> buffer)> read;
+};
 
 struct VideoFacts {
   uint64_t width = 0;
@@ -18,6 +29,6 @@ struct VideoFacts {
   std::string problem;
 };
 
-using ProbeVideo = void (*)(const char* path, uint64_t most_counted, VideoFacts& facts);
+using ProbeVideo = void (*)(const VideoFile& file, uint64_t max_counted, VideoFacts& facts);
 
 }  // namespace tokenmill

@@ -74,7 +74,7 @@ class Zstd final : public Codec {
     }
   }
 
-  // Given room for a whole block, the library would decode it and report a fault in one call, and
+  // Given space for a whole block, the library would decode it and report a fault in one call, and
   // not say how much it gave. So it is first asked only to flush, and then only to take.
   Progress step(std::span<char> in, std::span<char> out, const Claim& /*claim*/) override {
     ZSTD_inBuffer from{in.data(), has_more_ ? 0 : std::min(in.size(), wanted_), 0};

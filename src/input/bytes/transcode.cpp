@@ -23,10 +23,10 @@ int convert_some(void* converter, std::span<char>& in, std::span<char>& out) {
   char* from = in.data();
   char* to = out.data();
   size_t unread = in.size();
-  size_t room = out.size();
-  const size_t status = iconv(converter, in.empty() ? nullptr : &from, &unread, &to, &room);
+  size_t space = out.size();
+  const size_t status = iconv(converter, in.empty() ? nullptr : &from, &unread, &to, &space);
   in = in.last(unread);
-  out = out.last(room);
+  out = out.last(space);
   return status == SIZE_MAX ? errno : 0;
 }
 

@@ -11,6 +11,7 @@
 
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
+#include "input/field_path.hpp"
 
 namespace tokenmill {
 namespace {
@@ -19,17 +20,9 @@ namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
 
 /// What is left of the field's path below a value; unset when the value is off the path.
-using PathRest = std::optional<std::string_view>;
+using PathRest = std::optional<FieldPath>;
 
 static_assert(simdjson::SIMDJSON_PADDING <= Window::kPadding);
-
-// Keys are matched against the path's text, so a key may itself hold a dot.
-PathRest below(PathRest rest, std::string_view step) {
-  if (!rest || rest->empty() || !rest->starts_with(step)) return {};
-  rest->remove_prefix(step.size());
-  if (rest->empty() || rest->front() == '[') return rest;
-  return rest->front() == '.' ? PathRest(rest->substr(1)) : PathRest();
-}
 
 // Numbers are not parsed, so one of any size passes, as do the words that Python writes.
 bool is_scalar(std::string_view token) {
@@ -107,7 +100,7 @@ class JsonField::Parser {
                                            bool takes_scalars, Record& record) {
     found_ = {};
     mended_ = 0;
-    if (const error_code error = parse(json, path)) {
+    if (const error_code error = parse(json, FieldPath(path))) {
       reject(error, json, record);
     } else if (found_.empty()) {
       record.reject(Drop("missing_field"), describe_missing(json, path));
@@ -125,17 +118,17 @@ class JsonField::Parser {
     return {};
   }
 
-  /// The object itself, checked and with its half surrogate pairs mended.
-  std::string_view whole(std::string_view json, Record& record) {
+  /// Checks the whole object, and mends its half surrogate pairs. False if it is rejected.
+  bool check(std::string_view json, Record& record) {
     if (const error_code error = parse(json, {})) {
       reject(error, json, record);
-      return {};
+      return false;
     }
     if (json.find("\\ud") != std::string_view::npos ||
         json.find("\\uD") != std::string_view::npos) {
       record.replaced += mend_surrogates({const_cast<char*>(json.data()), json.size()});
     }
-    return json;
+    return true;
   }
 
  private:
@@ -165,17 +158,18 @@ class JsonField::Parser {
       std::string_view key;
       if (member.error() != simdjson::SUCCESS) return member.error();
       const bool readable = rest && member.unescaped_key().get(key) == simdjson::SUCCESS;
-      const PathRest inner = readable ? below(rest, key) : PathRest();
+      const PathRest inner = readable ? rest->below(key, LetterCase::exact) : PathRest();
       if (const auto error = walk(member.value().value_unsafe(), inner, depth)) return error;
     }
     return simdjson::SUCCESS;
   }
 
   error_code walk_array(ondemand::array& array, PathRest rest, size_t depth) {
-    size_t index = 0;
+    const std::optional<FieldPath::Element> wanted = rest ? rest->element() : std::nullopt;
+    uint64_t index = 0;
     for (auto element : array) {
       if (element.error() != simdjson::SUCCESS) return element.error();
-      const PathRest inner = rest ? below(rest, fmt::format("[{}]", index++)) : PathRest();
+      const PathRest inner = wanted && wanted->index == index++ ? wanted->rest : PathRest();
       if (const auto error = walk(element.value_unsafe(), inner, depth)) return error;
     }
     return simdjson::SUCCESS;
@@ -186,7 +180,7 @@ class JsonField::Parser {
     const std::string_view token = value.raw_json_token();
     if (token.empty() || token.size() > UINT32_MAX) return simdjson::TAPE_ERROR;
     const char first = token.front();
-    const bool wanted = rest && rest->empty();
+    const bool wanted = rest && rest->is_end();
     if (wanted) found_ = token;
     if (first == '"') return wanted ? read_text(value, token) : value.get_raw_json_string().error();
     if (first != '{' && first != '[') {
@@ -214,8 +208,8 @@ class JsonField::Parser {
       auto* out = reinterpret_cast<uint8_t*>(unescaped_.data() + kSkew);
       return parser_.unescape(raw, out).get(text_);
     };
-    if (const size_t room = kSkew + token.size() + Window::kPadding; unescaped_.size() < room) {
-      unescaped_.resize(room);
+    if (const size_t needed = kSkew + token.size() + Window::kPadding; unescaped_.size() < needed) {
+      unescaped_.resize(needed);
     }
     if (unescape() == simdjson::SUCCESS) return simdjson::SUCCESS;
     mended_ = mend_surrogates({const_cast<char*>(token.data()), token.size()});
@@ -290,7 +284,7 @@ void JsonField::extract(std::string_view json, Record& record) {
   const TextPattern& pattern = context_.options.text;
   const auto join = [&](std::string_view utf8) {
     if (!context_.options.keys.empty()) {
-      record.text = parser_->whole(utf8, record);
+      if (parser_->check(utf8, record)) take_fields(utf8, record);
       return;
     }
     context_.maker.join(record, [&](size_t field) {
@@ -305,6 +299,21 @@ void JsonField::extract(std::string_view json, Record& record) {
   if (const auto decoded = context_.maker.decode(json, record)) join(*decoded);
 }
 
-void JsonField::shrink() { parser_ = std::make_unique<Parser>(); }
+void JsonField::take_fields(std::string_view json, Record& record) {
+  record.size = json.size();
+  record.values = JsonParser::max_values(json);
+  context_.maker.charge_for_tree(record, JsonParser::kCopies);
+  record.fields = tree_parser_.parse(json, context_.options.keys);
+  if (record.fields != nullptr) return;
+  record.reject(Drop("invalid_json"),
+                fmt::format("the conversation has a bad escape or number, or is nested over {} "
+                            "deep; repair it",
+                            JsonParser::kMaxDepth));
+}
+
+void JsonField::shrink() {
+  parser_ = std::make_unique<Parser>();
+  tree_parser_ = {};
+}
 
 }  // namespace tokenmill

@@ -3,11 +3,12 @@
 #include <memory>
 #include <string_view>
 
-#include "input/format_reader.hpp"
+#include "input/formats/format_reader.hpp"
+#include "input/json/json_parser.hpp"
 
 namespace tokenmill {
 
-/// Takes the text out of JSON records.
+/// Takes the text or the fields out of JSON records.
 class JsonField {
  public:
   static constexpr size_t kMaxNested = 1000;
@@ -17,7 +18,7 @@ class JsonField {
   JsonField& operator=(const JsonField&) = delete;
   ~JsonField();
 
-  /// Sets the record's text, or why it has none. `json` must lie in the window, where half
+  /// Sets the record's text or fields, or rejects it. `json` must lie in the window, where half
   /// surrogate pairs are mended. The text lasts until the next call.
   void extract(std::string_view json, Record& record);
 
@@ -26,8 +27,11 @@ class JsonField {
 
  private:
   class Parser;
+
+  void take_fields(std::string_view json, Record& record);
   ReadContext& context_;
   std::unique_ptr<Parser> parser_;
+  JsonParser tree_parser_;
 };
 
 }  // namespace tokenmill

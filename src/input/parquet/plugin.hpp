@@ -1,54 +1,73 @@
 #pragma once
 
-// What the module that holds Arrow offers. It is loaded only when a Parquet file is met, since its
-// libraries are ten times the size of the program. It shares only this header with it.
+// The interface of the plugin that holds Arrow. It is loaded only when a Parquet file is met, since
+// its libraries are ten times the size of the program. The two share only inline code.
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "input/field_value.hpp"
+
 namespace tokenmill {
 
-/// What the callbacks throw passes through the module unchanged.
+/// What the callbacks throw passes through the plugin unchanged.
 struct ParquetHost {
   uint64_t file_size = 0;
   std::function<void(uint64_t offset, std::span<char> buffer)> read;
-  /// Called before the module's memory grows to this many bytes.
+  /// Called before the plugin's memory grows to this many bytes.
   std::function<void(uint64_t bytes)> claim;
 };
 
-/// Its methods throw std::invalid_argument for a field that cannot be read, and std::domain_error
+/// A node of a file's schema.
+struct Column {
+  std::string name;
+  /// Of its values that are not null.
+  FieldValue::Type type = FieldValue::Type::null;
+  /// As Arrow spells it, for messages.
+  std::string type_name;
+  /// The members of an object, or the one element of a list.
+  std::vector<Column> children;
+};
+
+/// The way from the top of a schema to one scalar. Each step is the number of a member, or an index
+/// in a list.
+using ColumnSteps = std::vector<uint64_t>;
+
+/// Its methods throw std::invalid_argument for a column that cannot be read, and std::domain_error
 /// for damage.
 class ParquetFile {
  public:
-  struct Value {
-    enum class Kind : uint8_t { text, null, missing };
-    Kind kind = Kind::missing;
-    std::string_view text;
+  struct RowSize {
+    uint64_t bytes = 0;
+    uint64_t values = 0;
   };
 
   virtual ~ParquetFile() = default;
 
   /// The first row of each row group, and then the number of rows.
   [[nodiscard]] virtual std::vector<uint64_t> group_starts() const = 0;
+  /// An object, whose members are the top columns.
+  virtual Column schema() = 0;
 
-  /// Chooses the columns, and returns about how many bytes they hold. With `takes_numbers`, whole
-  /// numbers are given as text.
-  virtual uint64_t select(const std::vector<std::string>& fields, bool takes_numbers) = 0;
-
-  /// Instead: each row is one value, a JSON object of those top columns that have these names in
-  /// any letter case.
-  virtual uint64_t select_object(const std::vector<std::string>& keys) = 0;
+  /// One of these two follows `schema`, and returns about how many bytes the chosen columns hold.
+  /// The first chooses scalars for `next_scalars`, and the second top columns for `next_row`.
+  virtual uint64_t select_scalars(std::span<const ColumnSteps> scalars) = 0;
+  virtual uint64_t select_columns(const std::vector<bool>& is_wanted) = 0;
 
   virtual void open_group(size_t group) = 0;
 
-  /// A value for each field. They last until the next call.
-  virtual std::span<const Value> next_row() = 0;
+  /// The next row's scalars, which are not copied and last until the next call. One is unset if a
+  /// list on its way is too short.
+  virtual std::span<const std::optional<FieldValue>> next_scalars() = 0;
+  /// Replaces `tree` by the next row. Its strings may be invalid UTF-8.
+  virtual RowSize next_row(FieldTree& tree) = 0;
 };
 
 using OpenParquet = void (*)(const ParquetHost& host, std::unique_ptr<ParquetFile>& file);

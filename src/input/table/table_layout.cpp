@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/letter_case.hpp"
 #include "core/utf8.hpp"
 
 namespace tokenmill {
@@ -22,24 +23,6 @@ struct FirstRow {
     return names.size() - static_cast<size_t>(std::count(names.begin(), names.end(), ""));
   }
 };
-
-// For Latin, Greek and Cyrillic letters.
-std::string in_small_letters(std::string_view text) {
-  std::string small;
-  while (!text.empty()) {
-    char32_t letter = take_character(text);
-    const auto is_in = [&](char32_t first, char32_t last) {
-      return letter >= first && letter <= last;
-    };
-    if (is_in(U'Ѐ', U'Џ')) {
-      letter += 0x50;
-    } else if (is_in('A', 'Z') || is_in(U'À', U'Þ') || is_in(U'Α', U'Ω') || is_in(U'А', U'Я')) {
-      letter += 0x20;
-    }
-    small += encode_utf8(letter);
-  }
-  return small;
-}
 
 // The rows that are not blank.
 std::vector<FirstRow> first_rows(ReadContext& context, std::string_view head, uint64_t at,
@@ -106,9 +89,7 @@ struct Wanted {
 std::vector<size_t> columns_in(const FirstRow& row, const Wanted& wanted) {
   std::vector<size_t> columns;
   for (const std::string& field : wanted.fields) {
-    const auto is_alike = [&](const std::string& name) {
-      return in_small_letters(name) == in_small_letters(field);
-    };
+    const auto is_alike = [&](const std::string& name) { return is_same_in_any_case(name, field); };
     auto found = std::find(row.names.begin(), row.names.end(), field);
     if (found == row.names.end())
       found = std::find_if(row.names.begin(), row.names.end(), is_alike);
@@ -179,7 +160,7 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
   }
 
   const std::string_view head = context.window.head(kTableHead);
-  while (head.substr(start).starts_with(kByteOrderMark)) start += kByteOrderMark.size();
+  start = head.size() - skip_bom(head).size();
   dialect.quoting = options.quoting;
   if (head.find('\n') > head.find('\r') + 1 && head.find('\r') != std::string_view::npos)
     dialect.row_end = '\r';
@@ -214,6 +195,13 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
   const FirstRow* found = find_header(rows, wanted);
   if (found == nullptr) throw_no_column(path, rows, wanted);
   columns = columns_in(*found, wanted);
+  names = found->names;
+  for (size_t column = 0; by_number && column < names.size(); ++column) {
+    const auto field = std::find(columns.begin(), columns.end(), column);
+    names[column] = field == columns.end()
+                        ? std::to_string(column + 1)
+                        : wanted.fields[static_cast<size_t>(field - columns.begin())];
+  }
   width = usual_width(rows).first;
   if (options.has_header == false) return;
   width = found->names.size();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "input/format_reader.hpp"
+#include "input/formats/format_reader.hpp"
 #include "input/table/row_scanner.hpp"
 
 namespace tokenmill {
@@ -18,6 +18,8 @@ struct TableLayout {
   static constexpr size_t kAbsent = SIZE_MAX;
   /// For each field of the pattern, or each key. Only a key's may be absent.
   std::vector<size_t> columns;
+  /// The name of each column, or its number from 1 if columns are given by number.
+  std::vector<std::string> names;
   /// The cells of the header, or else of the usual row.
   size_t width = 0;
   /// The header's row as it stands, without its line end. Empty if there is none.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <string_view>
 #include <system_error>
 
@@ -29,6 +30,14 @@ std::optional<FileStatus> stat_file(const fs::path& path) {
     throw_file_error("read", path, errno);
   }
   return status;
+}
+
+std::optional<BrokenLink> broken_link(const fs::path& path) {
+  if (try_stat_file(path) || (errno != ELOOP && errno != ENOENT && errno != ENOTDIR)) return {};
+  const bool is_loop = errno == ELOOP;
+  std::error_code not_a_link;
+  const fs::path target = fs::read_symlink(path, not_a_link);
+  return not_a_link ? std::nullopt : std::optional(BrokenLink{target, is_loop});
 }
 
 bool is_folder(const fs::path& path) {
@@ -79,6 +88,13 @@ void for_each_name(const fs::path& folder, const std::function<void(const fs::pa
     visit(entry->path().filename());
   }
   if (error) throw_file_error("list", opened, error.value());
+}
+
+void for_each_line_of_list(const fs::path& list, const std::function<void(std::string&)>& visit) {
+  std::ifstream lines(list, std::ios::binary);
+  if (!lines) throw_file_error("read the list", list, errno);
+  for (std::string line; std::getline(lines, line);) visit(line);
+  if (lines.bad()) throw_file_error("read the list", list, errno);
 }
 
 void link_or_copy(const fs::path& source, const fs::path& target) {

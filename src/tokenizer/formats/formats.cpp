@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/failed_download.hpp"
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 
@@ -17,13 +18,11 @@ ModelFormat format_of_model(std::string_view start, const std::string& origin) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     throw Error("{} was saved as UTF-16; save it as UTF-8, or fetch it again", origin);
   }
-  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  const std::string_view text = trimmed(start);
-  if (text.starts_with("version https://git-lfs")) {
+  const std::string_view text = trimmed(skip_bom(start));
+  if (is_lfs_pointer(text)) {
     throw Error("{} is a Git LFS pointer, not the model; fetch it with git lfs pull", origin);
   }
-  if (const std::string lower = lowercase_ascii(text);
-      lower.starts_with("<!doctype") || lower.starts_with("<html")) {
+  if (is_web_page(text)) {
     throw Error("{} is a web page, not the model; download the raw file", origin);
   }
   if (text.starts_with('{')) return ModelFormat::hugging_face;

@@ -141,7 +141,7 @@ class TreeBuilder {
 }  // namespace
 
 JsonTree parse_json_tree(std::string bytes, ModelTables* tables) {
-  const size_t start = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  const size_t start = bytes.size() - skip_bom(bytes).size();
   const size_t size = bytes.size();
   bytes.resize(size + kJsonPadding);
   try {

@@ -1,4 +1,4 @@
-#include "input/separator.hpp"
+#include "input/text/separator.hpp"
 
 #include "core/utf8.hpp"
 
@@ -24,9 +24,7 @@ size_t Separator::match(std::string_view bytes) const {
   std::string_view rest = bytes;
   char previous = 0;
   for (const char wanted : text_) {
-    if (previous == '\n' && rest.starts_with(kByteOrderMark)) {
-      rest.remove_prefix(kByteOrderMark.size());
-    }
+    if (previous == '\n') rest = skip_bom(rest, 1);
     if (rest.starts_with("\r\n")) {
       if (rest.size() == bytes.size()) return 0;
       rest.remove_prefix(1);
@@ -42,8 +40,7 @@ void append_text(std::string_view bytes, std::string& text) {
   for (size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
     text.append(bytes.substr(0, end > 0 && bytes[end - 1] == '\r' ? end - 1 : end));
     text += '\n';
-    bytes.remove_prefix(end + 1);
-    if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+    bytes = skip_bom(bytes.substr(end + 1), 1);
   }
   text.append(bytes);
 }

@@ -5,7 +5,7 @@
 
 #include "input/read_memory.hpp"
 #include "input/read_options.hpp"
-#include "input/separator.hpp"
+#include "input/text/separator.hpp"
 #include "input/window.hpp"
 
 namespace tokenmill {
@@ -22,7 +22,7 @@ struct TextSpan {
 ///
 /// Documents end at separators. One that covers all the `cut_text_at` bytes before a multiple of
 /// that size is also cut near the multiple. So whether a piece starts somewhere depends on a
-/// bounded stretch before it, and no rank needs another's help.
+/// bounded range before it, and no rank needs another's help.
 class TextSplitter {
  public:
   /// A piece is held as read, and again without the bytes that are not text.

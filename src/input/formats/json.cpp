@@ -1,10 +1,45 @@
-#include "input/json/json_reader.hpp"
-
 #include <utility>
 
 #include "core/utf8.hpp"
+#include "input/formats/format_reader.hpp"
+#include "input/json/json_field.hpp"
+#include "input/json/json_scanner.hpp"
+#include "input/json/json_start.hpp"
 
 namespace tokenmill {
+namespace {
+
+/// JSON that is not lines: the records are values one after another, or the elements of arrays that
+/// stand in their place. It reads from the start of the file.
+class JsonReader final : public FormatReader {
+ public:
+  explicit JsonReader(ReadContext& context)
+      : context_(context), window_(context.window), field_(context) {}
+
+  bool start(const FileHead& /*file*/, InputShape& shape) override {
+    shape.is_sequential = true;
+    return true;
+  }
+  void open(uint64_t begin, uint64_t end) override;
+  bool next(Record& record) override;
+  void shrink() override;
+
+ private:
+  bool find_value();
+  /// Scans on until the value ends, or with `is_ours` until it is plainly a bad record.
+  void scan_value(uint64_t start, bool is_ours);
+  bool fail(std::string_view cause);
+
+  ReadContext& context_;
+  Window& window_;
+  JsonField field_;
+  JsonScanner scanner_;
+  uint64_t begin_ = 0;
+  uint64_t next_ = 0;
+  bool in_array_ = false;
+  bool in_value_ = false;  // Of a record that was rejected before its end.
+  bool failed_ = false;
+};
 
 void JsonReader::open(uint64_t begin, uint64_t /*end*/) {
   begin_ = begin;
@@ -27,9 +62,8 @@ bool JsonReader::fail(std::string_view cause) {
 bool JsonReader::find_value() {
   for (; window_.reach(next_, next_ + 1); ++next_) {
     const char byte = window_.view(next_).front();
-    if (byte == kByteOrderMark[0] && window_.reach(next_, next_ + 3) &&
-        window_.view(next_).starts_with(kByteOrderMark)) {
-      next_ += 2;
+    if (const uint64_t after = window_.after_boms(next_); after > next_) {
+      next_ = after - 1;
     } else if (byte == (in_array_ ? ']' : '[')) {
       in_array_ = !in_array_;
     } else if (byte == ']' || byte == '}' || byte == ':') {
@@ -79,5 +113,18 @@ bool JsonReader::next(Record& record) {
   }
   return false;
 }
+
+Evidence evidence_of_json(const FileHead& file, const ReadOptions& /*options*/) {
+  return is_json_file(file) && !is_json_lines(file.text()) ? Evidence::content : Evidence::none;
+}
+
+}  // namespace
+
+constinit const InputFormat kJsonFormat{.name = "json",
+                                        .title = "JSON",
+                                        .extensions = ".json",
+                                        .evidence = evidence_of_json,
+                                        .make_reader = make_format_reader<JsonReader>,
+                                        .is_schemaless = true};
 
 }  // namespace tokenmill

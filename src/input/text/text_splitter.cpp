@@ -1,4 +1,4 @@
-#include "input/text_splitter.hpp"
+#include "input/text/text_splitter.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -85,9 +85,9 @@ std::optional<TextSpan> TextSplitter::next_from_start() {
 
   while (cut == UINT64_MAX && !find_separator(std::min(multiple_, stop)) &&
          multiple_ < std::min(stop, window_.size())) {
-    const bool whole_stretch = !std::exchange(start_unseen_, false) ||
-                               !separator_ends_in(multiple_ - cut_size_, multiple_);
-    const uint64_t candidate = whole_stretch ? cut_near(multiple_) : 0;
+    const bool covers_interval = !std::exchange(start_unseen_, false) ||
+                                 !separator_ends_in(multiple_ - cut_size_, multiple_);
+    const uint64_t candidate = covers_interval ? cut_near(multiple_) : 0;
     multiple_ += cut_size_;
     if (candidate > start_) cut = candidate;
   }

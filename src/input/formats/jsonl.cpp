@@ -1,12 +1,40 @@
-#include "input/json/jsonl_reader.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "core/utf8.hpp"
+#include "input/formats/format_reader.hpp"
+#include "input/json/json_field.hpp"
 #include "input/json/json_scanner.hpp"
+#include "input/json/json_start.hpp"
 
 namespace tokenmill {
+namespace {
+
+/// JSON Lines: each line that is not blank is a record.
+class JsonlReader final : public FormatReader {
+ public:
+  explicit JsonlReader(ReadContext& context)
+      : context_(context), window_(context.window), field_(context) {}
+
+  void open(uint64_t begin, uint64_t end) override;
+  bool next(Record& record) override;
+  void shrink() override;
+
+ private:
+  /// The offset of the first line end from `from` on. If there is none before `limit`, one at or
+  /// past that, or the end. Bytes from `keep` on stay in the window.
+  uint64_t find_line_end(uint64_t from, uint64_t limit, uint64_t keep);
+  /// Unset if the record is rejected for its size.
+  std::optional<uint64_t> find_long_line_end(uint64_t start, Record& record);
+  bool parse(uint64_t start, uint64_t stop, Record& record);
+
+  ReadContext& context_;
+  Window& window_;
+  JsonField field_;
+  uint64_t next_ = 0;
+  uint64_t end_ = 0;
+  bool in_line_ = false;  // The rest of a line that is not ours to read lies at `next_`.
+};
 
 // A line starts at `begin` if the byte before is a line end, so that is where the search starts.
 void JsonlReader::open(uint64_t begin, uint64_t end) {
@@ -83,7 +111,7 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
     context_.maker.reject_too_large(record);
     return true;
   }
-  while (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  line = skip_bom(line);
   line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
   if (line.empty()) return false;
   field_.extract(line, record);
@@ -96,5 +124,24 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
   window_.mark_damaged("its last record is cut short");
   return false;
 }
+
+Evidence evidence_of_jsonl(const FileHead& file, const ReadOptions& options) {
+  const std::string_view text = file.text();
+  if (is_json_file(file)) return is_json_lines(text) ? Evidence::content : Evidence::none;
+  // The first line may be the tail of a record, as `split` leaves it.
+  if (starts_with_json_object(text.substr(text.find('\n') + 1))) return Evidence::guess;
+  const bool wants_fields = !options.keys.empty() || !options.text.is_one_field() ||
+                            options.text.fields[0] != kDefaultField;
+  return wants_fields && file.named == nullptr ? Evidence::guess : Evidence::none;
+}
+
+}  // namespace
+
+constinit const InputFormat kJsonlFormat{.name = "jsonl",
+                                         .title = "JSON Lines",
+                                         .extensions = ".jsonl .ndjson .jsonlines .jl",
+                                         .evidence = evidence_of_jsonl,
+                                         .make_reader = make_format_reader<JsonlReader>,
+                                         .is_schemaless = true};
 
 }  // namespace tokenmill

@@ -1,0 +1,122 @@
+#include "input/formats/detection.hpp"
+
+#include <algorithm>
+
+#include "core/failed_download.hpp"
+#include "core/utf8.hpp"
+#include "input/bytes/byte_source.hpp"
+#include "input/json/json_start.hpp"
+#include "storage/file.hpp"
+
+namespace tokenmill {
+namespace {
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// Text may hold a stray NUL. Binary files and UTF-16 without a byte order mark hold many.
+bool looks_binary(std::string_view head) {
+  const auto nuls = static_cast<size_t>(std::count(head.begin(), head.end(), '\0'));
+  return nuls >= 4 && nuls * 512 >= head.size();
+}
+
+void refuse_containers(const FileHead& file) {
+  const auto refuse = [&](std::string_view kind, std::string_view advice) {
+    throw Error("{} is {}; {}", file.path, kind, advice);
+  };
+  if (file.head.starts_with("PK\x03\x04")) {
+    refuse("a zip archive or a workbook", "unpack it, or save it as CSV");
+  }
+  if (file.head.size() > 262 && file.head.substr(257, 5) == "ustar" && looks_binary(file.head)) {
+    refuse("a tar archive", "unpack it first");
+  }
+  if (!compression_of(file.head).empty()) refuse("compressed twice", "unpack it once");
+  if (const InputFormat* binary = format_by_signature(file.head);
+      binary != nullptr && file.is_packed) {
+    refuse(fmt::format("compressed {}", binary->title), "unpack it first");
+  }
+}
+
+Evidence evidence_for(const InputFormat& format, const FileHead& file, const ReadOptions& options) {
+  if (format.evidence != nullptr) return format.evidence(file, options);
+  return file.named == &format ? Evidence::extension : Evidence::none;
+}
+
+}  // namespace
+
+FileHead::FileHead(std::string_view file_path, std::string_view content,
+                   std::string_view packed_with)
+    : path(file_path), is_packed(!packed_with.empty()), head(content) {
+  const fs::path name = lowercase_ascii(path.substr(path.rfind('/') + 1));
+  is_named_packed =
+      is_among(name.extension().native(), {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
+  extension = (is_named_packed ? name.stem() : name).extension();
+  named = format_by_extension(extension);
+}
+
+std::string_view FileHead::text() const { return trimmed(skip_bom(head)); }
+
+std::string_view encoding_by_mark(std::string_view head) {
+  using namespace std::string_view_literals;
+  if (head.starts_with(kByteOrderMark)) return "UTF-8";
+  if (head.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
+  if (head.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
+  if (head.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (head.starts_with("\xFE\xFF")) return "UTF-16BE";
+  return {};
+}
+
+bool is_data(const FileHead& file, const ReadOptions& options) {
+  const bool is_named_text = file.named == &kTextFormat;
+  if (options.format == &kTextFormat) return is_named_text || !looks_binary(file.head);
+  if (is_among(lowercase_ascii(fs::path(file.path).stem().native()),
+               {"readme", "license", "licence", "dataset_info", "dataset_infos", "_success"})) {
+    return false;
+  }
+  if (is_named_text && !options.keys.empty()) return starts_with_json_records(file.text());
+  if (file.named != nullptr || file.is_named_packed || file.is_packed ||
+      format_by_signature(file.head) != nullptr) {
+    return true;
+  }
+  return starts_with_json_records(file.text()) ||
+         (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
+}
+
+std::optional<std::string> failed_download(const FileHead& file, const ReadOptions& options) {
+  if (file.head.empty()) return {};
+  if (is_lfs_pointer(file.head)) {
+    return "it is a Git LFS pointer, which git lfs pull replaces by the data";
+  }
+  const bool may_be_page = options.format == &kTextFormat || file.named == nullptr;
+  if (is_web_page(file.head) && (!may_be_page || file.is_named_packed) && !file.is_packed) {
+    return "it is a web page";
+  }
+  const InputFormat* const binary = format_by_signature(file.head);
+  if (file.named != nullptr && file.named->has_signature != nullptr && binary == nullptr) {
+    return fmt::format("it does not start as {} does", file.named->title);
+  }
+  // A browser may have unpacked it. A server's error message is short, and has no line end.
+  if (file.is_named_packed && !file.is_packed && binary == nullptr &&
+      (looks_binary(file.head) || (file.head.size() < 1024 && !file.head.ends_with('\n')))) {
+    return "it is not compressed as its name says";
+  }
+  return {};
+}
+
+const InputFormat& detect_format(const FileHead& file, const ReadOptions& options) {
+  refuse_containers(file);
+  if (const InputFormat* binary = format_by_signature(file.head)) return *binary;
+  if (file.head.empty()) return kTextFormat;
+  if (options.format != nullptr) return *options.format;
+  if (looks_binary(file.head)) {
+    throw Error(
+        "{} is binary or UTF-16 (it holds NUL bytes); leave it out, or give --encoding or --format",
+        file.path);
+  }
+  return **std::max_element(kInputFormats.begin(), kInputFormats.end(), [&](auto* a, auto* b) {
+    return evidence_for(*a, file, options) < evidence_for(*b, file, options);
+  });
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,71 @@
+#include "input/formats/format.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/numbers.hpp"
+#include "input/input_list.hpp"
+
+namespace tokenmill {
+namespace {
+
+template <class Matches>
+const InputFormat* first_format(Matches matches) {
+  for (const InputFormat* format : kInputFormats) {
+    if (matches(*format)) return format;
+  }
+  return nullptr;
+}
+
+bool has_extension(const InputFormat& format, std::string_view extension) {
+  for (std::string_view rest = format.extensions; !rest.empty();) {
+    const std::string_view own = rest.substr(0, rest.find(' '));
+    if (own == extension) return true;
+    rest.remove_prefix(std::min(own.size() + 1, rest.size()));
+  }
+  return false;
+}
+
+}  // namespace
+
+uint8_t index_of(const InputFormat& format) {
+  return narrow<uint8_t>(std::find(kInputFormats.begin(), kInputFormats.end(), &format) -
+                         kInputFormats.begin());
+}
+
+std::vector<std::string_view> format_names() {
+  std::vector<std::string_view> names;
+  names.reserve(kInputFormats.size());
+  for (const InputFormat* format : kInputFormats) names.push_back(format->name);
+  return names;
+}
+
+const InputFormat* format_by_name(std::string_view name) {
+  return first_format([&](const InputFormat& format) { return format.name == name; });
+}
+
+const InputFormat* format_by_extension(std::string_view extension) {
+  return first_format([&](const InputFormat& format) { return has_extension(format, extension); });
+}
+
+const InputFormat* format_by_signature(std::string_view head) {
+  return first_format([&](const InputFormat& format) {
+    return format.has_signature != nullptr && format.has_signature(head);
+  });
+}
+
+std::string describe_files(const InputList& inputs) {
+  std::array<uint64_t, kInputFormats.size()> counts{};
+  for (const InputList::Entry& entry : inputs.entries()) ++counts.at(entry.shape.format);
+  std::vector<std::string> kinds;
+  for (size_t step = 1; step <= counts.size(); ++step) {
+    const size_t format = step % counts.size();  // Plain text is named last.
+    if (counts[format] == 0) continue;
+    kinds.push_back(
+        format_count(counts[format], fmt::format("{} file", kInputFormats[format]->title)));
+  }
+  return fmt::format("{}", fmt::join(kinds, " and "));
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "input/formats/detection.hpp"
+#include "input/text_maker.hpp"
+
+namespace tokenmill {
+
+/// What the readers of all formats share.
+struct ReadContext {
+  ReadContext(const InputList& files, ReadOptions given, uint64_t share, uint64_t max_kept,
+              TaskContext* polled)
+      : inputs(files),
+        task(polled),
+        options(std::move(given)),
+        memory(share),
+        window(inputs, log, max_kept, task) {}
+
+  const InputList& inputs;
+  TaskContext* task;
+  ReadOptions options;
+  ReadMemory memory;
+  ReadHashLog log;
+  Window window;
+  TextMaker maker{window, options, memory};
+};
+
+/// Reads the records of one file format, from the file that the context's window has open. One
+/// reader serves all files of its format in turn. If it meets damage, it marks the window as
+/// damaged and gives no more records. It never catches an IoError.
+class FormatReader {
+ public:
+  FormatReader() = default;
+  FormatReader(const FormatReader&) = delete;
+  FormatReader& operator=(const FormatReader&) = delete;
+  virtual ~FormatReader() = default;
+
+  /// A warning if the options seem not to fit the file. Called before `start`.
+  [[nodiscard]] virtual std::optional<std::string> warning(const FileHead& /*file*/) const {
+    return {};
+  }
+
+  /// Begins a file: reads its header or footer, and updates `shape` unless the file can be entered
+  /// at any byte. False if damage leaves nothing to read. Throws if the options do not fit.
+  virtual bool start(const FileHead& /*file*/, InputShape& /*shape*/) { return true; }
+
+  /// Turns to the records that start at or after offset `begin` and before `end`.
+  virtual void open(uint64_t begin, uint64_t end) = 0;
+
+  /// Fills in a blank record. False when none is left.
+  virtual bool next(Record& record) = 0;
+
+  /// Frees the memory of the last record, which was large.
+  virtual void shrink() = 0;
+
+  /// Frees what `start` took.
+  virtual void close() {}
+};
+
+/// For InputFormat::make_reader.
+template <class Reader, auto... kArguments>
+std::unique_ptr<FormatReader> make_format_reader(ReadContext& context) {
+  return std::make_unique<Reader>(context, kArguments...);
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,113 @@
+#include "input/json/json_parser.hpp"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/utf8.hpp"
+
+namespace tokenmill {
+namespace {
+
+// Sets the type of a value that is not a string, list or object. False if it is invalid.
+bool classify_token(FieldValue& value) {
+  using enum FieldValue::Type;
+  std::string_view token = value.text;
+  if (token == "null") {
+    value.text = {};
+    return true;
+  }
+  value.type = token == "true" || token == "false" ? boolean : real;
+  if (value.type == boolean || token == "NaN") return true;
+  if (token.starts_with('-')) token.remove_prefix(1);
+  if (token == "Infinity") return true;
+  if (token.empty() || token[0] < '0' || token[0] > '9' ||
+      token.find_first_not_of("0123456789+-.eE") != std::string_view::npos) {
+    return false;
+  }
+  if (token.find_first_of(".eE") == std::string_view::npos) value.type = integer;
+  const std::string number(token);
+  char* end = nullptr;
+  static_cast<void>(std::strtod(number.c_str(), &end));
+  return *end == '\0';
+}
+
+bool is_on_any_path(std::string_view key, std::span<const std::string> paths) {
+  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+    return FieldPath(path).below(key, LetterCase::any).has_value();
+  });
+}
+
+bool read_json_value(simdjson::ondemand::value json, size_t depth,
+                     std::span<const std::string> paths, FieldValue& value) {
+  const std::string_view token = json.raw_json_token();
+  if (token.empty() || token.size() > UINT32_MAX || depth > JsonParser::kMaxDepth) return false;
+  if (token[0] == '"') {
+    value.type = FieldValue::Type::string;
+    return json.get_string().get(value.text) == simdjson::SUCCESS;
+  }
+  if (token[0] == '[') {
+    value.type = FieldValue::Type::list;
+    for (auto item : json.get_array()) {
+      if (item.error() != simdjson::SUCCESS ||
+          !read_json_value(item.value_unsafe(), depth + 1, paths, value.items.emplace_back())) {
+        return false;
+      }
+    }
+    return true;
+  }
+  if (token[0] != '{') {
+    value.text = trimmed(token);
+    return classify_token(value);
+  }
+  value.type = FieldValue::Type::object;
+  for (auto member : json.get_object()) {
+    FieldValue& item = value.items.emplace_back();
+    if (member.unescaped_key().get(item.key) != simdjson::SUCCESS) return false;
+    simdjson::ondemand::value inner = member.value().value_unsafe();
+    if (paths.empty() || is_on_any_path(item.key, paths)) {
+      if (!read_json_value(inner, depth + 1, {}, item)) return false;
+    } else if (!inner.raw_json_token().starts_with('n')) {
+      item.type = FieldValue::Type::unread;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+struct JsonParser::State {
+  simdjson::ondemand::parser parser;
+  std::string padded;
+  FieldValue tree;
+};
+
+uint64_t JsonParser::max_values(std::string_view json) {
+  const auto precedes_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+  return 1 + static_cast<uint64_t>(std::count_if(json.begin(), json.end(), precedes_value));
+}
+
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+JsonParser::JsonParser(JsonParser&& other) noexcept = default;
+JsonParser& JsonParser::operator=(JsonParser&& other) noexcept = default;
+JsonParser::~JsonParser() = default;
+
+// The text is wrapped in a list, since simdjson has a separate interface for a lone scalar.
+const FieldValue* JsonParser::parse(std::string_view json, std::span<const std::string> paths) {
+  auto& [parser, padded, tree] = *state_;
+  padded.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
+  padded.assign("[").append(json).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
+  tree = {};
+  simdjson::ondemand::document document;
+  simdjson::ondemand::value list;
+  const bool is_valid =
+      parser.iterate(padded.data(), json.size() + 2, padded.size()).get(document) ==
+          simdjson::SUCCESS &&
+      document.get_value().get(list) == simdjson::SUCCESS &&
+      read_json_value(list, 0, paths, tree) &&
+      document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+  return is_valid && tree.items.size() == 1 ? tree.items.data() : nullptr;
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,21 @@
+#pragma once
+
+// Finds the columns of a schema that the options name.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "input/parquet/plugin.hpp"
+#include "input/read_options.hpp"
+
+namespace tokenmill {
+
+/// The scalar for each field of `pattern`. Throws std::invalid_argument for a field that is not
+/// there or has no text.
+std::vector<ColumnSteps> find_scalars(const Column& schema, const TextPattern& pattern);
+
+/// Which top columns the paths lead into. Throws std::invalid_argument if there is none.
+std::vector<bool> find_top_columns(const Column& schema, std::span<const std::string> paths);
+
+}  // namespace tokenmill

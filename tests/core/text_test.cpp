@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include "core/failed_download.hpp"
+#include "core/letter_case.hpp"
+#include "core/utf8.hpp"
+
+namespace tokenmill::test {
+namespace {
+
+TEST(Utf8Repair, ReplacesEachInvalidSequenceAsPythonDoes) {
+  EXPECT_EQ(repaired_utf8("x\xFFy\xE2\x82 z\xED\xA0\x80é\xF0\x9F\x98"),
+            "x\uFFFDy\uFFFD z\uFFFD\uFFFD\uFFFDé\uFFFD");
+}
+
+TEST(JsonString, HasNumericOrPythonEscapes) {
+  EXPECT_EQ(json_string("\"\\\n\x01é\xFF"), R"("\"\\\u000a\u0001é\udcff")");
+  std::string out;
+  append_json_string("\"\n\r\t\b\f\x01é", JsonEscapes::python, out);
+  EXPECT_EQ(out, R"("\"\n\r\t\b\f\u0001é")");
+}
+
+TEST(ByteOrderMarks, AreSkippedUpToACount) {
+  EXPECT_EQ(skip_bom("\uFEFF\uFEFFx\uFEFF"), "x\uFEFF");
+  EXPECT_EQ(skip_bom("\uFEFF\uFEFFx", 1), "\uFEFFx");
+}
+
+TEST(LetterCase, IsIgnoredInEveryScript) {
+  EXPECT_TRUE(is_same_in_any_case("ŁÓDŹ_Текст", "łódź_тЕКСТ"));
+  EXPECT_TRUE(is_same_in_any_case("ΛΌΓΟΣ", "λόγος"));
+  EXPECT_TRUE(is_same_in_any_case("\xFF", "\xFF"));
+  EXPECT_FALSE(is_same_in_any_case("text", "tex"));
+  EXPECT_FALSE(is_same_in_any_case("é", "\xC3"));
+  EXPECT_EQ(match_in_any_case("Ж.a", "ж"), 2);
+}
+
+TEST(FailedDownloads, AreRecognizedByTheirStart) {
+  EXPECT_TRUE(is_lfs_pointer("\uFEFFversion https://git-lfs.github.com/spec/v1\n"));
+  EXPECT_TRUE(is_web_page("\n<!DOCTYPE HTML>"));
+  EXPECT_TRUE(is_web_page("<?xml version=\"1.0\"?>\n<Error><Code>AccessDenied</Code>"));
+  EXPECT_FALSE(is_web_page("<?xml version=\"1.0\"?>\n<book>"));
+}
+
+}  // namespace
+}  // namespace tokenmill::test
