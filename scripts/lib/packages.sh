@@ -65,6 +65,7 @@ install_references() {
   install_python_packages "$root/tests/requirements.txt"
   install_python_packages "$root/tests/requirements-youtokentome.txt" --no-build-isolation
   install_python_packages "$root/tests/requirements-old.txt" --upgrade --target "$root/build/venv/old"
+  install_python_packages "$root/tests/requirements-new.txt" --upgrade --no-deps --target "$root/build/venv/new"
 }
 
 # create_conda_environment PREFIX ARGUMENT...: from conda-forge alone.

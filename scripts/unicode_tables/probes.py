@@ -4,12 +4,11 @@ One build of tokenizers holds five versions of Unicode, so no published data fil
 """
 
 from collections.abc import Callable, Iterator
-from functools import cmp_to_key
 
 import regex
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-CHARACTERS = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
+from .normal_forms import CHARACTERS, Mapping, changes, normal_form_tables
 
 PROPERTIES = """
     Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Co
@@ -18,7 +17,6 @@ PROPERTIES = """
 """.split()  # noqa: SIM905
 
 Characters = set[str]
-Mapping = dict[str, str]
 
 
 def where(holds: Callable[[str], object]) -> Characters:
@@ -28,12 +26,6 @@ def where(holds: Callable[[str], object]) -> Characters:
 def matched_by(pattern: str) -> Characters:
     rest = normalizers.Replace(Regex(pattern), "").normalize_str("".join(CHARACTERS))
     return set(CHARACTERS) - set(rest)
-
-
-def changes(normalizer: normalizers.Normalizer) -> Mapping:
-    """Hangul syllables are left out: they decompose by arithmetic."""
-    pairs = ((c, normalizer.normalize_str(c)) for c in CHARACTERS if not "가" <= c <= "힣")
-    return {before: after for before, after in pairs if before != after}
 
 
 def bert_step(step: str) -> normalizers.Normalizer:
@@ -72,32 +64,8 @@ def sets() -> Iterator[tuple[str, Characters]]:
     yield "bert accent", where(lambda c: not accents.normalize_str(c) and nfd.normalize_str(c) == c)
 
 
-def mark_order() -> Mapping:
-    """Numbers the combining classes from 1, by seeing which marks normalization swaps."""
-    nfd = normalizers.NFD().normalize_str
-
-    def swapped(first: str, second: str) -> bool:
-        return bool(nfd(first + second) != first + second)
-
-    def compare(first: str, second: str) -> int:
-        return swapped(first, second) - swapped(second, first)
-
-    lowest, highest = "\u0334", "\u0345"
-    found = where(lambda c: nfd(c) == c and (swapped(highest, c) or swapped(c, lowest)))
-    marks = sorted(found, key=cmp_to_key(compare))
-    order, rank = {}, 1
-    for before, mark in zip([marks[0], *marks], marks, strict=False):
-        rank += swapped(mark, before)
-        order[mark] = chr(rank)
-    return order
-
-
 def mappings() -> Iterator[tuple[str, Mapping]]:
-    canonical, nfc = changes(normalizers.NFD()), normalizers.NFC().normalize_str
-    compatible = changes(normalizers.NFKD())
-    yield "canonical", canonical
-    yield "compatible", {c: parts for c, parts in compatible.items() if canonical.get(c) != parts}
-    yield "composed of", {c: nfc(p[:-1]) + p[-1] for c, p in canonical.items() if nfc(c) == c}
-    yield "mark order", mark_order()
-    yield "lowercase", changes(normalizers.Lowercase())
-    yield "nmt", changes(normalizers.Nmt())
+    forms = (normalizers.NFD(), normalizers.NFKD(), normalizers.NFC())
+    yield from normal_form_tables(*(form.normalize_str for form in forms))
+    yield "lowercase", changes(normalizers.Lowercase().normalize_str)
+    yield "nmt", changes(normalizers.Nmt().normalize_str)

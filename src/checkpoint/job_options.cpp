@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/tokenizer_file.hpp"
 
 namespace tokenmill {
 namespace {
@@ -16,6 +17,11 @@ constexpr const char* kTemplate = "template";
 
 std::string difference_in(const std::string& key, const Json& saved, const Json& current) {
   if (key == "tokenizer_xxh3") return "was made with another tokenizer";
+  if (key == kSettingsHashKey) {
+    return saved.is_null() ? "was made without the tokenizer settings that change ids (version 0.1 "
+                             "ignored them)"
+                           : "was made with other tokenizer settings";
+  }
   if (key == "processor") return "was made with another preprocessor_config.json";
   if (key == kTemplate) {
     return saved.is_null() ? "was made with no --template"
@@ -36,8 +42,8 @@ std::optional<std::string> option_difference(const std::string& saved, const std
   if (was.contains(kMerged)) return "holds a merge of other datasets";
   if (is.contains(kMerged)) return "holds a conversion";
   if (was.contains("tokenizer_xxh3")) {
-    // The template comes first, since it decides the BOS and EOS.
-    std::vector<std::string> keys{kTemplate};
+    // These come first, since they decide the BOS and EOS.
+    std::vector<std::string> keys{kTemplate, "tokenizer_xxh3", kSettingsHashKey};
     for (const Json* options : {&is, &was}) {
       for (const auto& item : options->items()) keys.push_back(item.key());
     }

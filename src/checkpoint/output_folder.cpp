@@ -40,9 +40,11 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
        {layout.index(), layout.report(), layout.report_page(), layout.job()}) {
     for (const fs::path& partial : partials_of(path)) remove_file(partial);
   }
-  for_each_file(layout.tokenizer(), [](const fs::path& path) {
-    if (target_of_partial(path.native())) remove_file(path);
-  });
+  for (const fs::path& folder : {layout.tokenizer(), layout.tokenizer() / kChatTemplateFolder}) {
+    for_each_file(folder, [](const fs::path& path) {
+      if (target_of_partial(path.native())) remove_file(path);
+    });
+  }
   for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
     for_each_file(folder, [&](const fs::path& path) {
       const auto begin = Layout::position_in(path.filename().native());
@@ -54,11 +56,19 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
   }
 }
 
+// The paths at which a tokenizer's copy can have files. A model's come first.
 std::vector<fs::path> tokenizer_copies(const Layout& layout) {
   std::vector<fs::path> paths;
-  paths.reserve(kModelFileNames.size() + kSettingsFileNames.size());
-  for (const std::string_view name : kModelFileNames) paths.push_back(layout.tokenizer() / name);
-  for (const std::string_view name : kSettingsFileNames) paths.push_back(layout.tokenizer() / name);
+  const auto add = [&](std::span<const std::string_view> names) {
+    for (const std::string_view name : names) paths.push_back(layout.tokenizer() / name);
+  };
+  add(kModelFileNames);
+  add(std::array{kRankFile, kMergesFile});
+  add(kSettingsFileNames);
+  add(kChatTemplateNames);
+  for_each_file(layout.tokenizer() / kChatTemplateFolder, [&](const fs::path& path) {
+    if (path.extension() == ".jinja") paths.push_back(path);
+  });
   return paths;
 }
 
@@ -80,9 +90,12 @@ void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) 
     std::erase(unused, target);
     if (path_exists(target) && stream_and_hash(target, [](std::string_view) {}) == file.hash)
       continue;
+    if (!path_exists(folder_of(target))) make_folder(folder_of(target));
     PendingFile copy(target);
-    if (stream_and_hash(file.path, [&](std::string_view block) { copy.append(block); }) !=
-        file.hash) {
+    if (file.edited) {
+      copy.append(*file.edited);
+    } else if (stream_and_hash(file.path, [&](std::string_view block) { copy.append(block); }) !=
+               file.hash) {
       throw Error("{} changed while it was read; run the command again", file.path.string());
     }
     copy.commit();
@@ -142,13 +155,27 @@ std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout) {
   std::vector<TokenizerFile> files;
   for (const fs::path& path : tokenizer_copies(layout)) {
     if (!path_exists(path)) continue;
-    files.push_back({path, path.filename(), stream_and_hash(path, [](std::string_view) {})});
+    files.push_back({path, path.lexically_relative(layout.tokenizer()),
+                     stream_and_hash(path, [](std::string_view) {})});
   }
   if (files.empty()) {
     throw Error("{} holds no tokenizer; copy it again, or run the command that made it again",
                 layout.tokenizer().string());
   }
   return files;
+}
+
+bool holds_exact_copies(const Layout& layout, std::span<const TokenizerFile> files) {
+  const std::vector<fs::path> copies = tokenizer_copies(layout);
+  const auto hash_of = [](const fs::path& path) {
+    return stream_and_hash(path, [](std::string_view) {});
+  };
+  const auto is_copied = [&](const TokenizerFile& file) {
+    const fs::path copy = layout.tokenizer() / file.name_of_copy;
+    return path_exists(copy) && hash_of(copy) == hash_of(file.path);
+  };
+  return std::ranges::count_if(copies, path_exists) == std::ssize(files) &&
+         std::ranges::all_of(files, is_copied);
 }
 
 void mark_unfinished(const Layout& layout) {

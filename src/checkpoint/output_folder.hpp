@@ -18,6 +18,10 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
 /// The files of a dataset's copy of its tokenizer. The model comes first.
 std::vector<TokenizerFile> tokenizer_files_in(const Layout& layout);
 
+/// Whether the dataset's tokenizer folder has these files, unedited, and no others. It reads the
+/// files, and does not use their `hash`.
+bool holds_exact_copies(const Layout& layout, std::span<const TokenizerFile> files);
+
 /// Removes the index and the report, so that the dataset does not look complete while it changes.
 void mark_unfinished(const Layout& layout);
 

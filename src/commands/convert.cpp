@@ -10,6 +10,7 @@
 #include "pipeline/disk_space.hpp"
 #include "pipeline/finish.hpp"
 #include "pipeline/resume.hpp"
+#include "pipeline/tokenizer_rules.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -84,12 +85,18 @@ Invocation prepare_convert(OptionValues& values) {
 
 std::optional<DatasetSummary> convert(const Context& context, const PassOptions& options) {
   const World& world = context.world;
-  const Pass pass = prepare_pass(context, options);
+  const Pass pass = prepare_pass(context, options, tokenizer_rules_for(world, options));
   const JobIdentity identity = agree_on_identity(world, options, pass);
   const Output output(world, options.output);
 
   Committed committed;
   Remaining remaining = resume(context, pass, identity, output, committed);
+  if (pass.model.has_old_ids && world.is_leader()) {
+    context.console.message(fmt::format(
+        "warning: {} was made without tokenizer settings that change ids (version 0.1 ignored "
+        "them), and keeps those ids; for the model's own ids, convert it again with --overwrite",
+        options.output.folder.string()));
+  }
   std::optional<DatasetSummary> dataset;
   if (remaining.is_complete) {
     world.on_leader([&] { dataset = open_finished(context.console, output.layout()); });

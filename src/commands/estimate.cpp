@@ -136,7 +136,7 @@ class Forecast {
     for (const auto& entry : pass_.corpus.inputs.entries())
       bytes += kForAnInput + 2 * uint64_t{entry.path_length};
     for (const TokenizerFile& file : pass_.model.tokenizer->files())
-      bytes += File::open(file.path).stamp().size;
+      bytes += file.edited ? file.edited->size() : File::open(file.path).stamp().size;
     const uint64_t histograms = pass_.model.rules.chat ? 2 : 1;
     return bytes + histograms * 2 * sizeof(uint64_t) * std::min(longest(), Histogram::kExactUpTo);
   }

@@ -16,8 +16,9 @@ std::string show_document(const Layout& layout, const Index& index, uint64_t num
                 format_count(index.documents(), "document"), index.documents() - 1);
   }
   const Document document = read_document(layout, index, number);
-  const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer()),
-                            read_saved_tokenizing(index.job).tokenizing);
+  const SavedOptions saved = read_saved_tokenizing(index.job);
+  const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer(), saved.tokenizer_rules()),
+                            saved.tokenizing);
   if (json) {
     nlohmann::ordered_json object{{"document", number}};
     object.update(document_json(tokenizer, document));

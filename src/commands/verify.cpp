@@ -69,7 +69,7 @@ void verify_shard(const Layout& layout, const Index& index, size_t number, Commi
 void verify_folder(const Layout& layout, const Index& index, Findings& findings) {
   findings.attempt([&] {
     const std::vector<TokenizerFile> files = tokenizer_files_in(layout);
-    if (files.front().hash != read_saved_tokenizing(index.job).model_hash) {
+    if (model_hash_of(files) != read_saved_tokenizing(index.job).model_hash) {
       throw_fault(files.front().path, "is not the tokenizer that was used");
     }
   });

@@ -26,9 +26,8 @@ const OptionRows<ModelOptions>& model_rows() {
       {{.name = "tokenizer",
         .type = ValueType::path,
         .placeholder = "PATH",
-        .help = "a tokenizer.json; a SentencePiece, tiktoken or YouTokenToMe file; a model folder; "
-                "or a "
-                "model's name in the local Hugging Face cache",
+        .help = "a model folder; a model's name in the local Hugging Face cache; or a "
+                "tokenizer.json, SentencePiece, tiktoken, Tekken or YouTokenToMe file",
         .effect = Effect::none},
        [](Value value, Out out) { out.tokenizer = value.text(); }},
       {{.name = "max-length",

@@ -4,11 +4,31 @@
 
 namespace tokenmill {
 
-ModelSource find_model(const World& world, const ModelOptions& options, MemoryBudget& budget) {
+namespace {
+
+bool current_rules_differ(const ModelOptions& options) {
+  try {
+    return Tokenizer(TokenizerSource::find(options.tokenizer), options.tokenizing)
+        .settings_hash()
+        .has_value();
+  } catch (const IoError&) {
+    throw;
+  } catch (const Error&) {
+    return true;  // They refuse a setting that the first release ignored.
+  }
+}
+
+}  // namespace
+
+ModelSource find_model(const World& world, const ModelOptions& options, TokenizerRules rules,
+                       MemoryBudget& budget) {
   ModelSource source{{}, {{}, options.limit, options.chat, options.media_folder}};
   world.together([&] {
     source.tokenizer = TokenizerSource::find(options.tokenizer);
+    // The current rules read the most files, and load_model tries them in either case.
     source.memory_to_load = source.tokenizer.memory_to_load();
+    if (rules != TokenizerRules::current)
+      source.tokenizer = TokenizerSource::find(options.tokenizer, rules);
     if (auto& chat = source.rules.chat) {
       chat->processor = read_processor(chat->definition, source.tokenizer.model.parent_path());
     }
@@ -23,6 +43,10 @@ Model load_model(const World& world, const ModelOptions& options, const ModelSou
   Model model{nullptr, options.encoder, source.rules};
   uint64_t kept = 0;
   world.together([&] {
+    if (source.tokenizer.rules != TokenizerRules::current) {
+      model.has_old_ids = current_rules_differ(options);
+      trim_heap();
+    }
     const uint64_t before = resident_memory();
     model.tokenizer = std::make_unique<Tokenizer>(source.tokenizer, options.tokenizing);
     trim_heap();

@@ -15,6 +15,8 @@ struct Model {
   std::unique_ptr<Tokenizer> tokenizer;
   EncoderOptions encoder;
   DocumentRules rules;
+  /// The tokenizer was loaded by the first release's rules, and the current rules differ for it.
+  bool has_old_ids = false;
 
   /// An encoder with a word cache of `cache_bytes`.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(uint64_t cache_bytes) const {
@@ -32,7 +34,8 @@ struct ModelSource {
 };
 
 /// Charges `budget` for loading, so that a limit that is too low is refused before memory is used.
-ModelSource find_model(const World& world, const ModelOptions& options, MemoryBudget& budget);
+ModelSource find_model(const World& world, const ModelOptions& options, TokenizerRules rules,
+                       MemoryBudget& budget);
 
 /// Replaces the charge for loading by the memory that the tokenizer keeps, which is far less.
 Model load_model(const World& world, const ModelOptions& options, const ModelSource& source,

@@ -9,13 +9,13 @@
 
 namespace tokenmill {
 
-Pass prepare_pass(const Context& context, const PassOptions& options) {
+Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerRules rules) {
   const World& world = context.world;
   MemoryPlan memory(starting_budget(world, options.memory_limit));
   memory.budget().charge(memory_for(options.output.compression));
 
   // All large charges come before the first check, so that the limit which it names is enough.
-  const ModelSource source = find_model(world, options.model, memory.budget());
+  const ModelSource source = find_model(world, options.model, rules, memory.budget());
   Corpus corpus = list_corpus(world, options.corpus, options.output.folder, memory.budget());
   memory.charge_for_index(world, corpus.inputs, corpus.inputs.file_bytes(),
                           options.output.part_size);
@@ -39,10 +39,11 @@ Pass prepare_pass(const Context& context, const PassOptions& options) {
 }
 
 JobIdentity agree_on_identity(const World& world, const PassOptions& options, const Pass& pass) {
-  const TokenizerFile& file = pass.model.tokenizer->files().front();
+  const Tokenizer& tokenizer = *pass.model.tokenizer;
   std::string own;
   world.together([&] {
-    own = options_json({file.hash, options.model.tokenizing, pass.corpus.reading, pass.model.rules},
+    own = options_json({model_hash_of(tokenizer.files()), options.model.tokenizing,
+                        pass.corpus.reading, pass.model.rules, tokenizer.settings_hash()},
                        options.recorded);
   });
   std::string leaders = own;
@@ -50,8 +51,10 @@ JobIdentity agree_on_identity(const World& world, const PassOptions& options, co
   std::optional<JobIdentity> identity;
   world.together([&] {
     if (own != leaders) {
-      throw Error("{} differs between rank 0 and rank {}; give every host the same file",
-                  file.path.string(), world.rank());
+      throw Error(
+          "{} differs between rank 0 and rank {}; give every host the same file, and the same "
+          "settings beside it",
+          tokenizer.files().front().path.string(), world.rank());
     }
     identity.emplace(own, pass.corpus.inputs);
   });

@@ -15,7 +15,8 @@ struct Pass {
 };
 
 /// Checks all that can be checked beforehand, and writes nothing. All ranks call it.
-Pass prepare_pass(const Context& context, const PassOptions& options);
+Pass prepare_pass(const Context& context, const PassOptions& options,
+                  TokenizerRules rules = TokenizerRules::current);
 
 /// Throws unless all ranks have the same tokenizer. `pass` must outlive the result.
 JobIdentity agree_on_identity(const World& world, const PassOptions& options, const Pass& pass);

@@ -34,7 +34,7 @@ std::optional<Enum> choice_in(const Json& saved, const char* key,
 
 // Frozen: any change here makes every existing dataset a different job.
 Json version_1_json(const SavedOptions& job) {
-  const auto& [model_hash, tokenizer, reading, rules] = job;
+  const auto& [model_hash, tokenizer, reading, rules, settings_hash] = job;
   const TableOptions& table = reading.table;
   Json options{
       {"tokenizer_xxh3", format_hash(model_hash)},
@@ -138,7 +138,8 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
     return {parse_hash(saved.value("tokenizer_xxh3", "")).value_or(0),
             model.tokenizing,
             corpus.reading,
-            {{id_in(saved, "bos"), id_in(saved, "eos")}, model.limit, std::move(chat), {}}};
+            {{id_in(saved, "bos"), id_in(saved, "eos")}, model.limit, std::move(chat), {}},
+            parse_hash(saved.value(kSettingsHashKey, ""))};
   } catch (const Json::exception&) {
     throw_damaged_options();
   }
@@ -158,6 +159,7 @@ bool is_version_1_option(std::string_view name) {
 
 std::string options_json(const SavedOptions& job, const RecordedOptions& given) {
   Json options = version_1_json(job);
+  if (job.settings_hash) options[kSettingsHashKey] = format_hash(*job.settings_hash);
   for (const auto& [name, texts] : given) {
     if (!is_version_1_option(name))
       options[name] = texts.size() == 1 ? Json(texts.front()) : Json(texts);
@@ -174,7 +176,7 @@ SavedOptions read_saved_tokenizing(const std::string& json) {
 }
 
 std::optional<std::string> token_difference(const std::string& saved, const std::string& current) {
-  std::vector<std::string> keys{"tokenizer_xxh3", "template", "processor"};
+  std::vector<std::string> keys{"tokenizer_xxh3", "template", kSettingsHashKey, "processor"};
   for (const Option& option : content_options()) {
     if (option.effect == Effect::ids) keys.emplace_back(option.name);
   }

@@ -21,6 +21,13 @@ struct SavedOptions {
   TokenizerOptions tokenizing;
   ReadOptions reading;
   DocumentRules rules;
+  /// Tokenizer::settings_hash.
+  std::optional<uint64_t> settings_hash = std::nullopt;
+
+  /// The rules for loading the dataset's copy of its tokenizer.
+  [[nodiscard]] TokenizerRules tokenizer_rules() const {
+    return settings_hash ? TokenizerRules::current : TokenizerRules::first_release;
+  }
 };
 
 /// `given` has the options that are not at their defaults; the later ones are taken from it.

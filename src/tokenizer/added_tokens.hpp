@@ -25,6 +25,8 @@ struct AddedToken {
   bool strips_left = false;
   bool strips_right = false;
 
+  bool operator==(const AddedToken&) const = default;
+
   /// Whether the token consists only of line breaks and tabs.
   [[nodiscard]] bool is_breaks_and_tabs() const {
     return text.find_first_not_of(kBreaksAndTabs) == std::string::npos;

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/utf8.hpp"
+#include "tokenizer/dataset_copy.hpp"
 #include "tokenizer/tokenizer.hpp"
 
 namespace tokenmill {
@@ -72,8 +73,8 @@ class Codec::State final : private TokenSink {
 };
 
 Codec::Codec(const fs::path& path, const CodecOptions& options)
-    : state_(std::make_unique<State>(std::make_shared<Tokenizer>(TokenizerSource::find(path),
-                                                                 to_tokenizer_options(options)))) {}
+    : state_(std::make_unique<State>(std::make_shared<Tokenizer>(
+          TokenizerSource::find(path, rules_for_decoding(path)), to_tokenizer_options(options)))) {}
 
 Codec::Codec(const Codec& other) : state_(std::make_unique<State>(other.state_->tokenizer())) {}
 

@@ -34,7 +34,8 @@ std::string decode_ids(const TokenizerSpec& spec, std::span<const TokenId> ids, 
   std::unordered_map<TokenId, std::string> fixed;
   for (const AddedToken& token : spec.added()) {
     // An added token that is also in the model's vocabulary is decoded like the model's tokens.
-    if (token.special || token.id >= spec.vocabulary.size()) {
+    if (token.special || token.id >= spec.vocabulary.size() ||
+        token.text != spec.vocabulary.text(token.id)) {
       fixed[token.id] = token.special && !with_special ? "" : token.text;
     }
   }

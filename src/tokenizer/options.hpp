@@ -30,6 +30,8 @@ struct TokenizerOptions {
   /// first list are appended to it, and those of the second are left out.
   std::vector<std::string> needed_markers;
   std::vector<std::string> markers;
+  /// The text comes from a chat template, which writes special tokens and spaces of its own.
+  bool has_template = false;
   /// For a tiktoken file: a standard encoding's name or a regular expression. Empty to go by the
   /// file's content.
   std::string tiktoken_pattern;
@@ -38,6 +40,9 @@ struct TokenizerOptions {
   UnigramScoring unigram_scoring = UnigramScoring::since_0_2_2;
   /// For a SentencePiece model: encode with libsentencepiece. It changes no id.
   bool use_library = false;
+
+  /// Whether the flags of a special token can affect any id.
+  [[nodiscard]] bool matches_special_tokens() const { return parse_special || has_template; }
 };
 
 }  // namespace tokenmill

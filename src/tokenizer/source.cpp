@@ -9,10 +9,7 @@
 namespace tokenmill {
 namespace {
 
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
+using Role = TokenizerSource::Item::Role;
 
 // The same environment variables as huggingface_hub, in the same order.
 fs::path hub_cache() {
@@ -37,32 +34,38 @@ fs::path cached_model(const std::string& name) {
   const std::string flat =
       slash == std::string::npos ? name : std::string(name).replace(slash, 1, "--");
   const fs::path model = hub_cache() / ("models--" + flat);
-  if (!is_present(model / "refs/main")) {
+  if (!path_exists(model / "refs/main")) {
     throw Error(
         "{0} is no file or folder, and no model in the Hugging Face cache at {1}; check "
         "--tokenizer, or fetch the model with: hf download {0} --include '*.json' --include "
-        "'*.model'",
+        "'*.model' --include '*.txt' --include '*.jinja'",
         name, hub_cache().string());
   }
   return model / "snapshots" / trimmed(read_file(model / "refs/main"));
 }
 
 fs::path model_in(const fs::path& folder) {
-  for (const std::string_view name : kModelFileNames) {
-    if (is_present(folder / name)) return folder / name;
+  // Many folders have vocabulary files that only accompany a model in another format.
+  constexpr auto kWholeModels = static_cast<size_t>(ModelFormat::vocab_json);
+  for (const std::string_view name : std::span(kModelFileNames).first(kWholeModels)) {
+    if (path_exists(folder / name)) return folder / name;
   }
   std::vector<fs::path> others;
   for_each_name(folder, [&](const fs::path& name) {
-    const bool is_model = name.extension() == ".model" || name.extension() == ".tiktoken";
+    const bool is_model = name.extension() == ".model" || name.extension() == ".tiktoken" ||
+                          name.string().starts_with("tokenizer.model.v");
     if (is_model && !name.string().starts_with('.')) others.push_back(folder / name);
   });
   if (others.size() == 1) return others.front();
   if (!others.empty()) {
     throw Error("{} holds several tokenizers; give --tokenizer one of the files", folder.string());
   }
+  for (const std::string_view name : std::span(kModelFileNames).subspan(kWholeModels)) {
+    if (path_exists(folder / name)) return folder / name;
+  }
   throw Error(
-      "{} holds no tokenizer.json, .model or .tiktoken file; if it has only vocab files, let "
-      "transformers' save_pretrained write a tokenizer.json",
+      "{} holds no tokenizer.json, tekken.json, vocab.json, vocab.txt, .model or .tiktoken file; "
+      "give --tokenizer the folder that has one",
       folder.string());
 }
 
@@ -70,6 +73,45 @@ ModelFormat format_of_file(const File& file) {
   std::string start(512, '\0');
   start.resize(file.read_at(0, start));
   return format_of_model(start, file.path().string());
+}
+
+fs::path merges_beside(const fs::path& vocabulary) {
+  fs::path merges = vocabulary.parent_path() / kMergesFile;
+  if (path_exists(merges)) return merges;
+  throw Error("{} has no {} beside it; fetch that file too, or the model's tokenizer.json",
+              vocabulary.string(), kMergesFile);
+}
+
+// Relative to `folder`, in a fixed order.
+std::vector<std::string> chat_template_names(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const std::string_view name : kChatTemplateNames) {
+    if (path_exists(folder / name)) names.emplace_back(name);
+  }
+  if (!path_exists(folder / kChatTemplateFolder)) return names;
+  for_each_name(folder / kChatTemplateFolder, [&](const fs::path& name) {
+    if (name.extension() == ".jinja") names.push_back(kChatTemplateFolder / name);
+  });
+  std::ranges::sort(names);
+  return names;
+}
+
+void add_folder_files(TokenizerSource& source) {
+  const fs::path folder = source.model.parent_path();
+  const bool is_current = source.rules == TokenizerRules::current;
+  for (const std::string_view name : kSettingsFileNames) {
+    if (!path_exists(folder / name) || (name == kAddedTokensFile && !is_current)) continue;
+    source.files.push_back({Role::settings, folder / name, std::string(name)});
+  }
+  if (!is_current) return;
+  for (const std::string& name : chat_template_names(folder)) {
+    source.files.push_back({Role::chat_template, folder / name, name});
+  }
+  const std::string name = source.model.filename();
+  // AutoTokenizer finds a tiktoken file only under these names, so the copy keeps them.
+  if (source.format == ModelFormat::tiktoken && (name == kRankFile || name == "tokenizer.model")) {
+    source.files.front().name_of_copy = name;
+  }
 }
 
 // Loading holds the file, simdjson's index and the strings while it builds the tables. The tables
@@ -93,35 +135,47 @@ uint64_t memory_for_json(const File& file) {
 
 }  // namespace
 
-TokenizerSource TokenizerSource::find(const fs::path& path) {
-  const fs::path found = is_present(path) ? path : cached_model(path.string());
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(found, ignored);
-  TokenizerSource source{is_folder ? model_in(found) : found, {}};
+TokenizerSource TokenizerSource::find(const fs::path& path, TokenizerRules rules) {
+  using enum ModelFormat;
+  fs::path model = path_exists(path) ? path : cached_model(path.string());
+  const bool is_whole_folder = is_folder(model);
+  if (is_whole_folder) model = model_in(model);
+  if (model.filename() == kMergesFile) model.replace_filename("vocab.json");
+
+  const ModelFormat format = format_of_file(File::open(model));
+  TokenizerSource source{model, format, rules, is_whole_folder, {}};
+  source.files.push_back(
+      {Role::model, model, std::string(kModelFileNames[static_cast<size_t>(format)])});
+  if (format == vocab_json) {
+    source.files.push_back({Role::merges, merges_beside(model), std::string(kMergesFile)});
+  }
   // A file of another format, given without its folder, gets the ids of its own library.
-  if (!is_folder && format_of_file(File::open(found)) != ModelFormat::hugging_face) return source;
-  for (const std::string_view name : kSettingsFileNames) {
-    const fs::path file = source.model.parent_path() / name;
-    if (is_present(file)) source.settings.push_back(file);
+  if (is_whole_folder || format == hugging_face || format == vocab_json || format == vocab_txt) {
+    add_folder_files(source);
   }
   return source;
 }
 
 uint64_t TokenizerSource::memory_to_load() const {
-  const auto open = [](const fs::path& path, uint64_t largest) {
-    File file = File::open(path);
-    if (file.stamp().size <= largest) return file;
-    throw Error("{} is {}, too large for a tokenizer; check --tokenizer", path.string(),
-                format_size(file.stamp().size));
-  };
-  const File file = open(model, 256 * kMiB);
+  const bool is_json = format == ModelFormat::hugging_face || format == ModelFormat::tekken ||
+                       format == ModelFormat::vocab_json;
   uint64_t memory = 6 * kMiB;
-  if (format_of_file(file) == ModelFormat::hugging_face) {
-    memory += memory_for_json(file);
-  } else {
-    memory += 24 * open(model, 64 * kMiB).stamp().size;
+  for (const Item& item : files) {
+    const File file = File::open(item.path);
+    const uint64_t size = file.stamp().size;
+    const bool is_json_model = item.role == Role::model && is_json;
+    if (size > (is_json_model ? 256 : 64) * kMiB) {
+      throw Error("{} is {}, too large for a tokenizer; check --tokenizer", item.path.string(),
+                  format_size(size));
+    }
+    if (is_json_model) {
+      memory += memory_for_json(file);
+    } else if (item.role == Role::settings) {
+      memory += 2 * memory_for_json(file);
+    } else {
+      memory += (item.role == Role::chat_template ? 1 : 24) * size;
+    }
   }
-  for (const fs::path& path : settings) memory += 2 * memory_for_json(open(path, 64 * kMiB));
   return memory;
 }
 

@@ -63,6 +63,14 @@ struct TokenizerSpec {
   /// a token clears the flag.
   bool has_tokens_within_chunks = false;
   WordModelPtr model;
+  /// Stands in for the Unigram `model` of a tokenizer.json until `finish_unigram` is called.
+  struct PendingUnigram {
+    /// The same numbers, as serde_json parses them and correctly rounded.
+    std::vector<double> serde_scores;
+    std::vector<double> rounded_scores;
+    bool byte_fallback = false;
+  };
+  std::optional<PendingUnigram> pending_unigram;
   /// Set if encoding runs on the reference library. Names the library and the reason.
   std::optional<std::string> library;
 
@@ -76,6 +84,9 @@ struct TokenizerSpec {
   std::optional<TokenId> begin_of_text;
   DecoderOptions decoder;
   std::vector<std::string> notes;
+  /// One line for each way in which the ids differ from those of TokenizerRules::first_release. A
+  /// job records the hash of these lines, so their wording must never change.
+  std::vector<std::string> applied_settings;
 
  private:
   std::vector<AddedToken> added_;

@@ -1,14 +1,16 @@
 #include "tokenizer/tokenizer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
+#include "tokenizer/config/apply.hpp"
+#include "tokenizer/config/saved_config.hpp"
 #include "tokenizer/decode.hpp"
 #include "tokenizer/engine/engine.hpp"
 #include "tokenizer/engine/preprocessor.hpp"
 #include "tokenizer/formats/formats.hpp"
-#include "tokenizer/formats/settings.hpp"
 #include "tokenizer/sentencepiece/models.hpp"
 
 namespace tokenmill {
@@ -74,55 +76,83 @@ void add_markers(const TokenizerOptions& options, TokenizerSpec& spec) {
 }  // namespace
 
 struct Tokenizer::Loaded {
-  void load(std::string bytes, const fs::path& path, const TokenizerOptions& options,
-            const ModelSettings& settings) {
-    const ModelFormat format =
-        format_of_model(std::string_view(bytes).substr(0, 512), path.string());
-    files.insert(files.begin(), {path, std::string(kModelFileNames[static_cast<size_t>(format)]),
-                                 hash_bytes(bytes)});
-    with_origin(path.string(), [&] {
+  void load(ModelBytes model, const std::string& origin, const TokenizerOptions& options,
+            ModelConfig& config, bool is_folder) {
+    const ModelFormat format = model.format;
+    size_t own_tokens = 0;
+    with_origin(origin, [&] {
       check_options(format, options);
-      const std::string_view text = skip_bom(bytes);
-      if (format == ModelFormat::sentencepiece) read_sentencepiece(bytes, options, spec);
-      if (format == ModelFormat::tiktoken) read_tiktoken(text, options, spec);
-      if (format == ModelFormat::youtokentome) read_youtokentome(text, options, spec);
-      if (format == ModelFormat::hugging_face) read_hugging_face(std::move(bytes), spec);
+      read_model(std::move(model), {options, config}, spec);
+      own_tokens = spec.added().size();
       for (const std::string& token : options.added_tokens) {
         if (spec.find_added(token) == nullptr) spec.add_token({token});
       }
       add_markers(options, spec);
-      settings.apply(format == ModelFormat::hugging_face, spec);
+      choose_bos_and_eos(config, format, spec);
+      finish_unigram(config, is_folder, spec);
       compiled.emplace(spec, options.parse_special);
     });
+    has_new_tokens = spec.added().size() > own_tokens;
+  }
+
+  void declare_new_tokens(const ModelConfig& config) {
+    auto file = std::ranges::find(files, kTokenizerConfigFile, &TokenizerFile::name_of_copy);
+    if (file == files.end()) file = files.insert(file, {{}, std::string(kTokenizerConfigFile)});
+    std::string content = config_with_added_tokens(config, spec);
+    file->hash = hash_bytes(content);
+    file->edited = std::move(content);
   }
 
   std::vector<TokenizerFile> files;
   TokenizerSpec spec;
   std::optional<CompiledSpec> compiled;
+  bool has_new_tokens = false;
 };
 
 Tokenizer::Tokenizer(const TokenizerSource& source, const TokenizerOptions& options)
     : loaded_(std::make_unique<Loaded>()) {
-  ModelSettings settings;
-  for (const fs::path& path : source.settings) {
+  using Role = TokenizerSource::Item::Role;
+  ModelBytes model{source.format, {}, {}};
+  SettingsFiles settings;
+  for (const auto& [role, path, name] : source.files) {
     std::string bytes = read_padded(path);
-    static_cast<void>(format_of_model(std::string_view(bytes).substr(0, 512), path.string()));
-    const std::string name = path.filename().string();
     loaded_->files.push_back({path, name, hash_bytes(bytes)});
-    with_origin(path.string(), [&] { settings.add(name, parse_json_tree(std::move(bytes))); });
+    if (role == Role::chat_template) continue;
+    refuse_bad_download(std::string_view(bytes).substr(0, 512), path.string());
+    if (role == Role::settings) {
+      JsonTree& tree = settings.named(name);
+      with_origin(path.string(), [&] { tree = parse_json_tree(std::move(bytes)); });
+    } else {
+      (role == Role::model ? model.content : model.merges) = std::move(bytes);
+    }
   }
-  loaded_->load(read_padded(source.model), source.model, options, settings);
+  ModelConfig config;
+  with_origin("a settings file beside " + source.model.string(),
+              [&] { config = ModelConfig(std::move(settings), source.rules); });
+  loaded_->load(std::move(model), source.model.string(), options, config, source.is_whole_folder);
+  if (loaded_->has_new_tokens && source.rules == TokenizerRules::current) {
+    loaded_->declare_new_tokens(config);
+  }
 }
 
 Tokenizer::Tokenizer(std::string file_bytes, const std::string& origin,
                      const TokenizerOptions& options)
     : loaded_(std::make_unique<Loaded>()) {
-  loaded_->load(std::move(file_bytes), origin, options, {});
+  const ModelFormat format = format_of_model(std::string_view(file_bytes).substr(0, 512), origin);
+  ModelConfig config;
+  loaded_->load({format, std::move(file_bytes), {}}, origin, options, config, false);
 }
 
 Tokenizer::~Tokenizer() = default;
 
 std::span<const TokenizerFile> Tokenizer::files() const { return loaded_->files; }
+
+std::optional<uint64_t> Tokenizer::settings_hash() const {
+  if (loaded_->spec.applied_settings.empty()) return {};
+  Hasher hasher;
+  for (const std::string& setting : loaded_->spec.applied_settings) hasher.add(setting + '\n');
+  return hasher.value();
+}
 
 std::span<const std::string> Tokenizer::notes() const { return loaded_->spec.notes; }
 

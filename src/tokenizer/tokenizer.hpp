@@ -35,8 +35,8 @@ struct Marker {
   bool strips_right = false;
 };
 
-/// A loaded tokenizer.json, or SentencePiece, tiktoken or YouTokenToMe model. Loading throws if the
-/// file is malformed or uses a feature that is not implemented.
+/// A loaded model of any ModelFormat. Loading throws if a file is malformed or uses a feature that
+/// is not implemented.
 class Tokenizer {
  public:
   explicit Tokenizer(const TokenizerSource& source, const TokenizerOptions& options = {});
@@ -47,8 +47,13 @@ class Tokenizer {
   Tokenizer& operator=(const Tokenizer&) = delete;
   ~Tokenizer();
 
-  /// The model comes first.
+  /// The files for a dataset's copy of the tokenizer, the model first. Their settings declare the
+  /// tokens that the options added.
   [[nodiscard]] std::span<const TokenizerFile> files() const;
+
+  /// A hash of the settings that change ids, compared with TokenizerRules::first_release. Unset if
+  /// there are none.
+  [[nodiscard]] std::optional<uint64_t> settings_hash() const;
 
   /// Messages for the user, such as settings in the files that are ignored.
   [[nodiscard]] std::span<const std::string> notes() const;

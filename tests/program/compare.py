@@ -27,9 +27,9 @@ def shrink(text, found, wanted):
     return f"{text[:200]!a}: from token {at}, {found[at : at + 8]} for {wanted[at : at + 8]}"
 
 
-def check_ids(tool, model, texts, encoders=None, **options):
+def check_ids(tool, model, texts, encoders=None, library=None, **options):
     """Returns how the first of the encoders describes itself."""
-    pairs = zip(texts, reference_ids(model, texts, **options), strict=True)
+    pairs = zip(texts, reference_ids(model, texts, library, **options), strict=True)
     expected = [(text, ids) for text, ids in pairs if ids]
     tool.model = model
     corpus = write_jsonl(tool.folder / "texts.jsonl", texts)

@@ -56,20 +56,59 @@ def sentence_piece(path, texts, parse=False, old=False):
     return around_specials(encode, specials, texts)
 
 
-def old_sentence_piece(path, texts):
-    program = (
-        "import json, sys, sentencepiece; assert sentencepiece.__version__ == '0.2.1'\n"
-        "library = sentencepiece.SentencePieceProcessor(model_file=sys.argv[1])\n"
-        "print(json.dumps(library.encode(json.load(sys.stdin))))"
-    )
+def run_apart(versions, program, path, given):
+    """Runs a program with the libraries in build/venv/old or build/venv/new. It gets `path` and
+    `given`, and sets `result`."""
+    start = "import json, sys; path, given = sys.argv[1], json.load(sys.stdin)"
     done = subprocess.run(
-        [sys.executable, "-c", program, path],
-        input=json.dumps(texts).encode(),
-        env=os.environ | {"PYTHONPATH": str(ROOT / "build/venv/old")},
+        [sys.executable, "-c", f"{start}\n{program}\nprint(json.dumps(result))", path],
+        input=json.dumps(given).encode(),
+        env=os.environ | {"PYTHONPATH": str(ROOT / "build/venv" / versions)},
         stdout=subprocess.PIPE,
         check=True,
     )
     return json.loads(done.stdout)
+
+
+def old_sentence_piece(path, texts):
+    program = (
+        "import sentencepiece; assert sentencepiece.__version__ == '0.2.1'\n"
+        "result = sentencepiece.SentencePieceProcessor(model_file=path).encode(given)"
+    )
+    return run_apart("old", program, path, texts)
+
+
+LOAD_IN_TOKENIZERS_1 = (
+    "import tokenizers; assert tokenizers.__version__.startswith('1.')\n"
+    "library = tokenizers.Tokenizer.from_file(path)\n"
+)
+
+
+def saved_by_tokenizers_1(path, target):
+    run_apart("new", LOAD_IN_TOKENIZERS_1 + "result = library.save(given)", path, str(target))
+    return target
+
+
+def tokenizers_1(path, texts, parse=False):
+    program = LOAD_IN_TOKENIZERS_1 + (
+        "encode = library.compile().encode\n"
+        "options = dict(add_special_tokens=False, padding=None, truncation=None)\n"
+        f"result = [encode(t, encode_special_tokens={not parse}, **options).ids for t in given]"
+    )
+    return run_apart("new", program, path, texts)
+
+
+def auto_tokenizer(folder):
+    from transformers import AutoTokenizer  # The import takes seconds.
+
+    return AutoTokenizer.from_pretrained(folder)
+
+
+def model_folder(folder, texts, parse=False):
+    encode = auto_tokenizer(folder)
+    options = {"add_special_tokens": False, "split_special_tokens": not parse, "verbose": False}
+    batches = (texts[at : at + 500] for at in range(0, len(texts), 500))
+    return [ids for batch in batches for ids in encode(batch, **options)["input_ids"]]
 
 
 def standard_encoding(name):
@@ -104,7 +143,9 @@ def you_token_to_me(path, texts, parse=False, prepared=False):
     )
 
 
-def reference_ids(path, texts, **options):
+def reference_ids(path, texts, library=None, **options):
+    if library or path.is_dir():
+        return (library or model_folder)(path, texts, **options)
     by_suffix = {".json": hugging_face, ".tiktoken": tik_token, ".model": sentence_piece}
     library = you_token_to_me if path.name == "yt.model" else by_suffix[path.suffix]
     return library(path, texts, **options)

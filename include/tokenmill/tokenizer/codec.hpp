@@ -32,7 +32,8 @@ class Codec {
  public:
   enum class SpecialTokens : uint8_t { skip, keep };
 
-  /// `path` is whatever --tokenizer takes. Throws std::runtime_error if that cannot be used, and
+  /// `path` is whatever --tokenizer takes. A dataset's tokenizer folder is loaded by the rules of
+  /// the release that made the dataset. Throws std::runtime_error if that cannot be used, and
   /// std::invalid_argument for a malformed option.
   explicit Codec(const std::filesystem::path& path, const CodecOptions& options = {});
   Codec(const Codec& other);

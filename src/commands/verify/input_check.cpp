@@ -36,13 +36,14 @@ InputCheck::InputCheck(const Layout& layout, const Index& index, std::optional<u
       index_(index),
       sample_(std::min(sample.value_or(default_sample(index)), index.documents())),
       budget_(budget) {
-  const TokenizerSource source = TokenizerSource::find(layout.tokenizer());
+  const SavedOptions saved = read_saved_tokenizing(index.job);
+  const TokenizerSource source = TokenizerSource::find(layout.tokenizer(), saved.tokenizer_rules());
   budget_.charge(EncoderOptions::kMinCache + Encoder::kFixedMemory);  // The second encoder.
   budget.charge(source.memory_to_load());
   budget.check("verifying against the input");
 
   const uint64_t before = resident_memory();
-  tokenizer_ = std::make_unique<Tokenizer>(source, read_saved_tokenizing(index.job).tokenizing);
+  tokenizer_ = std::make_unique<Tokenizer>(source, saved.tokenizing);
   trim_heap();
   budget_.charge(saturating_sub(resident_memory(), before));
   EncoderOptions options;

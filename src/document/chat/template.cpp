@@ -234,6 +234,7 @@ void add_template_tokens(const std::string& definition, TokenizerOptions& option
   if (!parsed.eos.empty())
     options.needed_markers.insert(options.needed_markers.begin(), parsed.eos);
   options.markers = parsed.markers;
+  options.has_template = true;
 }
 
 }  // namespace tokenmill

@@ -46,7 +46,8 @@ class Dataset(View[Ids]):
         self._size = index.document_starts[-1]
         self._tokens: int | None = index.token_starts[-1]
         self._group = 2 if index.kind == "preference" else 1
-        self._tokenizers = frozenset([index.job.get("tokenizer_xxh3", "")])
+        hashes = (index.job.get(key, "") for key in ("tokenizer_xxh3", "tokenizer_settings_xxh3"))
+        self._tokenizers = frozenset(["".join(hashes)])
 
     def __repr__(self) -> str:
         return f"<tokenmill.Dataset of {self._size:,} {self.kind} documents in {self.folder}>"

@@ -2,10 +2,11 @@
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "tokenizer/config/apply.hpp"
 #include "tokenizer/formats/formats.hpp"
 #include "tokenizer/formats/hugging_face_steps.hpp"
 #include "tokenizer/model/bpe.hpp"
-#include "tokenizer/model/unigram.hpp"
+
 #include "tokenizer/model/word_piece.hpp"
 
 namespace tokenmill {
@@ -18,11 +19,9 @@ bool is_replace(const JsonTree& step, std::string_view from, std::string_view to
 
 class HuggingFaceReader {
  public:
-  HuggingFaceReader(std::string bytes, TokenizerSpec& spec)
-      : spec_(spec),
-        tables_{spec.vocabulary, {}, {}},
-        file_(parse_json_tree(std::move(bytes), &tables_)),
-        model_(file_["model"]) {}
+  HuggingFaceReader(const JsonTree& file, ModelTables& tables, LoadSettings settings,
+                    TokenizerSpec& spec)
+      : spec_(spec), tables_(tables), settings_(settings), file_(file), model_(file["model"]) {}
 
   void read() {
     if (model_.type != JsonTree::Type::object) {
@@ -30,14 +29,23 @@ class HuggingFaceReader {
           "it is JSON, but holds no model; give --tokenizer a tokenizer.json or its folder");
     }
     const std::string version = file_["version"].string_or("1.0");
-    if (version != "1.0") refuse_component("version", version);
+    if (version != "1.0" && version != "2.0") refuse_component("version", version);
     if (spec_.vocabulary.size() == 0) throw MalformedFile("its vocabulary is empty");
-    normalizers_ = flatten(file_["normalizer"], "normalizers");
-    splitters_ = flatten(file_["pre_tokenizer"], "pretokenizers");
+    if (version == "2.0") unicode_ = TableSet::tokenizers_1;
+    TextSteps steps = text_steps_of(file_);
+    apply_to_steps(settings_.config, steps, spec_);
+    warn_if_rebuilt(settings_.config, steps, model_, spec_);
+    normalizers_ = std::move(steps.normalizers);
+    splitters_ = std::move(steps.pre_tokenizers);
     read_added_tokens();
-    check_prepend_first();
+    add_declared_tokens(settings_, DeclaredIds::renumber, spec_);
+    // Version 2.0 decides on the first piece as this engine does.
+    if (version == "1.0") check_prepend_first();
     read_model();
     read_post_processor();
+    if (const JsonTree& eos = file_["role_to_token"]["eos_token"]; !eos.is_null()) {
+      spec_.eos = spec_.find(eos.string());
+    }
     read_decoder();
     for (const char* key : {"truncation", "padding"}) {
       if (file_[key].is_null()) continue;
@@ -64,13 +72,14 @@ class HuggingFaceReader {
     add_steps(false);
     if (type == "Unigram") {
       if (!model_["unk_id"].is_null()) spec_.unknown = known_id(model_["unk_id"]);
-      spec_.model = make_unigram(spec_.vocabulary, std::move(tables_.scores), spec_.unknown,
-                                 model_["byte_fallback"].flag());
+      spec_.pending_unigram = {std::move(tables_.scores), std::move(tables_.rounded_scores),
+                               model_["byte_fallback"].flag()};
     } else {
       spec_.unknown = id_of(model_.at("unk_token").string());
+      const JsonTree& limit = model_["max_input_chars_per_word"];
       spec_.model =
           make_word_piece(spec_.vocabulary, model_.at("continuing_subword_prefix").string(),
-                          *spec_.unknown, model_.at("max_input_chars_per_word").count());
+                          *spec_.unknown, limit.is_null() ? UINT64_MAX : limit.count());
     }
   }
 
@@ -85,7 +94,7 @@ class HuggingFaceReader {
     options.prefix = model_["continuing_subword_prefix"].string_or("");
     options.suffix = model_["end_of_word_suffix"].string_or("");
     options.ignore_merges = model_["ignore_merges"].flag();
-    options.byte_level = !splitters_.empty() && type_of(*splitters_.back()) == "ByteLevel";
+    options.byte_level = !splitters_.empty() && type_of(splitters_.back()) == "ByteLevel";
     options.merges = std::move(tables_.merges);
     find_results(options);
     if (const JsonTree& unknown = model_["unk_token"]; !unknown.is_null()) {
@@ -142,7 +151,7 @@ class HuggingFaceReader {
   // rewriting.
   bool invert_metaspace() {
     if (!spec_.vocabulary.find(kMetaspace)) return false;
-    const JsonTree* const splitter = splitters_.size() == 1 ? splitters_[0] : nullptr;
+    const JsonTree* const splitter = splitters_.size() == 1 ? splitters_.data() : nullptr;
     const auto to_spaces = [] { return replace_matches(match_string(kMetaspace), " "); };
     if (splitter != nullptr && type_of(*splitter) == "Metaspace") {
       if ((*splitter)["split"].flag(true) || splitter->at("replacement").string() != kMetaspace) {
@@ -156,20 +165,21 @@ class HuggingFaceReader {
 
     const bool splits_at_spaces = splitter != nullptr && type_of(*splitter) == "Split" &&
                                   splitter->at("pattern")["String"].string_or("") == " " &&
-                                  !splitter->at("invert").flag();
+                                  !(*splitter)["invert"].flag();
     const auto takes_spaces = [](const AddedToken& token) {
       return token.normalized && (token.strips_left || token.strips_right);
     };
-    if (normalizers_.empty() || !is_replace(*normalizers_.back(), " ", kMetaspace) ||
+    if (normalizers_.empty() || !is_replace(normalizers_.back(), " ", kMetaspace) ||
         !(splitters_.empty() || splits_at_spaces) ||
         std::any_of(spec_.added().begin(), spec_.added().end(), takes_spaces)) {
       return false;
     }
     normalizers_.pop_back();
-    const bool prepends = !normalizers_.empty() && type_of(*normalizers_.back()) == "Prepend" &&
-                          normalizers_.back()->at("prepend").string() == kMetaspace;
+    const bool prepends = !normalizers_.empty() && type_of(normalizers_.back()) == "Prepend" &&
+                          normalizers_.back().at("prepend").string() == kMetaspace;
     if (prepends) normalizers_.pop_back();
-    for (const JsonTree* step : std::exchange(normalizers_, {})) add_normalizer(*step, spec_);
+    for (const JsonTree& step : std::exchange(normalizers_, {}))
+      add_normalizer(step, unicode_, spec_);
     spec_.normalizers.push_back(to_spaces());
     if (prepends) spec_.normalizers.push_back(add_prefix(" "));
     splitters_.clear();
@@ -177,9 +187,9 @@ class HuggingFaceReader {
   }
 
   void add_steps(bool model_takes_bytes) {
-    for (const JsonTree* step : normalizers_) add_normalizer(*step, spec_);
-    for (const JsonTree* step : splitters_) {
-      add_pre_tokenizer(*step, model_takes_bytes && step == splitters_.back(), spec_);
+    for (const JsonTree& step : normalizers_) add_normalizer(step, unicode_, spec_);
+    for (const JsonTree& step : splitters_) {
+      add_pre_tokenizer(step, model_takes_bytes && &step == &splitters_.back(), unicode_, spec_);
     }
     spec_.place_cache();
   }
@@ -188,21 +198,20 @@ class HuggingFaceReader {
   // original text. This engine tracks no offsets, so it accepts only those earlier steps that leave
   // exactly the first piece at offset 0.
   void check_prepend_first() const {
-    for (const JsonTree* splitter : splitters_) {
-      if (type_of(*splitter) != "Metaspace" || (*splitter)["prepend_scheme"].text != "first")
-        continue;
+    for (const JsonTree& splitter : splitters_) {
+      if (type_of(splitter) != "Metaspace" || splitter["prepend_scheme"].text != "first") continue;
       const auto refuse = [](std::string_view earlier) {
         refuse_component("Metaspace", fmt::format("with prepend_scheme first after {}", earlier));
       };
-      if (splitter != splitters_.front()) refuse(type_of(*splitters_.front()));
-      for (const JsonTree* step : normalizers_) {
-        const std::string& type = type_of(*step);
-        const std::string& content = (*step)["content"].text;
+      if (&splitter != &splitters_.front()) refuse(type_of(splitters_.front()));
+      for (const JsonTree& step : normalizers_) {
+        const std::string& type = type_of(step);
+        const std::string& content = step["content"].text;
         const bool keeps_start =
             type.starts_with("NF") || type == "Lowercase" || type == "Precompiled" ||
-            type == "Prepend" || (type == "Strip" && !step->at("strip_left").flag()) ||
-            (type == "Replace" && step == normalizers_.back() &&
-             (content == " " || content == splitter->at("replacement").string()));
+            type == "Prepend" || (type == "Strip" && !step.at("strip_left").flag()) ||
+            (type == "Replace" && &step == &normalizers_.back() &&
+             (content == " " || content == splitter.at("replacement").string()));
         if (!keeps_start) refuse(type);
       }
       for (const AddedToken& token : spec_.added()) {
@@ -227,18 +236,18 @@ class HuggingFaceReader {
   }
 
   void read_post_processor() {
-    for (const JsonTree* step : flatten(file_["post_processor"], "processors")) {
-      const std::string& type = type_of(*step);
+    for (const JsonTree& step : flatten(file_["post_processor"], "processors")) {
+      const std::string& type = type_of(step);
       if (type == "TemplateProcessing") {
-        read_template(*step);
+        read_template(step);
       } else if (type == "BertProcessing" || type == "RobertaProcessing") {
         const auto id_in = [&](const JsonTree& pair) {
           if (pair.items().size() != 2)
             throw MalformedFile("\"{}\" is not a token and an id", pair.key);
           return known_id(pair.items()[1]);
         };
-        spec_.bos.push_back(id_in(step->at("cls")));
-        spec_.eos = id_in(step->at("sep"));
+        spec_.bos.push_back(id_in(step.at("cls")));
+        spec_.eos = id_in(step.at("sep"));
       } else if (type != "ByteLevel") {
         refuse_component("post_processor", type);
       }
@@ -248,10 +257,14 @@ class HuggingFaceReader {
   void read_template(const JsonTree& step) {
     bool after_text = false;
     for (const JsonTree& piece : step.at("single").items()) {
-      after_text = after_text || !piece["Sequence"].is_null();
-      if (piece["SpecialToken"].is_null()) continue;
-      const std::string& name = piece["SpecialToken"].at("id").string();
-      for (const JsonTree& id : step.at("special_tokens").at(name).at("ids").items()) {
+      after_text = after_text || !piece["Sequence"].is_null() || !piece["seq"].is_null();
+      // Version 1.0 names an entry of a table. Version 2.0 lists the ids in place.
+      const JsonTree& named = piece["SpecialToken"];
+      const JsonTree& ids = named.is_null()
+                                ? piece["ids"]
+                                : step.at("special_tokens").at(named.at("id").string()).at("ids");
+      if (ids.is_null()) continue;
+      for (const JsonTree& id : ids.items()) {
         if (!after_text) spec_.bos.push_back(known_id(id));
         if (after_text && !spec_.eos) spec_.eos = known_id(id);
       }
@@ -261,13 +274,13 @@ class HuggingFaceReader {
   // The decoder does not affect ids, so unknown decoders are ignored.
   void read_decoder() {
     DecoderOptions& decoder = spec_.decoder;
-    for (const JsonTree* step : flatten(file_["decoder"], "decoders")) {
-      const std::string& type = type_of(*step);
+    for (const JsonTree& step : flatten(file_["decoder"], "decoders")) {
+      const std::string& type = type_of(step);
       if (type == "ByteLevel") decoder.byte_level = true;
       if (type == "ByteFallback") decoder.byte_fallback = true;
-      if (type == "Metaspace" || is_replace(*step, kMetaspace, " ")) decoder.metaspace = true;
+      if (type == "Metaspace" || is_replace(step, kMetaspace, " ")) decoder.metaspace = true;
       if (type == "Metaspace" || type == "Strip") decoder.leading_space = true;
-      if (type == "WordPiece") decoder.prefix = step->at("prefix").string();
+      if (type == "WordPiece") decoder.prefix = step.at("prefix").string();
     }
   }
 
@@ -282,17 +295,26 @@ class HuggingFaceReader {
   }
 
   TokenizerSpec& spec_;
-  ModelTables tables_;
-  JsonTree file_;
+  ModelTables& tables_;
+  LoadSettings settings_;
+  const JsonTree& file_;
   const JsonTree& model_;
   Components normalizers_;  // The steps not yet added to the spec.
   Components splitters_;
+  TableSet unicode_ = TableSet::tokenizers_0;
 };
 
 }  // namespace
 
-void read_hugging_face(std::string bytes, TokenizerSpec& spec) {
-  HuggingFaceReader(std::move(bytes), spec).read();
+void read_tokenizer_json(const JsonTree& file, ModelTables& tables, LoadSettings settings,
+                         TokenizerSpec& spec) {
+  HuggingFaceReader(file, tables, settings, spec).read();
+}
+
+void read_hugging_face(std::string bytes, LoadSettings settings, TokenizerSpec& spec) {
+  ModelTables tables{spec.vocabulary};
+  const JsonTree file = parse_json_tree(std::move(bytes), &tables);
+  read_tokenizer_json(file, tables, settings, spec);
 }
 
 }  // namespace tokenmill

@@ -53,6 +53,8 @@ class TreeBuilder {
       case ondemand::json_type::array:
         tree.type = Type::array;
         if (in_model && tree.key == "vocab") return read_scores(value);
+        if (tables_ != nullptr && depth == 1 && tree.key == "vocab")
+          return read_ranked_bytes(value);
         if (in_model && tree.key == "merges") {
           merges_deferred_ = tables_->vocabulary.size() == 0;
           return merges_deferred_ ? void() : read_merges(value);
@@ -100,7 +102,8 @@ class TreeBuilder {
         if (count++ == 0) {
           tables_->vocabulary.add(item.get_string(), tables_->scores.size());
         } else {
-          tables_->scores.push_back(read_as_serde(number_in(item)));
+          tables_->scores.push_back(read_as_serde(trimmed(item.raw_json_token())));
+          tables_->rounded_scores.push_back(item.get_double());
         }
       }
       if (count != 2) throw MalformedFile("an entry of \"vocab\" is not a token and a score");
@@ -110,27 +113,26 @@ class TreeBuilder {
   // A merge is a list of two tokens, or in older files one string with a space between them.
   void read_merges(ondemand::value value) {
     for (ondemand::value merge : value.get_array()) {
+      if (merge.type().value() == ondemand::json_type::string) {
+        tables_->add_merge_line(merge.get_string());
+        continue;
+      }
       std::array<std::string_view, 2> sides;
       size_t count = 0;
-      if (merge.type().value() == ondemand::json_type::string) {
-        const std::string_view line = merge.get_string();
-        if (line.starts_with("#version")) continue;
-        const size_t space = line.find(' ');
-        count = space != std::string_view::npos && space == line.rfind(' ') ? 2 : 0;
-        sides = {line.substr(0, space), line.substr(space + 1)};
-      } else {
-        for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
-      }
-      const size_t rank = tables_->merges.size();
-      if (count != 2) throw MalformedFile("merge {} is not two tokens", rank + 1);
-      if (rank == MergeTable::kNever) throw Error("it has over four million merges");
-      tables_->merges.push_back({id_of(sides[0]), id_of(sides[1]), 0, static_cast<uint32_t>(rank)});
+      for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
+      if (count != 2) throw MalformedFile("merge {} is not two tokens", tables_->merges.size() + 1);
+      tables_->add_merge(sides[0], sides[1]);
     }
   }
 
-  [[nodiscard]] TokenId id_of(std::string_view token) const {
-    if (const auto id = tables_->vocabulary.find(token)) return *id;
-    throw MalformedFile("a merge has {}, which is not in the vocabulary", json_string(token));
+  void read_ranked_bytes(ondemand::value value) {
+    std::vector<std::string>& tokens = tables_->ranked_bytes;
+    for (ondemand::object entry : value.get_array()) {
+      if (entry["rank"].get_uint64().value() != tokens.size()) {
+        throw MalformedFile("entry {} of \"vocab\" has another rank", tokens.size());
+      }
+      tokens.push_back(from_base64(entry["token_bytes"].get_string()));
+    }
   }
 
   ModelTables* tables_;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/numbers.hpp"
+#include "core/utf8.hpp"
 #include "tokenizer/formats/formats.hpp"
 
 namespace tokenmill {
@@ -33,6 +34,32 @@ const JsonTree& JsonTree::operator[](std::string_view wanted) const {
   const auto found = std::find_if(fields.rbegin(), fields.rend(),
                                   [&](const JsonTree& field) { return field.key == wanted; });
   return found == fields.rend() ? kMissing : *found;
+}
+
+void JsonTree::set(std::string_view name, JsonTree value) {
+  value.key = name;
+  const auto found = std::find_if(children.rbegin(), children.rend(),
+                                  [&](const JsonTree& field) { return field.key == name; });
+  (found == children.rend() ? children.emplace_back() : *found) = std::move(value);
+}
+
+bool JsonTree::has(std::string_view wanted) const {
+  return type == Type::object && std::ranges::count(children, wanted, &JsonTree::key) > 0;
+}
+
+std::string JsonTree::dump(size_t depth) const {
+  if (is_null()) return "null";
+  if (type == Type::string) return json_string(text);
+  if (type != Type::array && type != Type::object) return text;
+  const bool is_object = type == Type::object;
+  std::string json(1, is_object ? '{' : '[');
+  for (const JsonTree& child : children) {
+    json.append(&child == children.data() ? "\n" : ",\n").append(2 * (depth + 1), ' ');
+    if (is_object) json.append(json_string(child.key)).append(": ");
+    json += child.dump(depth + 1);
+  }
+  if (!children.empty()) json.append("\n").append(2 * depth, ' ');
+  return json + (is_object ? '}' : ']');
 }
 
 const JsonTree& JsonTree::at(std::string_view wanted) const {
@@ -63,6 +90,24 @@ uint64_t JsonTree::count() const {
 }
 
 double JsonTree::number() const { return read_as_serde(expect(Type::number).text); }
+
+void ModelTables::add_merge(std::string_view left, std::string_view right) {
+  const auto id_of = [&](std::string_view token) {
+    if (const auto id = vocabulary.find(token)) return *id;
+    throw MalformedFile("a merge has {}, which is not in the vocabulary", json_string(token));
+  };
+  if (merges.size() == MergeTable::kNever) throw Error("it has over four million merges");
+  merges.push_back({id_of(left), id_of(right), 0, static_cast<uint32_t>(merges.size())});
+}
+
+void ModelTables::add_merge_line(std::string_view line) {
+  if (line.starts_with("#version")) return;
+  const size_t space = line.find(' ');
+  if (space == std::string_view::npos || space != line.rfind(' ')) {
+    throw MalformedFile("merge {} is not two tokens", merges.size() + 1);
+  }
+  add_merge(line.substr(0, space), line.substr(space + 1));
+}
 
 // serde_json collects the digits that fit in 64 bits, converts them to a double, and then scales
 // it.

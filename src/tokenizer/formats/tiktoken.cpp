@@ -5,6 +5,7 @@
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
 #include "tokenizer/byte_level.hpp"
+#include "tokenizer/config/apply.hpp"
 #include "tokenizer/formats/formats.hpp"
 #include "tokenizer/model/bpe.hpp"
 #include "tokenizer/split/known_patterns.hpp"
@@ -42,7 +43,8 @@ uint64_t read_ranks(std::string_view bytes, Vocabulary& vocabulary) {
     if (!rank) throw MalformedFile("line {} is not a token and its rank", line);
     hasher.add(token);
     hasher.add(written_rank);
-    const std::string raw = from_base64(token);
+    // Whisper's multilingual file writes an empty token as "=".
+    const std::string raw = token == "=" ? "" : from_base64(token);
     mapped.resize(2 * raw.size());
     vocabulary.add({mapped.data(), bytes_to_unicode(raw, mapped.data())}, *rank);
     if (vocabulary.has_shared_ids() || vocabulary.distinct_texts() != line) {
@@ -68,10 +70,9 @@ std::vector<MergeTable::Merge> merges_by_rank(const Vocabulary& vocabulary) {
 
 }  // namespace
 
-void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, TokenizerSpec& spec) {
+void read_tiktoken(std::string_view bytes, LoadSettings settings, TokenizerSpec& spec) {
   const uint64_t hash = read_ranks(bytes, spec.vocabulary);
-  if (!has_all_bytes(spec.vocabulary)) throw MalformedFile("some of the 256 bytes have no rank");
-  std::string_view pattern = options.tiktoken_pattern;
+  std::string_view pattern = settings.options.tiktoken_pattern;
   for (const StandardEncoding& standard : kStandardEncodings) {
     if (pattern == standard.name || (pattern.empty() && hash == standard.hash)) {
       pattern = standard.pattern;
@@ -93,6 +94,12 @@ void read_tiktoken(std::string_view bytes, const TokenizerOptions& options, Toke
         "expression, not \"{}\"",
         pattern);
   }
+  use_ranks_as_merges(pattern, spec);
+  add_declared_tokens(settings, DeclaredIds::keep, spec);
+}
+
+void use_ranks_as_merges(std::string_view pattern, TokenizerSpec& spec) {
+  if (!has_all_bytes(spec.vocabulary)) throw MalformedFile("some of the 256 bytes have no rank");
   spec.stages.push_back(
       Stage::splitting(match_pattern(pattern, Dialect::rust), Delimiter::removed, true));
   spec.place_cache();

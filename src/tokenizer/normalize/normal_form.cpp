@@ -1,5 +1,5 @@
-// NFC, NFD, NFKC and NFKD with the reference's Unicode 9 tables. Unicode libraries have newer
-// tables, so they would reorder and decompose characters that the reference leaves unchanged.
+// NFC, NFD, NFKC and NFKD with the reference's own tables. A Unicode library with tables of another
+// version would reorder and decompose other characters than the reference does.
 
 #include <algorithm>
 #include <span>
@@ -25,11 +25,12 @@ constexpr char32_t kSyllables = kLeads * kVowels * kTails;
 
 class UnicodeNormalizer final : public Normalizer {
  public:
-  UnicodeNormalizer(bool compatible, bool composes) : composes_(composes) {
-    const auto mapping_if = [](bool wanted, const char* name) {
-      return wanted ? named_mapping(name) : CharacterMapping();
+  UnicodeNormalizer(bool compatible, bool composes, TableSet tables) : composes_(composes) {
+    const auto mapping_if = [&](bool wanted, const std::string& name) {
+      return wanted ? named_mapping(table_name(name, tables)) : CharacterMapping();
     };
-    for (const auto& [mark, rank] : named_mapping("mark order")) {
+    parts_ = mapping_if(true, "canonical");
+    for (const auto& [mark, rank] : mapping_if(true, "mark order")) {
       order_.assign(mark, static_cast<uint8_t>(rank[0]));
       set_role(mark, kCombining);
     }
@@ -47,8 +48,9 @@ class UnicodeNormalizer final : public Normalizer {
     const CharacterMapping wider = mapping_if(compatible, "compatible");
     for (const auto& [character, parts] : wider) parts_[character] = parts;
     for (const auto& [character, parts] : parts_) {
-      if (composites.contains(character) && !wider.contains(character)) continue;
-      set_role(character, roles_[parts[0]] == kCombining ? kCombining : kChanges);
+      const bool combines = roles_[parts[0]] == kCombining;
+      if (!combines && composites.contains(character) && !wider.contains(character)) continue;
+      set_role(character, combines ? kCombining : kChanges);
     }
   }
 
@@ -151,7 +153,7 @@ class UnicodeNormalizer final : public Normalizer {
   }
 
   bool composes_;
-  CharacterMapping parts_ = named_mapping("canonical");
+  CharacterMapping parts_;
   std::unordered_map<uint64_t, char32_t> composite_of_;
   CodePointTable order_;
   CodePointTable roles_;
@@ -160,9 +162,10 @@ class UnicodeNormalizer final : public Normalizer {
 
 }  // namespace
 
-NormalizerPtr to_normal_form(NormalForm form) {
+NormalizerPtr to_normal_form(NormalForm form, TableSet tables) {
   return std::make_unique<UnicodeNormalizer>(form == NormalForm::nfkd || form == NormalForm::nfkc,
-                                             form == NormalForm::nfc || form == NormalForm::nfkc);
+                                             form == NormalForm::nfc || form == NormalForm::nfkc,
+                                             tables);
 }
 
 }  // namespace tokenmill

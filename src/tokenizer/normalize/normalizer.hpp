@@ -55,7 +55,7 @@ class Editor {
 
 enum class NormalForm : uint8_t { nfd, nfkd, nfc, nfkc };
 
-NormalizerPtr to_normal_form(NormalForm form);
+NormalizerPtr to_normal_form(NormalForm form, TableSet tables = TableSet::tokenizers_0);
 
 /// A SentencePiece character map, applied as Hugging Face's Precompiled does.
 NormalizerPtr map_graphemes(std::string_view character_map);

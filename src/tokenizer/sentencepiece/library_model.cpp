@@ -14,8 +14,15 @@ namespace {
 class LibraryModel final : public WordModel {
  public:
   LibraryModel(std::string_view file_bytes, const SentencePieceModel& model)
-      : normalizer_(normalize_as(model)) {
-    if (!load(file_bytes)) throw MalformedFile("libsentencepiece refuses it");
+      : normalizer_(normalize_as(model)), id_offset_(model.id_offset) {
+    const auto unknown = std::ranges::find(model.pieces, SentencePieceModel::Type::unknown,
+                                           &SentencePieceModel::Piece::type);
+    unknown_ = static_cast<TokenId>(unknown - model.pieces.begin());
+    // Protobuf merges a repeated message, so this overrides normalizer_spec.add_dummy_prefix.
+    constexpr std::string_view kNoDummyPrefix("\x1A\x02\x18\x00", 4);
+    if (!(model.add_dummy_prefix ? load(file_bytes)
+                                 : load(std::string(file_bytes).append(kNoDummyPrefix))))
+      throw MalformedFile("libsentencepiece refuses it");
   }
 
   bool encode(std::string_view text, Workspace& work, IdList& ids) const override {
@@ -31,7 +38,10 @@ class LibraryModel final : public WordModel {
       throw Error("libsentencepiece cannot encode a record ({}); check the model",
                   status.ToString());
     }
-    for (const int id : found) ids.push(static_cast<TokenId>(id));
+    const int unknown = library_.unk_id();
+    for (const int id : found) {
+      ids.push(id == unknown ? unknown_ : static_cast<TokenId>(id) + id_offset_);
+    }
     if (size > 4 * kKiB) trim_heap();
     return false;
   }
@@ -49,6 +59,8 @@ class LibraryModel final : public WordModel {
   }
 
   NormalizerPtr normalizer_;
+  TokenId id_offset_;
+  TokenId unknown_ = 0;
   sentencepiece::SentencePieceProcessor library_;
 };
 

@@ -33,6 +33,8 @@ struct SentencePieceModel {
   bool escape_whitespaces = true;
   /// False if the file ends after its pieces, as a truncated download may.
   bool complete = false;
+  /// After the pieces were renumbered: how much higher than in the file an ordinary piece's id is.
+  uint32_t id_offset = 0;
 };
 
 }  // namespace tokenmill

@@ -6,6 +6,7 @@
 #include "core/numbers.hpp"
 #include "tokenizer/formats/formats.hpp"
 #include "tokenizer/model/lattice.hpp"
+#include "tokenizer/sentencepiece/folder_settings.hpp"
 #include "tokenizer/sentencepiece/models.hpp"
 #include "tokenizer/sentencepiece/wire.hpp"
 #include "tokenizer/split/pair_cuts.hpp"
@@ -127,10 +128,13 @@ void PieceTable::write_unknown(std::string_view character, IdList& ids) const {
   }
 }
 
-void read_sentencepiece(std::string_view bytes, const TokenizerOptions& options,
-                        TokenizerSpec& spec) {
-  const SentencePieceModel model = parse_model(bytes);
+void read_sentencepiece(std::string_view bytes, LoadSettings settings, TokenizerSpec& spec) {
+  const TokenizerOptions& options = settings.options;
+  SentencePieceModel model = parse_model(bytes);
+  renumber_pieces(settings.config, model, spec);
   read_pieces(model, spec);
+  add_folder_tokens(settings, model, spec);
+  apply_text_settings(settings, model, spec);
   const bool is_unigram = model.algorithm == Algorithm::unigram;
   if (const auto reason = why_not_tunable(model, spec.vocabulary); reason || options.use_library) {
     spec.model = make_library_model(bytes, model);

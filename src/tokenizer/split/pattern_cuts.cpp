@@ -147,7 +147,11 @@ CutterPtr cutter_for_characters(std::span<const Stage> stages) {
     return std::make_unique<PatternCutter>(rules, characters);
   };
   const CharacterSet* first = delimiters_of(stages, 0, {isolated, contiguous});
-  if (first != nullptr && first->edges() == CharacterSet::named("numeric").edges() &&
+  const auto splits_digits = [&](TableSet tables) {
+    return first != nullptr &&
+           first->edges() == CharacterSet::named(table_name("numeric", tables)).edges();
+  };
+  if ((splits_digits(TableSet::tokenizers_0) || splits_digits(TableSet::tokenizers_1)) &&
       pattern_of(stages, 1) == Pattern::gpt2) {
     return make(gpt2_rules(), *first);
   }

@@ -19,6 +19,7 @@ struct GeneratedTable {
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 constexpr auto kGeneratedTables = std::to_array<GeneratedTable>({
 #include "tokenizer/unicode/generated_tables.inc"
+#include "tokenizer/unicode/generated_tables_v1.inc"
 });
 #pragma GCC diagnostic pop
 

@@ -3,11 +3,21 @@
 // Unicode as the reference libraries see it. scripts/unicode_tables says what each table holds.
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 namespace tokenmill {
+
+/// tokenizers 1.0 changed its Unicode version for normalization, lowercasing, digits and
+/// punctuation.
+enum class TableSet : uint8_t { tokenizers_0, tokenizers_1 };
+
+/// The name of one of those tables in a set.
+inline std::string table_name(const std::string& name, TableSet tables) {
+  return tables == TableSet::tokenizers_1 ? name + " v1" : name;
+}
 
 /// A set of code points, stored as an inversion list: the start and end of each range, in order.
 class CharacterSet {

@@ -38,6 +38,7 @@ def settings_for(dataset: Dataset, output: Path, warn: Callable[[str], None]) ->
             f"{dataset.folder} was made {made}, and LLaMA-Factory applies no cutoff_len to a "
             "tokenized_path; if its longest samples do not fit, convert again with --max-length"
         )
+    lines += _added_tokens(dataset, warn)
     if "media" in job.get("template", {}):
         for flag, key in _MEDIA_LIMITS.items():
             if flag not in job:
@@ -49,6 +50,23 @@ def settings_for(dataset: Dataset, output: Path, warn: Callable[[str], None]) ->
             number = str(job[flag])
             lines.append(f"{key}: {number if '.' in number else number.replace('e', '.0e')}")
     return "".join(line + "\n" for line in lines)
+
+
+def _added_tokens(dataset: Dataset, warn: Callable[[str], None]) -> list[str]:
+    """Makes LLaMA-Factory add the tokens of --add-token, and grow the embeddings to match."""
+    tokens = dataset.job.get("add-token", [])
+    if not tokens:
+        return []
+    # LLaMA-Factory splits add_tokens at commas and strips each part.
+    unwritable = [token for token in tokens if "," in token or token != token.strip()]
+    if not unwritable:
+        return [f"add_tokens: {_quoted(','.join(tokens))}", "resize_vocab: true"]
+    warn(
+        f"LLaMA-Factory's add_tokens cannot express the added token {_quoted(unwritable[0])}, so "
+        f"the settings leave it out; copy the files in {dataset.folder / 'tokenizer'} into the "
+        "model's folder instead"
+    )
+    return ["resize_vocab: true"]
 
 
 def _template(dataset: Dataset, warn: Callable[[str], None]) -> str:
