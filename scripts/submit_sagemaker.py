@@ -2,6 +2,7 @@
 """Starts a SageMaker Training job that runs tokenmill's image. See docs/sagemaker.md."""
 
 import argparse
+import json
 import sys
 import time
 from typing import Any
@@ -48,13 +49,36 @@ def channel(name: str, address: str, mode: str) -> dict[str, Any]:
     return {"ChannelName": name, "InputMode": mode, "DataSource": {"S3DataSource": source}}
 
 
+def hyperparameters_for(arguments: argparse.Namespace) -> dict[str, str]:
+    """A name can be sent only once, so repeats go as a list, for the program's table to judge."""
+    given: dict[str, list[str]] = {"command": [arguments.command]}
+    for name, value in arguments.options:
+        given.setdefault(name.replace("_", "-"), []).append(value)
+    repeated = [name for name, values in given.items() if len(values) > 1]
+    sent = {name: json.dumps(given[name]) if name in repeated else given[name][0] for name in given}
+    return sent | ({"_repeated": json.dumps(repeated)} if repeated else {})
+
+
+def add_tokenizer(request: dict[str, Any], address: str) -> None:
+    """A tokenizer.json is sent with its folder, where tokenizer_config.json names the EOS."""
+    folder, _, name = address.rpartition("/")
+    if name.endswith(".json"):
+        request["HyperParameters"].setdefault("tokenizer", name)
+        address = folder + "/"
+    elif not name.endswith((".model", ".tiktoken")):
+        address = address.rstrip("/") + "/"
+    # A folder is mounted and not copied, since it may also hold the model's weights.
+    mode = "FastFile" if address.endswith("/") else "File"
+    request["InputDataConfig"].append(channel("tokenizer", address, mode))
+
+
 def request_for(arguments: argparse.Namespace) -> dict[str, Any]:
     seconds = 3600 * arguments.hours
     request: dict[str, Any] = {
         "TrainingJobName": arguments.name,
         "RoleArn": arguments.role,
         "AlgorithmSpecification": {"TrainingImage": arguments.image, "TrainingInputMode": "File"},
-        "HyperParameters": {"command": arguments.command, **dict(arguments.options)},
+        "HyperParameters": hyperparameters_for(arguments),
         # FastFile mounts the prefix, so that each host fetches only what it reads.
         "InputDataConfig": [channel("input", arguments.input.rstrip("/") + "/", "FastFile")],
         "OutputDataConfig": {"S3OutputPath": arguments.output, "CompressionType": "NONE"},
@@ -66,7 +90,7 @@ def request_for(arguments: argparse.Namespace) -> dict[str, Any]:
         "StoppingCondition": {"MaxRuntimeInSeconds": seconds},
     }
     if arguments.command == "convert":
-        request["InputDataConfig"].append(channel("tokenizer", arguments.tokenizer, "File"))
+        add_tokenizer(request, arguments.tokenizer)
         # Not named after the job, so that the same command goes on from a stopped one.
         request["CheckpointConfig"] = {"S3Uri": arguments.output.rstrip("/") + "/checkpoints"}
     if arguments.spot:

@@ -66,16 +66,17 @@ def as_arguments(hyperparameters: dict[str, str]) -> list[str]:
     }
     command = given.pop("command", "convert")
     options = options_of(command)
+    repeated = values_of(hyperparameters.get("_repeated", "[]"))
     arguments = [command]
     for name, text in given.items():
         option = options.get(name, {})
-        if name == "input" or option.get("repeats"):
-            arguments += [f"--{name}={value}" for value in values_of(text)]
-        elif option.get("type") != "flag":
-            arguments.append(f"--{name}={text}")
-        elif text.lower() in ("true", "yes", "on", "1"):
+        is_list = name == "input" or name in repeated or option.get("repeats")
+        values = values_of(text) if is_list else [text]
+        if option.get("type") != "flag":
+            arguments += [f"--{name}={value}" for value in values]
+        elif values[-1].lower() in ("true", "yes", "on", "1"):
             arguments.append(f"--{name}")
-        elif text.lower() not in ("false", "no", "off", "0"):
+        elif values[-1].lower() not in ("false", "no", "off", "0"):
             raise Failure(f'the hyperparameter {name} is true or false, not "{text}"', WRONG_USAGE)
     return arguments
 

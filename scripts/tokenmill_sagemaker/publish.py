@@ -1,12 +1,20 @@
 """Puts a finished dataset where SageMaker uploads it, each file on one host only."""
 
+import re
 import shutil
 from pathlib import Path
 
+# The checkpoint sync keeps markers of its own in the folder, which come and go.
+OWN_FILES = re.compile(
+    r"index\.h5|job\.jsonl|report\.(json|html)|shards/[\d-]+\.h5|rejected/[\d-]+\.jsonl"
+    r"|tokenizer/(?!.*\.(partial|sagemaker-\w+)$).+"
+)
+
 
 def files_in(dataset: Path) -> list[str]:
-    files = (path for path in dataset.rglob("*") if path.is_file())
-    return sorted(str(path.relative_to(dataset)) for path in files)
+    """Those that belong to the dataset."""
+    names = (str(path.relative_to(dataset)) for path in dataset.rglob("*") if path.is_file())
+    return sorted(filter(OWN_FILES.fullmatch, names))
 
 
 def share_out(files_of_hosts: list[list[str]]) -> list[list[str]]:

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "checkpoint/job_options.hpp"
 #include "checkpoint/shard_source.hpp"
 #include "core/error.hpp"
 #include "input/work.hpp"
@@ -11,8 +12,8 @@
 namespace tokenmill {
 namespace {
 
-std::optional<ShardEntry> sound_shard(const Layout& layout, Position begin,
-                                      ShardStandard standard) {
+std::optional<ShardCopy> sound_shard(const Layout& layout, uint64_t folder, Position begin,
+                                     ShardStandard standard) {
   File::open(layout.shard(begin));  // Refuses a folder or a pipe, which HDF5 would call damaged.
   try {
     const ShardReader shard(layout.shard(begin));
@@ -20,7 +21,9 @@ std::optional<ShardEntry> sound_shard(const Layout& layout, Position begin,
     shard.check(standard.vocab_size);
     const ShardSource source(shard);
     check_rejected_list(layout.rejected(begin), shard.tally());
-    return shard.entry();
+    return ShardCopy{shard.entry(), folder,
+                     has_other_rules(shard.rules_revision(), source.options_json()),
+                     shard.tally().damaged() > 0};
   } catch (const Corruption&) {
     return {};
   }
@@ -33,8 +36,8 @@ std::vector<ShardCopy> check_shards(const Layout& layout, uint64_t folder,
                                     std::vector<StaleShard>& stale) {
   std::vector<ShardCopy> sound;
   for (const Position begin : begins) {
-    if (const auto entry = sound_shard(layout, begin, standard)) {
-      sound.push_back({*entry, folder});
+    if (const auto copy = sound_shard(layout, folder, begin, standard)) {
+      sound.push_back(*copy);
     } else {
       stale.push_back({begin, StaleShard::Cause::damaged, folder});
     }
@@ -64,12 +67,27 @@ std::vector<ShardCopy> choose_copies(std::vector<ShardCopy> copies,
   return chosen;
 }
 
+std::vector<uint64_t> unverified_inputs(std::span<const ShardCopy> copies,
+                                        const InputList& inputs) {
+  std::vector<uint64_t> unverified;
+  for (const ShardCopy& copy : copies) {
+    const Part& part = copy.entry.part;
+    for (uint64_t input = part.begin.input; input <= part.end.input; ++input) {
+      if (!inputs.shape(input).is_sequential) continue;
+      if (!unverified.empty() && unverified.back() == input) unverified.pop_back();
+      if (copy.has_damage || part.end < inputs.end_of(input)) unverified.push_back(input);
+    }
+  }
+  return unverified;
+}
+
 void adopt_shards(const Layout& layout, std::span<const Position> begins, const InputList& inputs,
-                  Committed& committed, std::vector<StaleShard>& stale) {
+                  std::span<const uint64_t> unverified, Committed& committed,
+                  std::vector<StaleShard>& stale) {
   ExtentChecker checker(inputs);
   for (const Position begin : begins) {
     const ShardReader shard(layout.shard(begin));
-    if (const auto input = ShardSource(shard).changed_input(inputs, checker)) {
+    if (const auto input = ShardSource(shard).changed_input(inputs, unverified, checker)) {
       stale.push_back({begin, StaleShard::Cause::changed_input, *input});
       continue;
     }

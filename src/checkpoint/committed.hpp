@@ -1,7 +1,7 @@
-#pragma once
-
 // What earlier runs have done. Hosts with no shared filesystem each have a folder of their own,
 // known here by a number. Nothing in this file changes the disk.
+
+#pragma once
 
 #include <cstdint>
 #include <span>
@@ -28,11 +28,15 @@ struct Committed {
 struct ShardCopy {
   ShardEntry entry;
   uint64_t folder = 0;
+  /// See has_other_rules.
+  bool has_other_rules = false;
+  /// It ends with the damage of a salvaged file.
+  bool has_damage = false;
 };
 
 /// A shard of an earlier run that cannot be kept.
 struct StaleShard {
-  enum class Cause : uint8_t { damaged, overlapping, changed_input };
+  enum class Cause : uint8_t { damaged, overlapping, changed_input, other_rules };
 
   Position begin;
   Cause cause = Cause::damaged;
@@ -55,9 +59,14 @@ std::vector<ShardCopy> check_shards(const Layout& layout, uint64_t folder,
 /// shards, each gets a run of them. Those that overlap an earlier one are added to `stale`.
 std::vector<ShardCopy> choose_copies(std::vector<ShardCopy> copies, std::vector<StaleShard>& stale);
 
+/// The compressed inputs whose checksum no run has seen to be right, sorted. Shards may hold
+/// corrupt text of such a file, so its size and time stamp are no proof that they are valid.
+std::vector<uint64_t> unverified_inputs(std::span<const ShardCopy> copies, const InputList& inputs);
+
 /// Adds to `committed` those of the shards that still match the inputs, and the others to `stale`.
 void adopt_shards(const Layout& layout, std::span<const Position> begins, const InputList& inputs,
-                  Committed& committed, std::vector<StaleShard>& stale);
+                  std::span<const uint64_t> unverified, Committed& committed,
+                  std::vector<StaleShard>& stale);
 
 /// Sorts the shards of all ranks, and returns what none of them covers.
 std::vector<Part> uncovered_by(std::span<ShardEntry> shards, const InputList& inputs);

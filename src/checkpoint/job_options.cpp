@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/tokenizer_file.hpp"
+#include "dataset/layout.hpp"
 
 namespace tokenmill {
 namespace {
@@ -80,6 +81,13 @@ std::string merged_options(std::span<const std::string> jsons,
 }
 
 bool is_merged(const std::string& json) { return parse_saved_options(json).contains(kMerged); }
+
+// Revision 1 corrected conversations and the values in a --text-pattern.
+bool has_other_rules(uint64_t revision, const std::string& json) {
+  if (revision >= kRulesRevision) return revision > kRulesRevision;
+  const Json options = parse_saved_options(json);
+  return options.contains(kTemplate) || !options.value("text-pattern", Json()).empty();
+}
 
 Json parse_saved_options(const std::string& json) {
   Json options = Json::parse(json, nullptr, false);

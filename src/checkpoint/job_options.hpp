@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
@@ -19,6 +20,9 @@ std::optional<std::string> difference_under(std::span<const std::string> keys,
 std::string merged_options(std::span<const std::string> jsons,
                            std::span<const std::string> digests);
 bool is_merged(const std::string& json);
+
+/// Whether a shard of this rules revision, with these options, may have other ids than a new one.
+bool has_other_rules(uint64_t revision, const std::string& json);
 
 /// Throws Corruption unless `json` is an object.
 nlohmann::ordered_json parse_saved_options(const std::string& json);

@@ -1,5 +1,7 @@
 #include "checkpoint/shard_source.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace tokenmill {
@@ -53,13 +55,15 @@ std::vector<Array> ShardSource::arrays() const {
 }
 
 std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
+                                                   std::span<const uint64_t> unverified,
                                                    ExtentChecker& checker) const {
   for (size_t i = 0; i < stamps_.size(); ++i) {
     if (stamps_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
   for (const Extent& extent : extents_) {
     const bool touched =
-        stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input);
+        stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input) ||
+        std::ranges::binary_search(unverified, extent.input);
     if (touched && !checker.is_unchanged(extent)) return extent.input;
   }
   return {};
@@ -71,6 +75,13 @@ std::optional<uint64_t> ShardSource::input_named(std::string_view path, uint64_t
     if (stamps_[input - first_input_].path_hash == hash) return input;
   }
   return {};
+}
+
+uint64_t ShardSource::identity_of(std::string_view path) const {
+  const uint64_t hash = hash_of_path(working_folder() / path);
+  const auto found = std::ranges::find(stamps_, hash, &InputStamp::path_hash);
+  const std::array<uint64_t, 2> facts{hash, found == stamps_.end() ? 0 : found->stamp.size};
+  return hash_bytes(bytes_of(std::span<const uint64_t>(facts)));
 }
 
 }  // namespace tokenmill

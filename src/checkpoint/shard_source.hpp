@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "dataset/array.hpp"
@@ -29,13 +31,18 @@ class ShardSource {
   [[nodiscard]] std::vector<Array> arrays() const;
 
   /// An input that is no longer as the shard read it. One of the same size with a new time stamp or
-  /// path is read again to tell.
+  /// path is read again to tell, and so are those in the sorted list `unverified`.
   [[nodiscard]] std::optional<uint64_t> changed_input(const InputList& inputs,
+                                                      std::span<const uint64_t> unverified,
                                                       ExtentChecker& checker) const;
 
   /// The number of the first input, from `first` on, that the shard's run knew as `path`. It holds
   /// wherever the corpus is now.
   [[nodiscard]] std::optional<uint64_t> input_named(std::string_view path, uint64_t first) const;
+
+  /// Tells the input that the shard's run knew as `path` from other files: a hash of its absolute
+  /// path and its size.
+  [[nodiscard]] uint64_t identity_of(std::string_view path) const;
 
  private:
   struct InputStamp {

@@ -63,10 +63,6 @@ void read_config(const Command& command, const std::string& path, OptionValues& 
   }
 }
 
-Invocation showing(std::string text) {
-  return {[text = std::move(text)](const Context& /*context*/) { return text; }};
-}
-
 }  // namespace
 
 OptionValues read_arguments(const Command& command, std::span<const std::string> arguments) {
@@ -80,18 +76,32 @@ OptionValues read_arguments(const Command& command, std::span<const std::string>
   return values;
 }
 
+std::optional<std::string> requested_text(std::span<const std::string> arguments) {
+  if (arguments.empty()) return {};
+  const std::string& name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") return general_help();
+  if (name == "--version") return fmt::format("tokenmill {}\n", TOKENMILL_VERSION);
+  if (name == "--options-json") return options_as_json();
+
+  const auto command = std::ranges::find(commands(), name, &Command::name);
+  if (command == commands().end()) return {};
+  OptionValues values(command->options);
+  try {
+    read_command_line(arguments.subspan(1), values);
+  } catch (const po::error&) {
+    return {};  // parse_command_line reports it, once for all ranks.
+  }
+  return values.is_given("help") ? std::optional(help_of(*command)) : std::nullopt;
+}
+
 Invocation parse_command_line(std::span<const std::string> arguments) {
   if (arguments.empty()) throw UsageError("no command is given; see tokenmill --help");
   const std::string& name = arguments.front();
-  if (name == "--help" || name == "-h" || name == "help") return showing(general_help());
-  if (name == "--version") return showing(fmt::format("tokenmill {}\n", TOKENMILL_VERSION));
-  if (name == "--options-json") return showing(options_as_json());
-
   const auto command = std::ranges::find(commands(), name, &Command::name);
   if (command == commands().end())
     throw UsageError("no command \"{}\"; see tokenmill --help", name);
   OptionValues values = read_arguments(*command, arguments.subspan(1));
-  return values.is_on("help") ? showing(help_of(*command)) : command->prepare(values);
+  return command->prepare(values);
 }
 
 }  // namespace tokenmill

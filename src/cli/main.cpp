@@ -1,6 +1,8 @@
+#include <chrono>
 #include <exception>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "cli/command_line.hpp"
@@ -16,6 +18,13 @@ int run(const World& world, Console& console, const std::vector<std::string>& ar
   std::optional<int> status_of_ranks;
   world.together([&] {
     invocation = parse_command_line(arguments);
+    check_launch(world.size());
+    if (invocation.ranks > 1 && invocation.ranks != world.size() && world.launched() &&
+        world.is_leader()) {
+      console.message(
+          fmt::format("warning: -j {} is ignored, since the launcher has started {} ranks",
+                      invocation.ranks, world.size()));
+    }
     if (invocation.ranks > 1 && !world.launched()) {
       status_of_ranks = run_local_ranks(invocation.ranks, arguments);
     }
@@ -28,11 +37,9 @@ int run(const World& world, Console& console, const std::vector<std::string>& ar
   return static_cast<int>(ExitStatus::complete);
 }
 
-// The one place where a failure is printed and the exit status decided.
-int exit_status(const std::vector<std::string>& arguments) {
+int run_on_ranks(Console& console, const std::vector<std::string>& arguments) {
   stop_on_signals();
   const World world;
-  StandardStreams console;
   try {
     return run(world, console, arguments);
   } catch (const SharedError& error) {
@@ -43,6 +50,22 @@ int exit_status(const std::vector<std::string>& arguments) {
     console.message(error.what());
     // The other ranks are in some collective that this one will not reach.
     world.abort(ExitStatus::failed);
+    return static_cast<int>(ExitStatus::failed);
+  }
+}
+
+// This and run_on_ranks are the only places where a failure is printed and the exit status decided.
+int exit_status(const std::vector<std::string>& arguments) {
+  StandardStreams console;
+  try {
+    const std::optional<std::string> text = requested_text(arguments);
+    if (!text) return run_on_ranks(console, arguments);
+    if (is_first_task()) StandardStreams::print_result(*text);
+    return static_cast<int>(ExitStatus::complete);
+  } catch (const std::exception& error) {
+    // Without MPI the tasks cannot agree. A launcher ends the others when the first has failed.
+    if (!is_first_task()) std::this_thread::sleep_for(std::chrono::seconds(3));
+    console.message(error.what());
     return static_cast<int>(ExitStatus::failed);
   }
 }

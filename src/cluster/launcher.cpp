@@ -1,12 +1,17 @@
 #include "cluster/launcher.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <string_view>
+#include <system_error>
 #include <vector>
 
+#include "cluster/session_folder.hpp"
 #include "cluster/supervisor.hpp"
 #include "core/error.hpp"
 #include "core/numbers.hpp"
@@ -38,26 +43,86 @@ constexpr std::array<std::array<const char*, 2>, 11> kLocalSettings{{
     {"PRTE_MCA_prte_execute_quiet", "1"},
 }};
 
+// Where Open MPI 4 and 5 put their session files and shared memory.
+constexpr std::array kSessionSettings{"OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base",
+                                      "OMPI_MCA_btl_vader_backing_directory",
+                                      "OMPI_MCA_btl_sm_backing_directory"};
+
+std::optional<uint64_t> count_in(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? std::nullopt : parse_count(value);
+}
+
+// mpirun does not start among the variables that another launcher has set for its task.
+void forget_launcher() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    const auto is_prefix = [&](const char* prefix) { return variable.starts_with(prefix); };
+    const bool is_users = is_prefix("OMPI_MCA_") && !is_prefix("OMPI_MCA_orte_") &&
+                          !is_prefix("OMPI_MCA_ess") && !is_prefix("OMPI_MCA_pmix");
+    if (!is_users && (is_prefix("OMPI_") || is_prefix("PMI_") || is_prefix("PMIX_"))) {
+      names.emplace_back(variable.substr(0, variable.find('=')));
+    }
+  }
+  for (const std::string& name : names) ::unsetenv(name.c_str());
+}
+
 }  // namespace
 
-bool is_under_launcher() {
-  return is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK");
+std::optional<uint64_t> launcher_size() {
+  if (const auto size = count_in("OMPI_COMM_WORLD_SIZE")) return size;
+  if (!is_set("PMIX_RANK") && !is_set("PMI_RANK")) return {};
+  return count_in("PMI_SIZE").value_or(count_in("SLURM_STEP_NUM_TASKS").value_or(0));
+}
+
+bool is_first_task() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
+    if (const auto rank = count_in(name)) return rank == 0;
+  }
+  return true;
+}
+
+// Over TCP, rank 0 keeps a socket for each rank. Open MPI and our own files need some more.
+void raise_descriptor_limit(uint64_t ranks) {
+  constexpr uint64_t kOthers = 32;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  const uint64_t needed = ranks + kOthers;
+  if (limit.rlim_max < needed) {
+    throw Error(
+        "{} ranks need {} open files, and the hard limit is {}; raise it (ulimit -Hn), or use "
+        "fewer ranks",
+        ranks, needed, limit.rlim_max);
+  }
+  // A limit of millions makes some libraries slow, so it is raised only as far as mpirun needs.
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 6 * ranks + 1024));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void check_launch(uint64_t ranks) {
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (ranks > 1 || tasks == nullptr || parse_count(tasks).value_or(1) <= 1) return;
-  if (is_set("OMPI_COMM_WORLD_SIZE")) return;  // mpirun, whose daemons are the step's tasks.
-  throw Error("srun started {} tasks that MPI does not join; use srun --mpi=pmix, or mpirun",
-              tasks);
+  const std::optional<uint64_t> started = launcher_size();
+  const uint64_t tasks = count_in("SLURM_STEP_NUM_TASKS").value_or(1);
+  // Under mpirun, the step's tasks are its daemons.
+  if (ranks == 1 && tasks > 1 && !is_set("OMPI_COMM_WORLD_SIZE")) {
+    throw Error("srun started {} tasks that MPI does not join; use srun --mpi=pmix, or mpirun",
+                tasks);
+  }
+  if (started > 0 && started != ranks) {
+    throw Error(
+        "the launcher started {} tasks, and MPI joins {}; use Open MPI's mpirun, or srun "
+        "--mpi=pmix",
+        *started, ranks);
+  }
 }
 
 int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
+  raise_descriptor_limit(ranks);
+  if (launcher_size()) forget_launcher();
   for (const auto& [name, value] : kLocalSettings) ::setenv(name, value, 0);
-  // Open MPI's session files stay off the disk.
-  if (::access("/dev/shm", W_OK) == 0) {
-    ::setenv("OMPI_MCA_orte_tmpdir_base", "/dev/shm", 0);
-    ::setenv("PRTE_MCA_prte_tmpdir_base", "/dev/shm", 0);
+  const SessionFolder session(ranks);
+  for (const char* name : kSessionSettings) {
+    if (!session.path().empty()) ::setenv(name, session.path().c_str(), 0);
   }
 
   std::vector<std::string> words{TOKENMILL_MPIRUN,
@@ -83,7 +148,7 @@ int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  return supervise([&] {
+  return supervise(ranks, [&] {
     ::execv(pointers[0], pointers.data());  // That of the MPI which this was built with.
     ::execvp("mpirun", pointers.data());
     throw Error("-j needs mpirun, which is not on the PATH; install Open MPI, or leave out -j");

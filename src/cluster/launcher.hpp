@@ -1,15 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
 namespace tokenmill {
 
-/// Whether mpirun, or srun with PMI, started this process.
-bool is_under_launcher();
+/// How many tasks mpirun, or srun with PMI, has started: zero if it does not say. Unset if no
+/// launcher started this process.
+std::optional<uint64_t> launcher_size();
 
-/// Throws if srun has started several tasks that MPI does not join: each would be "rank 0 of 1"
+/// Whether this is the launcher's task 0, or no task at all. It needs no MPI.
+bool is_first_task();
+
+/// Raises the soft limit on open files for a job of `ranks`. Throws if the hard limit is too low.
+void raise_descriptor_limit(uint64_t ranks);
+
+/// Throws if the launcher has started tasks that MPI does not join: each would be "rank 0 of 1"
 /// and write the same files.
 void check_launch(uint64_t ranks);
 

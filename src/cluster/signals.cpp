@@ -52,10 +52,17 @@ void leave_if_orphaned(int /*signal*/) {
 
 }  // namespace
 
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 void stop_on_signals() {
   handle(SIGALRM, force_stop);
   for (const int signal : {SIGTERM, SIGINT, SIGUSR1}) handle(signal, begin_stop);
-  handle(SIGXFSZ, SIG_IGN);  // The write then fails, with a message.
+  if (!is_ignored(SIGHUP)) handle(SIGHUP, begin_stop);  // As nohup has it.
+  // The write then fails, and the writer decides what that means.
+  for (const int signal : {SIGXFSZ, SIGPIPE}) handle(signal, SIG_IGN);
 }
 
 void stop_quietly() { stops_quietly = true; }

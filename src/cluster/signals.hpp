@@ -2,8 +2,10 @@
 
 namespace tokenmill {
 
-/// From now on SIGTERM, SIGINT and SIGUSR1 request a stop. If the work has not ended within two
-/// seconds of one, the process exits as stopped: that is as safe as any kill.
+bool is_ignored(int signal);
+
+/// From now on SIGTERM, SIGINT, SIGHUP and SIGUSR1 request a stop. If the work has not ended within
+/// two seconds of one, the process exits as stopped: that is as safe as any kill.
 void stop_on_signals();
 
 /// Leaves the message of such an exit to another rank.

@@ -4,6 +4,7 @@
 
 #include <new>
 #include <optional>
+#include <string>
 
 #include "cluster/launcher.hpp"
 #include "cluster/requests.hpp"
@@ -32,9 +33,10 @@ std::optional<SharedError> failure_of(const std::function<void()>& step) {
 
 }  // namespace
 
-World::World() : launched_(is_under_launcher()) {
+World::World() : launched_(launcher_size().value_or(1) != 1) {
+  if (launcher_size()) die_with_parent();
   if (!launched_) return;
-  die_with_parent();
+  raise_descriptor_limit(launcher_size().value_or(0));
   int granted = 0;  // The other threads renew the lock and sync shards, and never call MPI.
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
   attach(MPI_Comm_c2f(MPI_COMM_WORLD));

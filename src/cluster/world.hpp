@@ -7,13 +7,13 @@
 
 namespace tokenmill {
 
-/// All ranks of the job. Outside a launcher there is one, and MPI is never started.
+/// All ranks of the job. Outside a launcher, or as its only task, there is one rank and no MPI.
 class World : public Group {
  public:
   World();
   ~World();
 
-  /// Whether mpirun or srun started this process.
+  /// Whether mpirun or srun started several tasks.
   [[nodiscard]] bool launched() const { return launched_; }
   [[nodiscard]] uint64_t ranks_on_host() const { return ranks_on_host_; }
   [[nodiscard]] uint64_t hosts() const { return hosts_; }

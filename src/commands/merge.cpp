@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "checkpoint/output_folder.hpp"
+#include "checkpoint/shard_source.hpp"
+#include "commands/merge/source.hpp"
 #include "core/memory_budget.hpp"
 #include "dataset/uncut_lengths.hpp"
 #include "pipeline/pass_options.hpp"
@@ -18,28 +20,16 @@
 namespace tokenmill {
 namespace {
 
-struct Source {
-  Layout layout;
-  Index index;
-  /// Added to the input numbers in its shards' names, so that they sort after the last source's.
-  uint64_t first_input = 0;
-
-  [[nodiscard]] Position new_begin(size_t shard) const {
-    const Position begin = index.shard_begin(shard);
-    return {first_input + begin.input, begin.offset};
-  }
-};
-
-void check_fits(Console& console, const Source& source, std::span<const Source> earlier) {
+void check_fits(Console& console, const MergeSource& source, std::span<const MergeSource> earlier) {
   if (earlier.empty()) return;
-  const Source& first = earlier.front();
+  const MergeSource& first = earlier.front();
   std::optional<std::string> difference = token_difference(source.index.job, first.index.job);
   if (source.index.kind != first.index.kind) difference = "is a " + source.index.kind + " dataset";
   if (difference) {
     throw Error("{} {}, unlike {}; convert one of them again with the other's options",
                 source.layout.folder().string(), *difference, first.layout.folder().string());
   }
-  for (const Source& other : earlier) {
+  for (const MergeSource& other : earlier) {
     if (other.index.digest != source.index.digest) continue;
     return console.message(fmt::format("warning: {} holds the same documents as {}; both are kept",
                                        source.layout.folder().string(),
@@ -47,24 +37,25 @@ void check_fits(Console& console, const Source& source, std::span<const Source> 
   }
 }
 
-std::vector<Source> read_sources(Console& console, const MergeOptions& options) {
-  std::vector<Source> sources;
+std::vector<MergeSource> read_sources(Console& console, const MergeOptions& options) {
+  std::vector<MergeSource> sources;
   uint64_t inputs = 0;
   for (const fs::path& folder : options.folders) {
     if (is_same_file(folder, options.output)) {
       throw Error("{} is both merged and the output; give a new --output, which takes links only",
                   folder.string());
     }
-    Source source{Layout(folder), read_index(Layout(folder)), inputs};
+    MergeSource source{Layout(folder), read_index(Layout(folder)), inputs};
     check_fits(console, source, sources);
     inputs = source.new_begin(source.index.shard_names.size() - 1).input + 1;
     sources.push_back(std::move(source));
   }
+  compare_sources(console, sources);
   return sources;
 }
 
 // A dataset whose report does not account for its documents is one source, named by its folder.
-std::vector<SourceTotal> totals_in(const Source& source, const std::optional<Report>& report) {
+std::vector<SourceTotal> totals_in(const MergeSource& source, const std::optional<Report>& report) {
   if (report) {
     SourceTotal sum;
     for (const SourceTotal& total : report->sources) sum += total;
@@ -77,7 +68,7 @@ std::vector<SourceTotal> totals_in(const Source& source, const std::optional<Rep
 }
 
 // Builds the index and the report from the shards' own entries. Their data is not read.
-void add_up(const Source& source, Index& index, Report& report) {
+void add_up(const MergeSource& source, Index& index, Report& report) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
     const fs::path path = source.layout.shard(source.index.shard_begin(i));
     const ShardReader shard(path);
@@ -89,12 +80,23 @@ void add_up(const Source& source, Index& index, Report& report) {
     check_rejected_list(source.layout.rejected(source.index.shard_begin(i)), shard.tally());
     entry.part.begin = source.new_begin(i);
     index.add_shard(entry);
+    const bool was_merged = !source.index.shard_sources.empty();
+    index.shard_sources.push_back(
+        was_merged ? source.index.shard_sources[i]
+                   : fs::absolute(source.layout.folder()).lexically_normal().string());
+    std::string folder = was_merged ? source.index.origin_folders[i] : "";
+    if (source.has_ambiguous_origins) folder = ShardSource(shard).working_folder();
+    index.origin_folders.push_back(std::move(folder));
     report.tally += shard.tally();
   }
   index.histogram += source.index.histogram;
   index.uncut_histogram += source.index.uncut_histogram;
   const std::optional<Report> own = read_report(source.layout);
-  const std::vector<SourceTotal> totals = totals_in(source, own);
+  std::vector<SourceTotal> totals = totals_in(source, own);
+  for (SourceTotal& total : totals) {
+    if (!source.has_ambiguous_origins || total.name.empty()) continue;
+    total.name += fmt::format(" (in {})", source_name(source.layout.folder().native()));
+  }
   report.sources.insert(report.sources.end(), totals.begin(), totals.end());
   if (own) {
     report.bos_token = own->bos_token;
@@ -131,7 +133,7 @@ std::vector<Position> keep_matching(const Layout& layout, const Index& index,
   return kept;
 }
 
-void link_shards(const Source& source, const Layout& layout, std::span<const Position> kept) {
+void link_shards(const MergeSource& source, const Layout& layout, std::span<const Position> kept) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
     const Position from = source.index.shard_begin(i);
     const Position to = source.new_begin(i);
@@ -147,7 +149,7 @@ void link_shards(const Source& source, const Layout& layout, std::span<const Pos
 }  // namespace
 
 DatasetSummary merge(Console& console, const MergeOptions& options) {
-  const std::vector<Source> sources = read_sources(console, options);
+  const std::vector<MergeSource> sources = read_sources(console, options);
   const Index& first = sources.front().index;
   Index index;
   index.kind = first.kind;
@@ -157,7 +159,7 @@ DatasetSummary merge(Console& console, const MergeOptions& options) {
   Report report;
   std::vector<std::string> jobs;
   std::vector<std::string> digests;
-  for (const Source& source : sources) {
+  for (const MergeSource& source : sources) {
     add_up(source, index, report);
     jobs.push_back(source.index.job);
     digests.push_back(format_hash(source.index.digest.value()));
@@ -174,7 +176,7 @@ DatasetSummary merge(Console& console, const MergeOptions& options) {
       claim_output(layout, JobIdentity(index.job, no_inputs), tokenizer, options.overwrite);
   const std::vector<Position> kept = keep_matching(layout, index, found);
   try {
-    for (const Source& source : sources) link_shards(source, layout, kept);
+    for (const MergeSource& source : sources) link_shards(source, layout, kept);
     if (path_exists(layout.rejected())) sync_folder(layout.rejected());
     sync_folder(layout.shards());
   } catch (const Error&) {
@@ -205,7 +207,7 @@ Command merge_command() {
             if (folders.empty()) throw UsageError("no DIR is given; usage: {}", values.usage());
             values.require("output");
             const MergeOptions options{{folders.begin(), folders.end()},
-                                       values.find("output")->text(),
+                                       values.find("output")->local_path(),
                                        values.is_on("overwrite")};
             return on_leader([options](Console& console) {
               const DatasetSummary dataset = merge(console, options);

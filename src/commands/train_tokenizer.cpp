@@ -64,7 +64,7 @@ const OptionRows<TrainOptions>& train_rows() {
         .placeholder = "FILE",
         .help = "the .model file to write",
         .effect = Effect::none},
-       [](Value value, Out out) { out.output = value.text(); }},
+       [](Value value, Out out) { out.output = value.local_path(); }},
       {{.name = "sample-size",
         .type = ValueType::size,
         .placeholder = "SIZE",

@@ -53,7 +53,9 @@ class Dataset::Shards {
     const auto after = std::upper_bound(starts.begin(), starts.end(), number);
     const auto shard = static_cast<size_t>(after - starts.begin()) - 1;
     const auto turn = take_turn_with_hdf5();
-    return api_document(reader_of(shard).document(number - starts[shard]));
+    tokenmill::Document stored = reader_of(shard).document(number - starts[shard]);
+    stored.origin.path = index_.origin_path(shard, stored.origin.path);
+    return api_document(std::move(stored));
   }
 
  private:

@@ -322,6 +322,8 @@ void Hdf5File::get_attribute(hid_t owner, const char* name, hid_t type, void* va
   check(H5Aread(attribute, type, value));
 }
 
+bool Hdf5File::has_attribute(const char* name) const { return check(H5Aexists(file_, name)) > 0; }
+
 std::string Hdf5File::text(const char* name) const {
   char* characters = nullptr;
   get_attribute(file_, name, string_type(H5T_VARIABLE), &characters);

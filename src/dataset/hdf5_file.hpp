@@ -79,6 +79,7 @@ class Hdf5File {
   /// Throws unless `hash` is the one stored with the array.
   void check_hash(const std::string& name, uint64_t hash) const;
 
+  [[nodiscard]] bool has_attribute(const char* name) const;
   [[nodiscard]] std::string text(const char* name) const;
   [[nodiscard]] uint64_t count(const char* name) const;
   [[nodiscard]] int64_t integer(const char* name) const;

@@ -51,7 +51,9 @@ void check_sums(const Hdf5File& file, const Index& index) {
   }
   const size_t shards = index.shard_names.size();
   if (index.shard_bytes.size() != shards || index.shard_digests.size() != shards ||
-      index.document_starts.size() != shards + 1 || index.token_starts.size() != shards + 1) {
+      index.document_starts.size() != shards + 1 || index.token_starts.size() != shards + 1 ||
+      index.origin_folders.size() != index.shard_sources.size() ||
+      (!index.shard_sources.empty() && index.shard_sources.size() != shards)) {
     file.throw_damaged("its arrays differ in length");
   }
   Digest digest;
@@ -108,6 +110,10 @@ void write_index(const Layout& layout, const Index& index) {
   file.write_array(Array::of<uint64_t>("shard_digests", index.shard_digests));
   file.write_array(Array::of<uint64_t>("document_starts", index.document_starts));
   file.write_array(Array::of<uint64_t>("token_starts", index.token_starts));
+  if (!index.shard_sources.empty()) {
+    file.write_strings("merged/sources", index.shard_sources);
+    file.write_strings("merged/origin_folders", index.origin_folders);
+  }
   write_histogram(file, "histogram/", index.histogram);
   if (index.kind != "text") write_histogram(file, "histogram/uncut_", index.uncut_histogram);
   file.close();
@@ -141,6 +147,10 @@ Index read_index_alone(const Layout& layout) {
   index.shard_digests = file.read_counts("shard_digests");
   index.document_starts = file.read_counts("document_starts");
   index.token_starts = file.read_counts("token_starts");
+  if (file.has("merged")) {
+    index.shard_sources = file.read_strings("merged/sources");
+    index.origin_folders = file.read_strings("merged/origin_folders");
+  }
   check_sums(file, index);
   index.histogram = read_histogram(file, "histogram/");
   if (index.kind != "text") index.uncut_histogram = read_histogram(file, "histogram/uncut_");
@@ -166,8 +176,10 @@ Document read_document(const Layout& layout, const Index& index, uint64_t number
   const auto& starts = index.document_starts;
   const auto after = std::upper_bound(starts.begin(), starts.end(), number);
   const auto shard = static_cast<size_t>(after - starts.begin()) - 1;
-  return ShardReader(layout.folder() / index.shard_names.at(shard))
-      .document(number - starts[shard]);
+  Document document =
+      ShardReader(layout.folder() / index.shard_names.at(shard)).document(number - starts[shard]);
+  document.origin.path = index.origin_path(shard, document.origin.path);
+  return document;
 }
 
 }  // namespace tokenmill

@@ -29,6 +29,10 @@ struct Index {
   std::vector<uint64_t> shard_digests;
   std::vector<uint64_t> document_starts{0};
   std::vector<uint64_t> token_starts{0};
+  /// Only after a merge, for each shard: the dataset that converted it, and the folder from which
+  /// its relative origins start. The latter is empty unless two datasets have equal origins.
+  std::vector<std::string> shard_sources;
+  std::vector<std::string> origin_folders;
   Histogram histogram;
   /// Of conversations before they were cut or dropped. Empty for plain text.
   Histogram uncut_histogram;
@@ -42,6 +46,10 @@ struct Index {
   /// Where a shard's name says that it begins.
   [[nodiscard]] Position shard_begin(size_t number) const;
 
+  /// The path of an input, as one of the shards stores it, for a reader of this dataset.
+  [[nodiscard]] std::string origin_path(size_t number, const std::string& stored) const {
+    return origin_folders.empty() ? stored : (fs::path(origin_folders[number]) / stored).string();
+  }
   /// Whether `shard` is what is recorded of that number, whatever its name.
   [[nodiscard]] bool records(size_t number, const ShardEntry& shard) const;
 };

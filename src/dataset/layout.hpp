@@ -14,6 +14,10 @@ namespace tokenmill {
 
 inline constexpr uint64_t kFormatVersion = 1;
 
+/// Raised when a correction changes the ids of some records. Each shard records it, outside the
+/// job's fingerprint. A shard with none was made by version 0.1.0, and counts as revision 0.
+inline constexpr uint64_t kRulesRevision = 1;
+
 /// A file is of a later version of the format. Unlike a damaged one, it must not be replaced.
 class NewerFormat : public Error {
  public:

@@ -27,6 +27,10 @@ ShardReader::~ShardReader() = default;
 
 uint64_t ShardReader::fingerprint() const { return file_->count("fingerprint"); }
 
+uint64_t ShardReader::rules_revision() const {
+  return file_->has_attribute("rules_revision") ? file_->count("rules_revision") : 0;
+}
+
 std::vector<uint64_t> ShardReader::table(const std::string& name, size_t columns) const {
   std::vector<uint64_t> values = file_->read_counts(name);
   if (values.size() % columns != 0) file_->throw_damaged("/" + name + " has the wrong shape");

@@ -48,6 +48,8 @@ class ShardReader {
   ~ShardReader();
 
   [[nodiscard]] uint64_t fingerprint() const;
+  /// See kRulesRevision.
+  [[nodiscard]] uint64_t rules_revision() const;
   [[nodiscard]] const ShardEntry& entry() const { return entry_; }
   [[nodiscard]] Tally tally() const;
 

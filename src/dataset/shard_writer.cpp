@@ -168,6 +168,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));
   for (const Array& array : more) shard.write_array(array);
   shard.set_count("fingerprint", fingerprint_);
+  shard.set_count("rules_revision", kRulesRevision);
   write_common_attributes(shard, digest_);
   shard.close();
 

@@ -46,7 +46,7 @@ const OptionRows<ExportOptions>& export_rows() {
         .placeholder = "PATH",
         .help = "for megatron, what comes before .bin and .idx; for cerebras, a folder",
         .effect = Effect::none},
-       [](Value value, Out out) { out.output = value.text(); }},
+       [](Value value, Out out) { out.output = value.local_path(); }},
       {{.name = "split",
         .placeholder = "SIDE",
         .help = "train or validation (default: all documents)",

@@ -22,6 +22,12 @@ const std::string& OptionValue::utf8() const {
   return text_;
 }
 
+const std::string& OptionValue::local_path() const {
+  const size_t scheme_end = text().find("://");
+  if (scheme_end < text_.find('/')) refuse("a path on this machine or on a mounted filesystem");
+  return text_;
+}
+
 bool OptionValue::is_on() const {
   constexpr std::array<std::string_view, 8> kWords{"false", "true", "no", "yes",
                                                    "off",   "on",   "0",  "1"};

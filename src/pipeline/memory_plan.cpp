@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cluster/launcher.hpp"
 #include "dataset/shard_writer.hpp"
 #include "input/plan.hpp"
 #include "input/record_reader.hpp"
@@ -25,7 +24,6 @@ constexpr uint64_t kMaxShardArrays = 64 * kMiB;
 MemoryBudget starting_budget(const World& world, std::optional<uint64_t> limit) {
   uint64_t resident = 0;
   world.together([&] {
-    check_launch(world.size());
     if (!limit) limit = default_memory_limit(world.ranks_on_host());
     resident = resident_memory();
   });

@@ -12,7 +12,7 @@ const OptionRows<OutputOptions>& output_rows() {
         .placeholder = "DIR",
         .help = "the dataset's folder; the same command resumes where it stopped",
         .effect = Effect::none},
-       [](Value value, Out out) { out.folder = value.text(); }},
+       [](Value value, Out out) { out.folder = value.local_path(); }},
       {{.name = "overwrite",
         .type = ValueType::flag,
         .help = "replace a different job's output; removes only what tokenmill wrote",

@@ -19,6 +19,8 @@ std::string describe_stale(const InputList& inputs, const Layout& layout, const 
   if (shard.cause == Cause::changed_input) {
     return fmt::format("{} has changed, and is done again", inputs.path(shard.number));
   }
+  if (shard.cause == Cause::other_rules)
+    return "the shards of another version of tokenmill are done again";
   return layout.shard(shard.begin).string() +
          (shard.cause == Cause::damaged ? " is damaged, and is done again"
                                         : " overlaps a shard of another run, and is replaced");
@@ -84,10 +86,10 @@ Remaining find_remaining(const InputList& inputs, const Output& output, std::spa
   return remaining;
 }
 
-// The sound shards of all folders, of which this rank gets some that are in its own.
-std::vector<Position> share_out_shards(const World& world, const Pass& pass,
-                                       const JobIdentity& identity, const Output& output,
-                                       std::vector<StaleShard>& stale) {
+// One sound copy of each shard, from all folders. All ranks get the whole list.
+std::vector<ShardCopy> find_shards(const World& world, const Pass& pass,
+                                   const JobIdentity& identity, const Output& output,
+                                   std::vector<StaleShard>& stale) {
   std::vector<Position> begins;
   world.together([&] {
     if (!output.ranks().is_leader()) return;
@@ -105,10 +107,22 @@ std::vector<Position> share_out_shards(const World& world, const Pass& pass,
     copies = check_shards(output.layout(), output.folder(), output.ranks().own_share(begins),
                           {identity.fingerprint(), pass.model.tokenizer->vocab_size()}, stale);
   });
+  if (output.options().overwrite) {
+    std::erase_if(copies, [&](const ShardCopy& copy) {
+      if (copy.has_other_rules)
+        stale.push_back({copy.entry.part.begin, Cause::other_rules, copy.folder});
+      return copy.has_other_rules;
+    });
+  }
   copies = choose_copies(world.gather(copies), stale);
   world.broadcast(copies);
 
-  begins.clear();
+  return copies;
+}
+
+// This rank's share of the shards in its own folder.
+std::vector<Position> own_shards(std::span<const ShardCopy> copies, const Output& output) {
+  std::vector<Position> begins;
   for (const ShardCopy& copy : copies) {
     if (copy.folder == output.folder()) begins.push_back(copy.entry.part.begin);
   }
@@ -150,9 +164,10 @@ Remaining resume(const Context& context, const Pass& pass, const JobIdentity& id
   const World& world = context.world;
   const InputList& inputs = pass.corpus.inputs;
   std::vector<StaleShard> stale;
-  const std::vector<Position> own = share_out_shards(world, pass, identity, output, stale);
+  const std::vector<ShardCopy> copies = find_shards(world, pass, identity, output, stale);
   world.together([&] {
-    adopt_shards(output.layout(), own, inputs, committed, stale);
+    adopt_shards(output.layout(), own_shards(copies, output), inputs,
+                 unverified_inputs(copies, inputs), committed, stale);
     refuse_missing_flags(pass.corpus, output, committed.tally);
   });
   std::vector<ShardEntry> kept = world.gather(committed.shards);
@@ -161,6 +176,13 @@ Remaining resume(const Context& context, const Pass& pass, const JobIdentity& id
   Remaining remaining;
   world.on_leader([&] {
     remaining = find_remaining(inputs, output, kept, stale);
+    if (!remaining.is_complete && std::ranges::any_of(copies, &ShardCopy::has_other_rules)) {
+      throw Error(
+          "{} was begun by another version of tokenmill, whose ids differ for some conversations "
+          "and "
+          "--text-pattern values, and a dataset must not mix the two; start again with --overwrite",
+          output.layout().folder().string());
+    }
     name_stale_shards(context.console, inputs, output.layout(), stale);
   });
   world.broadcast(remaining.gaps);

@@ -53,6 +53,7 @@ class File {
   /// against a cgroup's memory, and a steady trickle keeps the closing sync short.
   void write_at(uint64_t offset, std::string_view bytes);
 
+  void resize(uint64_t size);
   void sync_and_close();
 
  private:

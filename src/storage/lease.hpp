@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <thread>
@@ -11,9 +12,10 @@ namespace tokenmill {
 
 /// Lets one job at a time write an output, and expires soon after its holder dies.
 ///
-/// The lease is a flock on a file. Some filesystems have no flock, and some honour it only on one
-/// host. So the file also carries a heartbeat: a thread rewrites it four times a second, and
-/// another job takes over only after the heartbeat has stopped.
+/// The lease is a flock. Some filesystems have no flock, and some honour it only on one host. So
+/// there is also a heartbeat: a thread rewrites a file four times a second, and another job takes
+/// over only after the heartbeat has stopped. They are two files, because on SMB a flock blocks
+/// writes through any other descriptor.
 class Lease {
  public:
   enum class Role : uint8_t {
@@ -37,7 +39,11 @@ class Lease {
   void check_afresh() const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void acquire();
+  [[nodiscard]] bool is_overdue() const;
+  void remove_files() const;
   bool renew(bool only_if_own);
   [[nodiscard]] bool is_taken(int descriptor) const;
   [[noreturn]] void throw_lost() const;
@@ -47,8 +53,10 @@ class Lease {
   std::string line_;  // The boot id, a token, a count of renewals and the holder's name.
   size_t count_at_ = 0;
   uint64_t renewals_ = 0;
-  int descriptor_ = -1;
+  int descriptor_ = -1;  // Of the flock.
   std::atomic<bool> is_lost_ = false;
+  std::atomic<bool> has_lapsed_ = false;  // The heartbeat failed for too long.
+  std::atomic<Clock::time_point> renewed_;
   std::jthread renewer_;
 };
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from chat_models import make_model
 from chat_records import CONVERSATIONS, PAIRS, WITH_TOOLS, sharegpt
-from harness import ROOT, faults, write_jsonl
+from harness import PROGRAM, ROOT, faults, wait_until, write_jsonl
 from PIL import Image
 from reader import digest_in
+from test_lock import is_writing
 from test_read_errors import content_of
 
 pytestmark = pytest.mark.long
@@ -106,3 +107,15 @@ def test_an_unfinished_dataset_resumes(release, tool, job):
     assert tool.report()["parts_reused"] == 2
     assert digest_in(tool.output) == digest
     assert not list(tool.output.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("first_is_old", [True, False])
+def test_the_two_versions_keep_each_other_out(release, tool, large, first_is_old):
+    programs = [release, PROGRAM] if first_is_old else [PROGRAM, release]
+    arguments = tool.convert_arguments(large.path)
+    with subprocess.Popen([*faults(read_ms=1000), programs[0], *arguments]) as first:
+        wait_until(is_writing(tool))
+        second = run(programs[1], tool, *arguments)
+        first.terminate()
+    assert "is in use by another job" in second.stderr
+    assert not list(tool.output.glob(".lock*"))

@@ -13,6 +13,7 @@ from botocore.stub import Stubber
 from harness import FAULTS, PROGRAM, ROOT, descendants, wait_until
 from namespaces import network
 from reader import digest_in, expected_ids, ids_in
+from tokenmill_sagemaker import job, publish
 
 NAMES = ["algo-1", "algo-2", "algo-10"]
 # As in the real service, a container's own host name is not the one that the others know it by.
@@ -209,3 +210,44 @@ def test_the_request_is_valid_for_the_api(command, capsys, monkeypatch):
     assert request["OutputDataConfig"]["CompressionType"] == "NONE"
     assert request["HyperParameters"] == {"command": command, "field": "a=b"}
     assert ("CheckpointConfig" in request) == (command == "convert")
+
+
+def request_with(*words):
+    given = ["--image=i", "--role=r", "--input=s3://b/c", "--output=s3://b/o", *words]
+    return submit_sagemaker.request_for(submit_sagemaker.parse_arguments(given))
+
+
+@pytest.mark.parametrize(
+    ("address", "sent", "named"),
+    [
+        ("s3://b/m/tokenizer.json", "s3://b/m/", "tokenizer.json"),
+        ("s3://b/Qwen2.5-7B", "s3://b/Qwen2.5-7B/", None),
+        ("s3://b/m/t.model", "s3://b/m/t.model", None),
+    ],
+)
+def test_a_tokenizer_is_sent_with_its_settings(address, sent, named):
+    request = request_with("--tokenizer", address)
+    assert request["InputDataConfig"][1]["DataSource"]["S3DataSource"]["S3Uri"] == sent
+    assert request["HyperParameters"].get("tokenizer") == named
+
+
+def test_repeated_options_all_reach_the_program(monkeypatch):
+    monkeypatch.setattr(job, "PROGRAM", PROGRAM)
+    given = [
+        "add-token=<a>",
+        "role=x=user",
+        "add_token=<b>",
+        "eos=none",
+        "eos=auto",
+        'system=["s"]',
+    ]
+    sent = request_with("--tokenizer=s3://b/m", *given)["HyperParameters"]
+    assert sorted(job.as_arguments(sent)[1:]) == sorted(f"--{o.replace('_', '-')}" for o in given)
+
+
+def test_only_the_files_of_the_dataset_are_published(tool, corpus):
+    tool.convert(corpus)
+    own = sorted(str(p.relative_to(tool.output)) for p in tool.output.rglob("*") if p.is_file())
+    for name in own:
+        (tool.output / f"{name}.sagemaker-uploading").touch()
+    assert publish.files_in(tool.output) == own

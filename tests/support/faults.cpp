@@ -4,6 +4,9 @@
 //   FAULT="CALL N"     fails the Nth such call of each process with EIO; with "kill" after it,
 //                      kills the process there, and with "stop", first suspends it
 //                      CALL may also be "read", which is not logged
+//                      with "on", fails all later calls too
+//   FAULT_LEASE=1      acts on the lease's files, and on no others
+//   FAULT_SMB=1        makes a flock mandatory: a write through another descriptor fails
 //   FAULT_NO_FLOCK=1   makes flock fail as it does on filesystems without it
 //   FAULT_READ_MS=N    delays each read of 64 KiB or more, whatever its path
 
@@ -38,7 +41,8 @@ std::string path_of(int descriptor) {
 // The lock is rewritten by the clock, so counting it would make no two runs alike.
 bool fails(const std::string& call, const std::string& path) {
   const std::string watched = setting("FAULT_PATH");
-  if (watched.empty() || !path.starts_with(watched) || path.ends_with(".lock"))
+  const bool is_lease = path.find(".lock") != std::string::npos;
+  if (watched.empty() || !path.starts_with(watched) || is_lease != !setting("FAULT_LEASE").empty())
     return false;
 
   if (const std::string log = setting("FAULT_LOG"); !log.empty() && call != "read") {
@@ -49,9 +53,9 @@ bool fails(const std::string& call, const std::string& path) {
   }
   static std::atomic<int> count = 0;
   const std::string fault = setting("FAULT");
-  if (!fault.starts_with(call + ' ') || ++count != std::stoi(fault.substr(call.size()))) {
-    return false;
-  }
+  if (!fault.starts_with(call + ' ')) return false;
+  const int chosen = std::stoi(fault.substr(call.size()));
+  if (const int own = ++count; fault.ends_with("on") ? own < chosen : own != chosen) return false;
   if (fault.ends_with("kill")) ::kill(::getpid(), SIGKILL);
   if (fault.ends_with("stop")) ::raise(SIGSTOP);
   errno = EIO;
@@ -69,6 +73,13 @@ Function* real(Function& /*like*/, const char* name) {
 extern "C" {
 
 ssize_t pwrite(int file, const void* bytes, size_t size, off_t at) {
+  if (!setting("FAULT_SMB").empty()) {
+    if (::flock(file, LOCK_EX | LOCK_NB) != 0) {
+      errno = EACCES;
+      return -1;
+    }
+    ::flock(file, LOCK_UN);
+  }
   return fails("write", path_of(file)) ? -1 : real(pwrite, "pwrite")(file, bytes, size, at);
 }
 
@@ -85,6 +96,10 @@ ssize_t pread(int file, void* bytes, size_t size, off_t at) {
 
 ssize_t pread64(int file, void* bytes, size_t size, off64_t at) {
   return pread(file, bytes, size, at);
+}
+
+int ftruncate(int file, off_t size) noexcept {
+  return fails("resize", path_of(file)) ? -1 : real(ftruncate, "ftruncate")(file, size);
 }
 
 int fsync(int file) { return fails("sync", path_of(file)) ? -1 : real(fsync, "fsync")(file); }

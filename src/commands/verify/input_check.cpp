@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "checkpoint/job_options.hpp"
 #include "commands/verify/digest_sink.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
@@ -26,6 +27,18 @@ fs::path find_input(const ShardSource& source, const std::string& path) {
   }
   throw Error("the input {} is not found; {}, or leave out --against-input", path,
               fs::path(path).is_absolute() ? "put it back" : "verify from a folder that has it");
+}
+
+// --overwrite on a merged dataset would replace all of it by one conversion.
+std::string advice_for(const Index& index, size_t shard, bool has_other_rules) {
+  const char* cause =
+      has_other_rules
+          ? "another version of tokenmill made it, and if that or the file's content is the cause"
+          : "if that file has changed";
+  if (!is_merged(index.job)) return fmt::format("{}, convert it again with --overwrite", cause);
+  return fmt::format("{}, convert {} again, and then repeat the merge", cause,
+                     index.shard_sources.empty() ? "the dataset that was made from it"
+                                                 : index.shard_sources[shard]);
 }
 
 }  // namespace
@@ -79,9 +92,9 @@ void InputCheck::check_shard(size_t number) {
       budget_.refuse(shortage.what(), MemoryShares::spare_for(shortage.needed()));
     }
     throw Error(
-        "document {} in {} is not what {} gives now; if that file has changed, convert it again "
-        "with --overwrite",
-        first + document, path.string(), input_.describe({0, origin.position}));
+        "document {} in {} is not what {} gives now; {}", first + document, path.string(),
+        input_.describe({0, origin.position}),
+        advice_for(index_, number, has_other_rules(shard.rules_revision(), source.options_json())));
   }
 }
 

@@ -72,6 +72,14 @@ class MegatronFiles {
   std::optional<PendingFile> idx_;
 };
 
+// An NFS client fills a page past the size that it knows with zeros, and writes the whole page,
+// over a neighbour's bytes. So the server must have the full size before any rank opens the file.
+void set_size(const fs::path& path, uint64_t size) {
+  File file = File::update(path, 0);
+  file.resize(size);
+  file.sync_and_close();
+}
+
 void write_header(const fs::path& idx, size_t id_bytes, uint64_t documents) {
   constexpr uint8_t kInt32 = 4;
   constexpr uint8_t kUint16 = 8;
@@ -143,6 +151,9 @@ ExportResult export_megatron(const ExportJob& job) {
   world.on_leader([&] {
     make_folder(folder_of(idx));
     files.emplace(job);
+    set_size(partial_path(bin_of(job), job.token),
+             tokens * megatron_id_bytes(job.index.vocab_size));
+    set_size(idx, kMegatronHeader + 20 * documents + 8);
   });
   try {
     world.together([&] {

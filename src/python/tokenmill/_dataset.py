@@ -48,6 +48,7 @@ class Dataset(View[Ids]):
         self._group = 2 if index.kind == "preference" else 1
         hashes = (index.job.get(key, "") for key in ("tokenizer_xxh3", "tokenizer_settings_xxh3"))
         self._tokenizers = frozenset(["".join(hashes)])
+        self._loses_masks = index.kind != "text"
 
     def __repr__(self) -> str:
         return f"<tokenmill.Dataset of {self._size:,} {self.kind} documents in {self.folder}>"
@@ -83,9 +84,9 @@ class Dataset(View[Ids]):
         length = at_least(1, "length", length)
         stride = length if stride is None else at_least(1, "stride", stride)
         if not self._orders:
-            return Windows(self._store, self.tokens, length, stride, self._tokenizers)
+            return Windows(self._store, self.tokens, length, stride, self)
         stream = DocumentStream(self)
-        return Windows(stream, stream.tokens, length, stride, self._tokenizers)
+        return Windows(stream, stream.tokens, length, stride, self)
 
     def shuffled(self, seed: int = 0, epoch: int = 0) -> "Dataset":
         """Every document once, in an order of this seed and epoch. Pairs stay together."""

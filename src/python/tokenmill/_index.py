@@ -27,6 +27,7 @@ class Index:
     shard_digests: list[int]
     document_starts: list[int]
     token_starts: list[int]
+    origin_folders: list[str]  # For each shard. Not empty where a merge tells origins apart.
 
     def check_size(self, shard: int, descriptor: int | None = None) -> None:
         # Not a Path, which would take longer than the call.
@@ -62,9 +63,12 @@ def read_index(folder: Path, verify: bool) -> Index:
             file[name][:]
             for name in ("shard_bytes", "shard_digests", "document_starts", "token_starts")
         )
+        folders = [""] * len(names)
+        if "merged" in file:
+            folders = [os.fsdecode(name) for name in file["merged/origin_folders"][:].tolist()]
         if not (
             facts["kind"] in _KINDS
-            and len(sizes) == len(digests) == len(names) > 0
+            and len(sizes) == len(digests) == len(folders) == len(names) > 0
             and spans(documents, len(names), int(facts["documents"]))
             and spans(tokens, len(names), int(facts["tokens"]))
         ):
@@ -82,6 +86,7 @@ def read_index(folder: Path, verify: bool) -> Index:
             shard_digests=digests.tolist(),
             document_starts=documents.tolist(),
             token_starts=tokens.tolist(),
+            origin_folders=folders,
         )
     for shard in range(len(names)):
         index.check_size(shard)

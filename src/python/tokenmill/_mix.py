@@ -34,6 +34,11 @@ def mix(
         raise ValueError(f"weights must be finite, not negative and not all 0: {list(weights)}")
     for number, (view, weight) in enumerate(zip(views, weights, strict=True)):
         refuse_loose_pairs(view, "a mix")
+        if view._loses_masks and not all(other._loses_masks for other in views):
+            raise ValueError(
+                f"view {number} gives conversations without their loss masks, so prompts would be "
+                "trained on; mix dataset.documents() or tokenmill.pack(...) of each dataset"
+            )
         if weight and not len(view):
             raise ValueError(f"view {number} is empty; leave it out, or give it the weight 0")
     size = sum(map(len, views)) if size is None else at_least(0, "size", size)
@@ -63,6 +68,7 @@ class _Mix(View[Item]):
         self._starts = [0, *accumulate(shares)]
         self._size = self._starts[-1]
         self._tokenizers = frozenset().union(*(view._tokenizers for view in views))
+        self._loses_masks = any(view._loses_masks for view in views)
         self._order = Permutation.of_epoch(self._size, seed, epoch)
         self._draws = [Permutation(len(v), seed, FIRST_MIX_STREAM + i) for i, v in enumerate(views)]
         self._drawn_before = [

@@ -73,12 +73,15 @@ class Shard:
         local = document - self._first
         stretch, sources = self._stretch(local), self.sources()
         file = sources.files[bisect_right(sources.starts, local) - 1]
+        folder = self._index.origin_folders[self._number]
         return Document(
             number=document,
             ids=self.data[stretch],
             mask=None if self._mask is None else self._mask[stretch],
             media=_media_of(sources, local, file, media_dir),
-            origin=Origin(file, int(sources.positions[local])),
+            origin=Origin(
+                str(Path(folder, file)) if folder else file, int(sources.positions[local])
+            ),
         )
 
     def sources(self) -> Sources:

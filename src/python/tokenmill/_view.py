@@ -21,6 +21,7 @@ class View(ABC, Generic[Item]):
     _size: int
     _group = 1  # So many neighbours are split and shuffled as one.
     _tokenizers: frozenset[str]  # The hashes of those that made the ids.
+    _loses_masks = False  # The items are bare ids, from a dataset that has loss masks.
 
     def __len__(self) -> int:
         return self._size
@@ -64,6 +65,7 @@ class _Reordered(View[Item]):
     def __init__(self, source: View[Item], order: Order) -> None:
         self._source, self._order = source, order
         self._size, self._group, self._tokenizers = len(order), order.group, source._tokenizers
+        self._loses_masks = source._loses_masks
 
     def lengths(self) -> Numbers:
         lengths = self._source.lengths()

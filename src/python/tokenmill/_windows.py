@@ -35,10 +35,11 @@ class DocumentStream:
 
 class Windows(View[Ids]):
     def __init__(
-        self, stream: Stream, tokens: int, length: int, stride: int, tokenizers: frozenset[str]
+        self, stream: Stream, tokens: int, length: int, stride: int, source: View[Ids]
     ) -> None:
         self._stream, self._length, self._stride = stream, length, stride
-        self._size, self._tokenizers = max(0, (tokens - length) // stride + 1), tokenizers
+        self._size = max(0, (tokens - length) // stride + 1)
+        self._tokenizers, self._loses_masks = source._tokenizers, source._loses_masks
 
     def lengths(self) -> Numbers:
         return np.broadcast_to(np.int64(self._length), self._size)

@@ -145,6 +145,10 @@ void File::write_back(uint64_t end) {
   dropped_ = std::exchange(started_, end);
 }
 
+void File::resize(uint64_t size) {
+  if (::ftruncate(descriptor_, narrow<off_t>(size)) != 0) throw_file_error("write", path_, errno);
+}
+
 void File::sync_and_close() {
   if (::fsync(descriptor_) != 0) throw_file_error("sync", path_, errno);
   ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);

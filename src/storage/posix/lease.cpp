@@ -35,6 +35,11 @@ constexpr auto kClocksAgreeWithin = 10min;
 constexpr size_t kLineBytes = 160;  // Fixed, so that a renewal never changes the file's size.
 constexpr size_t kCountDigits = 12;
 constexpr std::string_view kBeforeName = " by ";
+// Before the boot id. It keeps version 0.1.0 from taking its own free flock as proof of our end.
+constexpr const char* kMark = "2:";
+
+fs::path flock_path(fs::path path) { return path.concat(".flock"); }
+
 using LineBuffer = std::array<char, kLineBytes>;
 
 std::string_view read_line(int descriptor, LineBuffer& buffer) {
@@ -44,49 +49,78 @@ std::string_view read_line(int descriptor, LineBuffer& buffer) {
 
 enum class Flock : uint8_t { held, busy, lacking };
 
-// Reads the lock file once, and holds its flock meanwhile if that is free.
-class LockProbe {
+// A file that is opened, or else created, and on which a flock is tried.
+class FlockedFile {
  public:
-  explicit LockProbe(const fs::path& path)
-      : descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  explicit FlockedFile(fs::path path)
+      : path_(std::move(path)),
+        descriptor_(::open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
     created = descriptor_ >= 0;
     if (!created && errno == EEXIST) {
-      descriptor_ = ::open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+      descriptor_ = ::open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
       if (descriptor_ < 0 && errno == ENOENT) return;
     }
-    if (descriptor_ < 0) throw_file_error("write", path, errno);
-    if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {
-      flock = Flock::held;
-    } else if (errno != EWOULDBLOCK) {
-      flock = Flock::lacking;
-    }
+    if (descriptor_ < 0) throw_file_error("write", path_, errno);
+  }
+  FlockedFile(const FlockedFile&) = delete;
+  FlockedFile& operator=(const FlockedFile&) = delete;
+  ~FlockedFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
 
+  [[nodiscard]] Flock try_flock() const {
+    Flock flock = Flock::held;
+    if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0)
+      flock = errno == EWOULDBLOCK ? Flock::busy : Flock::lacking;
     // Its holder may have removed the file since it was opened.
     struct stat opened {};
     struct stat named {};
-    if (::fstat(descriptor_, &opened) != 0 || ::stat(path.c_str(), &named) != 0 ||
-        opened.st_ino != named.st_ino) {
-      flock = Flock::busy;
-    }
-    LineBuffer buffer{};
-    line = read_line(descriptor_, buffer);
-    is_old = std::chrono::seconds(::time(nullptr) - opened.st_mtime) > kClocksAgreeWithin;
+    const bool is_named = ::fstat(descriptor_, &opened) == 0 &&
+                          ::stat(path_.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+    return is_named ? flock : Flock::busy;
   }
-  LockProbe(const LockProbe&) = delete;
-  LockProbe& operator=(const LockProbe&) = delete;
-  ~LockProbe() {
-    if (descriptor_ >= 0) ::close(descriptor_);
+
+  [[nodiscard]] bool is_old() const {
+    struct stat status {};
+    return ::fstat(descriptor_, &status) == 0 &&
+           std::chrono::seconds(::time(nullptr) - status.st_mtime) > kClocksAgreeWithin;
+  }
+
+  [[nodiscard]] std::string line() const {
+    LineBuffer buffer{};
+    return std::string(read_line(descriptor_, buffer));
   }
 
   int release() { return std::exchange(descriptor_, -1); }
 
   bool created = false;
-  bool is_old = false;
-  Flock flock = Flock::busy;
-  std::string line;
 
  private:
+  fs::path path_;
   int descriptor_;
+};
+
+// Reads the heartbeat once, and holds the flock meanwhile if that is free.
+struct LockProbe {
+  LockProbe(const fs::path& path, const std::string& boot)
+      : guard(flock_path(path)), flock(guard.try_flock()) {
+    const FlockedFile heartbeat(path);
+    created = heartbeat.created;
+    is_old = heartbeat.is_old();
+    line = heartbeat.line();
+    // Version 0.1.0 holds its flock on the heartbeat's own file, and starts the line with no mark.
+    const bool is_marked = line.starts_with(kMark);
+    if (!line.empty() && !is_marked && heartbeat.try_flock() == Flock::busy) flock = Flock::busy;
+    is_holder_dead =
+        flock == Flock::held && !boot.empty() && line.starts_with((is_marked ? kMark : "") + boot);
+  }
+
+  FlockedFile guard;
+  Flock flock;
+  bool created = false;
+  bool is_old = false;
+  bool is_holder_dead = false;
+  std::string line;
 };
 
 [[noreturn]] void throw_in_use(const fs::path& output, std::string_view line) {
@@ -105,7 +139,7 @@ class LockProbe {
 Lease::Lease(fs::path path, fs::path output, Role role)
     : path_(std::move(path)), output_(std::move(output)) {
   if (role == Role::writer) {
-    descriptor_ = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    descriptor_ = ::open(flock_path(path_).c_str(), O_RDONLY | O_CLOEXEC);
   } else if (is_writable(folder_of(path_))) {
     acquire();
   }
@@ -113,7 +147,6 @@ Lease::Lease(fs::path path, fs::path output, Role role)
 }
 
 void Lease::acquire() {
-  using Clock = std::chrono::steady_clock;
   const std::string boot = boot_id();
 
   std::optional<std::string> seen;
@@ -123,7 +156,7 @@ void Lease::acquire() {
   bool may_have_rival = false;
   for (int changes = 0; descriptor_ < 0;) {
     throw_if_stop_requested();
-    LockProbe probe(path_);
+    LockProbe probe(path_, boot);
     created = (created || probe.created) && probe.line.empty();
     if (seen != probe.line) {
       // One change may be the last renewal of a job that was just killed.
@@ -133,23 +166,21 @@ void Lease::acquire() {
     }
 
     const auto still_for = Clock::now() - still_since;
-    const bool is_sure =
-        probe.flock == Flock::held && !boot.empty() && probe.line.starts_with(boot);
     if (probe.flock == Flock::busy) {
       if (still_for > kShortWait) throw_in_use(output_, probe.line);
-    } else if (created || is_sure || probe.is_old ||
+    } else if (created || probe.is_holder_dead || probe.is_old ||
                still_for > (probe.flock == Flock::held ? kShortWait : kExpiry)) {
       has_flock = probe.flock == Flock::held;
-      may_have_rival = !created && !is_sure;
-      descriptor_ = probe.release();
+      may_have_rival = !created && !probe.is_holder_dead;
+      descriptor_ = probe.guard.release();
       break;
     }
-    ::close(probe.release());
+    ::close(probe.guard.release());
     std::this_thread::sleep_for(50ms);
   }
 
   // The boot id tells later jobs on this host that a free flock is proof of our end.
-  line_ = fmt::format("{} {:016x} ", has_flock ? boot : "-", random_token());
+  line_ = fmt::format("{}{} {:016x} ", kMark, has_flock ? boot : "-", random_token());
   count_at_ = line_.size();
   line_ += fmt::format("{:0{}}{}process {} on {}", 0, kCountDigits, kBeforeName, ::getpid(),
                        host_name());
@@ -158,7 +189,7 @@ void Lease::acquire() {
 
   if (!renew(false)) {
     const int error = errno;
-    ::unlink(path_.c_str());
+    remove_files();
     ::close(descriptor_);
     throw_file_error("write", path_, error);
   }
@@ -175,9 +206,9 @@ void Lease::acquire() {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any alarm;
-    while (!is_lost_ &&
+    while (!is_lost_ && !has_lapsed_ &&
            !alarm.wait_for(lock, stop, kHeartbeat, [&] { return stop.stop_requested(); })) {
-      renew(true);
+      if (!renew(true) && is_overdue()) has_lapsed_ = true;
     }
   });
 }
@@ -194,7 +225,19 @@ bool Lease::renew(bool only_if_own) {
     line_[count_at_ + digit] = static_cast<char>('0' + rest % 10);
   }
   const bool written = !is_lost_ && ::pwrite(descriptor, line_.data(), line_.size(), 0) > 0;
-  return ::close(descriptor) == 0 && written;
+  if (::close(descriptor) != 0 || !written) return false;
+  renewed_ = Clock::now();
+  return true;
+}
+
+// From then on a job on another host may take over.
+bool Lease::is_overdue() const {
+  return Clock::now() - renewed_.load() > kShortWait - 2 * kHeartbeat;
+}
+
+void Lease::remove_files() const {
+  try_remove_file(path_);
+  try_remove_file(flock_path(path_));
 }
 
 bool Lease::is_taken(int descriptor) const {
@@ -208,13 +251,15 @@ Lease::~Lease() {
     renewer_.request_stop();
     renewer_.join();
     renew(true);
-    if (!is_lost_) ::unlink(path_.c_str());
+    if (!is_lost_) remove_files();
   }
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 void Lease::check() const {
   if (is_lost_) throw_lost();
+  // The heartbeat may hang on the filesystem, or this process may have been suspended.
+  if (renewer_.joinable() && (has_lapsed_ || is_overdue())) check_afresh();
 }
 
 void Lease::check_afresh() const {
@@ -223,6 +268,11 @@ void Lease::check_afresh() const {
   const bool is_lost = descriptor < 0 ? errno == ENOENT : is_taken(descriptor);
   if (descriptor >= 0) ::close(descriptor);
   if (is_lost) throw_lost();
+  if (!has_lapsed_) return;
+  throw IoError(
+      "{} could not be written for {} s, so another job may have taken over; check the filesystem "
+      "and run the same command again",
+      path_.string(), kShortWait.count());
 }
 
 void Lease::throw_lost() const {
