@@ -6,8 +6,8 @@ from pathlib import Path
 
 # The checkpoint sync keeps markers of its own in the folder, which come and go.
 OWN_FILES = re.compile(
-    r"index\.h5|job\.jsonl|report\.(json|html)|shards/[\d-]+\.h5|rejected/[\d-]+\.jsonl"
-    r"|tokenizer/(?!.*\.(partial|sagemaker-\w+)$).+"
+    r"index\.h5|(job|dropped)\.jsonl|report\.(json|html)|shards/[\d-]+\.h5"
+    r"|rejected/[\d-]+\.jsonl|tokenizer/(?!.*\.(partial|sagemaker-\w+)$).+"
 )
 
 

@@ -20,6 +20,12 @@ void for_each_byte(std::string_view text, Visit visit) {
   }
 }
 
+// The C1 controls, and the characters that break a line or reorder the text around them.
+bool steers_terminal(char32_t character) {
+  return (character >= 0x80 && character <= 0x9F) || (character >= 0x2028 && character <= 0x202E) ||
+         (character >= 0x2066 && character <= 0x2069);
+}
+
 }  // namespace
 
 std::string encode_utf8(char32_t character) {
@@ -76,6 +82,17 @@ std::string printable(std::string_view text) {
       shown += static_cast<char>(byte);
     }
   });
+  return printable_json(shown);
+}
+
+std::string printable_json(std::string_view json) {
+  std::string shown;
+  while (!json.empty()) {
+    const std::string_view bytes = json.substr(0, character_length(json.front()));
+    const char32_t character = take_character(json);
+    shown += steers_terminal(character) ? fmt::format("\\u{:04x}", uint32_t{character})
+                                        : std::string(bytes);
+  }
   return shown;
 }
 

@@ -122,6 +122,8 @@ std::string repaired_utf8(std::string_view bytes);
 /// `text` with control characters and invalid bytes written as \xNN, so that a file name or a
 /// field name cannot break a line or steer a terminal.
 std::string printable(std::string_view text);
+/// The same JSON text, with the characters beyond ASCII that steer a terminal written as \uNNNN.
+std::string printable_json(std::string_view json);
 
 enum class JsonEscapes : uint8_t {
   /// Every control character is written as \u00XX.

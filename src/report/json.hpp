@@ -9,7 +9,7 @@ namespace tokenmill {
 
 /// Compact JSON. Unlike `dump`, it keeps a file name that is not UTF-8: see json_string.
 inline std::string to_json_text(const nlohmann::ordered_json& json) {
-  if (json.is_string()) return json_string(json.get_ref<const std::string&>());
+  if (json.is_string()) return printable_json(json_string(json.get_ref<const std::string&>()));
   if (!json.is_structured()) return json.dump();
   std::string text;
   for (auto item = json.begin(); item != json.end(); ++item) {

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/utf8.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -120,7 +121,7 @@ std::string report_json(const Index& index, const std::optional<Report>& report)
     }
     json["sources"] = sources_json(report->sources);
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return printable_json(json.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
 
 void write_report(const Layout& layout, const Index& index, const Report& report) {

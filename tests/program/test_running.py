@@ -1,5 +1,6 @@
 """Streams, signals, launchers and filesystems that the program must cope with."""
 
+import json
 import os
 import signal
 import subprocess
@@ -160,3 +161,19 @@ def test_a_mandatory_flock_does_not_block_the_heartbeat(tool, large):
 def test_a_heartbeat_that_keeps_failing_ends_the_job(tool, large):
     wrapper = faults(path=tool.output, lease=1, fault="write 2 on", read_ms=1000)
     assert "another job may have taken over" in tool.refusal(large.path, wrapper=wrapper)
+
+
+@pytest.mark.parametrize("control", ["\x1b", "\x9b", "\u202e", "\u2066"])
+def test_data_and_file_names_cannot_steer_the_terminal(tool, control):
+    path = tool.folder / f"a{control}.txt"
+    path.write_text(f"one {control} two")
+    outputs = [
+        tool.convert(path),
+        tool.convert(f"{path}.missing", status=1),
+        tool.run("estimate", path, "--tokenizer", tool.model),
+        tool.run("inspect", tool.output, "--document", 0),
+        tool.run("inspect", tool.output, "--json"),
+        tool.run("inspect", tool.output, "--document", 0, "--json"),
+    ]
+    assert not any(control in done.stdout + done.stderr for done in outputs)
+    assert json.loads(outputs[-1].stdout)["text"] == path.read_text()
