@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .arguments import SOURCE_CODE, parse_arguments
+from .baseline import race_baseline
 from .cluster import race_balance
 from .corpora import RACED_BYTES, Corpus, sample_of, sync_file, write_source_code
 from .finetuning import race_finetuning
@@ -130,6 +131,10 @@ def main() -> None:
         folder = Path(name)
         if arguments.finetuning:
             race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), folder)
+        elif arguments.baseline:
+            models = {model.name: model.path for model in arguments.models}
+            corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
+            race_baseline(arguments.baseline.absolute(), models, corpora, arguments.runs, folder)
         elif arguments.reader:
             race_reader(arguments.runs, folder)
         elif arguments.balance:

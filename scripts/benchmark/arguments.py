@@ -81,6 +81,7 @@ def make_parser() -> argparse.ArgumentParser:
         .add_mutually_exclusive_group()
         .add_argument
     )
+    add("--baseline", type=Path, metavar="PROGRAM", help="compare with another build of tokenmill")
     add("--formats", action="store_true", help="measure compression and Parquet")
     add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
