@@ -1,24 +1,15 @@
 #pragma once
 
-#include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
 
 #include <array>
-#include <charconv>
+#include <variant>
 
 #include "arrow/arrow_host.hpp"
+#include "arrow/leaf_type.hpp"
 
 namespace tokenmill {
-
-inline FieldValue::Type value_type_of(const arrow::DataType& type) {
-  using enum FieldValue::Type;
-  if (type.id() == arrow::Type::BOOL) return boolean;
-  if (arrow::is_integer(type.id())) return integer;
-  if (arrow::is_floating(type.id())) return real;
-  return arrow::is_string(type.id()) ? string : bytes;
-}
 
 /// A leaf of the schema, and the element wanted of each list above it.
 struct Leaf {
@@ -30,13 +21,15 @@ struct Leaf {
 /// Goes through a column's levels and values, which are decoded a few at a time from one page.
 class ColumnCursor {
  public:
-  ColumnCursor(const Leaf& leaf, std::shared_ptr<parquet::ColumnReader> reader, ClaimingPool& pool)
+  ColumnCursor(const Leaf& leaf, LeafType type, std::shared_ptr<parquet::ColumnReader> reader,
+               ClaimingPool& pool)
       : leaf_(leaf),
+        type_(std::move(type)),
         pool_(pool),
         reader_(std::move(reader)),
-        type_(value_type_of(*leaf.field->field->type())),
         defined_(reader_->descr()->max_definition_level()),
-        indices_(leaf.indices.size()) {}
+        indices_(leaf.indices.size()),
+        values_(batch_for(reader_->type())) {}
 
   /// The wanted element of the next row. Unset if a list is too short.
   std::optional<FieldValue> next_row() {
@@ -67,59 +60,44 @@ class ColumnCursor {
     ++level_;
     if (defined < leaf_.in_list) return {};
     if (defined < defined_) return FieldValue();
-    const std::string_view text = text_at(value_++);
-    const bool is_finite = type_ != FieldValue::Type::real || text.find('n') == text.npos;
-    return is_finite ? FieldValue{type_, {}, text} : FieldValue();
+    return std::visit([&](const auto& batch) { return type_.value_of(batch.values[value_++]); },
+                      values_);
   }
 
  private:
   static constexpr int64_t kBatch = 32;
 
-  std::string_view text_at(size_t at) {
-    switch (reader_->type()) {
-      case parquet::Type::BYTE_ARRAY:
-        return std::string_view(texts_[at]);
-      case parquet::Type::BOOLEAN:
-        return flags_[at] ? "true" : "false";
-      case parquet::Type::INT32:
-        return spell(narrow_[at]);
-      case parquet::Type::INT64:
-        return spell(wide_[at]);
-      default:
-        return spell(reader_->type() == parquet::Type::FLOAT ? floats_[at] : doubles_[at],
-                     std::chars_format::scientific);
-    }
-  }
+  template <class Physical>
+  struct Batch {
+    using Reader = parquet::TypedColumnReader<Physical>;
+    std::array<typename Physical::c_type, kBatch> values{};
+  };
+  using AnyBatch = std::variant<Batch<parquet::BooleanType>, Batch<parquet::Int32Type>,
+                                Batch<parquet::Int64Type>, Batch<parquet::Int96Type>,
+                                Batch<parquet::FloatType>, Batch<parquet::DoubleType>,
+                                Batch<parquet::ByteArrayType>, Batch<parquet::FLBAType>>;
 
-  template <class... Number>
-  std::string_view spell(Number... number) {
-    return {digits_.data(), std::to_chars(digits_.begin(), digits_.end(), number...).ptr};
-  }
-
-  int64_t read_levels() {
-    switch (reader_->type()) {
-      case parquet::Type::BYTE_ARRAY:
-        return read_batch<parquet::ByteArrayReader>(texts_.data());
+  static AnyBatch batch_for(parquet::Type::type physical) {
+    switch (physical) {
       case parquet::Type::BOOLEAN:
-        return read_batch<parquet::BoolReader>(flags_.data());
+        return Batch<parquet::BooleanType>();
       case parquet::Type::INT32:
-        return read_batch<parquet::Int32Reader>(narrow_.data());
+        return Batch<parquet::Int32Type>();
       case parquet::Type::INT64:
-        return read_batch<parquet::Int64Reader>(wide_.data());
+        return Batch<parquet::Int64Type>();
+      case parquet::Type::INT96:
+        return Batch<parquet::Int96Type>();
       case parquet::Type::FLOAT:
-        return read_batch<parquet::FloatReader>(floats_.data());
+        return Batch<parquet::FloatType>();
       case parquet::Type::DOUBLE:
-        return read_batch<parquet::DoubleReader>(doubles_.data());
+        return Batch<parquet::DoubleType>();
+      case parquet::Type::BYTE_ARRAY:
+        return Batch<parquet::ByteArrayType>();
+      case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+        return Batch<parquet::FLBAType>();
       default:
-        throw std::invalid_argument("a column of fixed-size bytes cannot be read; leave it out");
+        throw std::domain_error("a column has no physical type");
     }
-  }
-
-  template <class Reader, class T>
-  int64_t read_batch(T* values) {
-    int64_t count = 0;
-    return static_cast<Reader&>(*reader_).ReadBatch(kBatch, definitions_.data(),
-                                                    repetitions_.data(), values, &count);
   }
 
   std::string_view keep(std::string_view text) {
@@ -131,30 +109,29 @@ class ColumnCursor {
 
   bool has_level() {
     if (level_ < levels_) return true;
+    const auto read = [&]<class Values>(Values& batch) {
+      int64_t count = 0;
+      return static_cast<typename Values::Reader&>(*reader_).ReadBatch(
+          kBatch, definitions_.data(), repetitions_.data(), batch.values.data(), &count);
+    };
     level_ = value_ = 0;
-    levels_ = static_cast<size_t>(read_levels());
+    levels_ = static_cast<size_t>(std::visit(read, values_));
     return levels_ > 0;
   }
 
   const Leaf& leaf_;
+  LeafType type_;
   ClaimingPool& pool_;
   std::shared_ptr<parquet::ColumnReader> reader_;
-  FieldValue::Type type_;
   int16_t defined_;
   std::vector<uint64_t> indices_;
   std::array<int16_t, kBatch> definitions_{};
   std::array<int16_t, kBatch> repetitions_{};
-  std::array<parquet::ByteArray, kBatch> texts_{};
-  std::array<int32_t, kBatch> narrow_{};
-  std::array<int64_t, kBatch> wide_{};
-  std::array<bool, kBatch> flags_{};
-  std::array<float, kBatch> floats_{};
-  std::array<double, kBatch> doubles_{};
+  AnyBatch values_;
   size_t levels_ = 0;
   size_t level_ = 0;
   size_t value_ = 0;
   std::string kept_;
-  std::array<char, 32> digits_{};
 };
 
 }  // namespace tokenmill

@@ -1,8 +1,10 @@
+#include <arrow/type.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
 #include <cstring>
 #include <optional>
+#include <set>
 
 #include "arrow/row_builder.hpp"
 
@@ -10,15 +12,6 @@ namespace tokenmill {
 namespace {
 
 using parquet::arrow::SchemaField;
-
-Column column_of(const SchemaField& field) {
-  const arrow::DataType& type = *field.field->type();
-  Column column{field.field->name(), FieldValue::Type::list, type.ToString(), {}};
-  if (field.is_leaf()) column.type = value_type_of(type);
-  if (type.id() == arrow::Type::STRUCT) column.type = FieldValue::Type::object;
-  for (const SchemaField& child : field.children) column.children.push_back(column_of(child));
-  return column;
-}
 
 Leaf leaf_at(const std::vector<SchemaField>& columns, std::span<const uint64_t> steps) {
   Leaf leaf{&columns.at(steps.front())};
@@ -61,6 +54,7 @@ class ArrowParquetFile final : public ParquetFile {
     guarded([&] {
       PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
           metadata_->schema(), nullptr, parquet::default_arrow_reader_properties(), &manifest_));
+      find_durations();
       for (const SchemaField& field : manifest_.schema_fields) {
         top.children.push_back(column_of(field));
       }
@@ -76,8 +70,8 @@ class ArrowParquetFile final : public ParquetFile {
     return bytes_in_leaves();
   }
 
-  uint64_t select_columns(const std::vector<bool>& is_wanted) override {
-    rows_.emplace(manifest_.schema_fields, is_wanted, leaves_, pool_);
+  uint64_t select_columns(std::span<const ColumnUse> uses) override {
+    rows_.emplace(manifest_.schema_fields, uses, leaves_, pool_);
     return bytes_in_leaves();
   }
 
@@ -86,7 +80,8 @@ class ArrowParquetFile final : public ParquetFile {
     guarded([&] {
       const auto reader = reader_->RowGroup(static_cast<int>(group));
       for (const Leaf& leaf : leaves_) {
-        cursors_.emplace_back(leaf, reader->Column(leaf.field->column_index), pool_);
+        cursors_.emplace_back(leaf, type_of(*leaf.field), reader->Column(leaf.field->column_index),
+                              pool_);
       }
     });
   }
@@ -116,6 +111,38 @@ class ArrowParquetFile final : public ParquetFile {
       if (!calls_.thrown) throw std::domain_error(error.what());
     }
     if (calls_.thrown) std::rethrow_exception(std::exchange(calls_.thrown, nullptr));
+  }
+
+  // The Arrow schema is optional, so a file whose copy of it cannot be read is still sound.
+  void find_durations() {
+    parquet::arrow::SchemaManifest stored;
+    if (!parquet::arrow::SchemaManifest::Make(metadata_->schema(), metadata_->key_value_metadata(),
+                                              parquet::default_arrow_reader_properties(), &stored)
+             .ok()) {
+      return;
+    }
+    for (const auto& [column, field] : stored.column_index_to_field) {
+      if (field->field->type()->id() == arrow::Type::DURATION) durations_.insert(column);
+    }
+  }
+
+  [[nodiscard]] LeafType type_of(const SchemaField& leaf) const {
+    return {*metadata_->schema()->Column(leaf.column_index),
+            durations_.contains(leaf.column_index)};
+  }
+
+  [[nodiscard]] Column column_of(const SchemaField& field) const {
+    const arrow::DataType& type = *field.field->type();
+    Column column{field.field->name(), FieldValue::Type::list, type.ToString(), {}};
+    column.is_map = type.id() == arrow::Type::MAP;
+    if (type.id() == arrow::Type::STRUCT) column.type = FieldValue::Type::object;
+    if (field.is_leaf()) {
+      const LeafType leaf = type_of(field);
+      column.type = leaf.type();
+      if (column.type == FieldValue::Type::unsupported) column.type_name = leaf.name();
+    }
+    for (const SchemaField& child : field.children) column.children.push_back(column_of(child));
+    return column;
   }
 
   uint64_t bytes_in_leaves() {
@@ -152,6 +179,7 @@ class ArrowParquetFile final : public ParquetFile {
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   parquet::arrow::SchemaManifest manifest_;
+  std::set<int> durations_;  // Their column indexes.
   std::vector<uint64_t> starts_{0};
   std::vector<Leaf> leaves_;
   std::vector<ColumnCursor> cursors_;

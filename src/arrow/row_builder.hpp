@@ -15,11 +15,13 @@ class RowBuilder {
 
   /// Appends the leaves of the wanted fields to `leaves`. `build` takes a cursor for each of them,
   /// in that order. `fields` must outlive the builder and its trees.
-  RowBuilder(const std::vector<Field>& fields, const std::vector<bool>& is_wanted,
+  RowBuilder(const std::vector<Field>& fields, std::span<const ColumnUse> uses,
              std::vector<Leaf>& leaves, ClaimingPool& pool)
       : pool_(pool) {
     for (size_t number = 0; number < fields.size(); ++number) {
-      columns_.push_back(is_wanted[number] ? plan(fields[number], leaves) : Node{&fields[number]});
+      columns_.push_back(uses[number] == ColumnUse::unread
+                             ? Node{&fields[number]}
+                             : plan(fields[number], uses[number], leaves));
     }
   }
 
@@ -38,14 +40,17 @@ class RowBuilder {
     size_t first_leaf = 0;
     size_t leaves = 0;  // Zero for a column that is not read.
     std::vector<Node> children = {};
+    bool is_object_map = false;
   };
 
-  static Node plan(const Field& field, std::vector<Leaf>& leaves) {
+  static Node plan(const Field& field, ColumnUse use, std::vector<Leaf>& leaves) {
     Node node{&field, leaves.size()};
     if (field.is_leaf()) leaves.push_back({&field});
-    for (const Field& child : field.children) node.children.push_back(plan(child, leaves));
+    for (const Field& child : field.children) node.children.push_back(plan(child, use, leaves));
     node.leaves = leaves.size() - node.first_leaf;
     if (node.leaves == 0) throw std::domain_error("a group of its schema has no column");
+    node.is_object_map = use == ColumnUse::read && field.field->type()->id() == arrow::Type::MAP &&
+                         node.children.at(0).children.size() == 2;
     return node;
   }
 
@@ -65,6 +70,18 @@ class RowBuilder {
     for (const Node& member : members) {
       object.items.push_back(read(member));
       object.items.back().key = member.field->field->name();
+      object.items.back().is_padding = object.items.back().type == FieldValue::Type::null;
+    }
+  }
+
+  static void turn_entries_into_members(FieldValue& map) {
+    map.type = FieldValue::Type::object;
+    for (FieldValue& entry : map.items) {
+      if (entry.items.size() != 2) throw std::domain_error("an entry of a map is null");
+      FieldValue member = std::move(entry.items[1]);
+      member.key = entry.items[0].text;
+      member.is_padding = false;
+      entry = std::move(member);
     }
   }
 
@@ -93,6 +110,8 @@ class RowBuilder {
     } else {
       read_members(node.children, value);
     }
+    if (node.is_object_map && value.type == FieldValue::Type::list)
+      turn_entries_into_members(value);
     return value;
   }
 

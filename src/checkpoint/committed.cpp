@@ -93,6 +93,7 @@ void adopt_shards(const Layout& layout, std::span<const Position> begins, const 
     }
     shard.add_lengths_to(committed.histogram);
     committed.uncut.add(shard);
+    committed.notes.add(shard);
     committed.shards.push_back(shard.entry());
     committed.tally += shard.tally();
   }

@@ -10,6 +10,7 @@
 #include "core/tally.hpp"
 #include "dataset/histogram.hpp"
 #include "dataset/layout.hpp"
+#include "dataset/record_notes.hpp"
 #include "dataset/shard_entry.hpp"
 #include "dataset/uncut_lengths.hpp"
 #include "input/input_list.hpp"
@@ -22,6 +23,7 @@ struct Committed {
   Tally tally;
   Histogram histogram;
   UncutLengths uncut;
+  RecordNotes notes;
 };
 
 /// A sound shard, and the folder that it is in.

@@ -82,11 +82,13 @@ std::string merged_options(std::span<const std::string> jsons,
 
 bool is_merged(const std::string& json) { return parse_saved_options(json).contains(kMerged); }
 
-// Revision 1 corrected conversations and the values in a --text-pattern.
+// Revision 1 corrected conversations, the values in a --text-pattern, and the doubled BOS and EOS
+// of --special-tokens parse.
 bool has_other_rules(uint64_t revision, const std::string& json) {
   if (revision >= kRulesRevision) return revision > kRulesRevision;
   const Json options = parse_saved_options(json);
-  return options.contains(kTemplate) || !options.value("text-pattern", Json()).empty();
+  return options.contains(kTemplate) || !options.value("text-pattern", Json()).empty() ||
+         options.value("special-tokens", Json()) == "parse";
 }
 
 Json parse_saved_options(const std::string& json) {

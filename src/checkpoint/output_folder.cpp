@@ -37,7 +37,7 @@ std::vector<Position> committed_shards(const Layout& layout) {
 // Temporary files, and lists of rejected records whose shard was never committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
   for (const fs::path& path :
-       {layout.index(), layout.report(), layout.report_page(), layout.job()}) {
+       {layout.index(), layout.report(), layout.report_page(), layout.dropped(), layout.job()}) {
     for (const fs::path& partial : partials_of(path)) remove_file(partial);
   }
   for (const fs::path& folder : {layout.tokenizer(), layout.tokenizer() / kChatTemplateFolder}) {
@@ -106,8 +106,8 @@ void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) 
 // In a folder with no saved job, the names that a dataset takes must be free.
 void refuse_foreign_files(const Layout& layout) {
   std::vector<fs::path> taken = tokenizer_copies(layout);
-  taken.insert(taken.begin(),
-               {layout.job(), layout.index(), layout.report(), layout.report_page()});
+  taken.insert(taken.begin(), {layout.job(), layout.index(), layout.report(), layout.report_page(),
+                               layout.dropped()});
   for (const fs::path& path : taken) {
     if (path_exists(path)) {
       throw Error(
@@ -179,7 +179,8 @@ bool holds_exact_copies(const Layout& layout, std::span<const TokenizerFile> fil
 }
 
 void mark_unfinished(const Layout& layout) {
-  const std::array last_written{layout.index(), layout.report(), layout.report_page()};
+  const std::array last_written{layout.index(), layout.report(), layout.report_page(),
+                                layout.dropped()};
   if (std::ranges::none_of(last_written, path_exists)) return;
   for (const fs::path& path : last_written) remove_file(path);
   sync_folder(layout.folder());

@@ -51,10 +51,6 @@ void announce(const Context& context, const Pass& pass, const Plan& plan, bool i
     if (const auto doubt = doubt_about_eos(*model.tokenizer, *model.rules.markers.eos))
       console.message(*doubt);
   }
-  if (chat && *chat->is_preference && chat->train_on_prompt) {
-    console.message(
-        "--train-on-prompt does nothing to pairs; for their chosen side alone, give --kind chat");
-  }
   if (plan.bytes() < total) {
     console.message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
   }

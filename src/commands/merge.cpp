@@ -15,6 +15,7 @@
 #include "pipeline/pass_options.hpp"
 #include "pipeline/saved_options.hpp"
 #include "storage/lease.hpp"
+#include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -103,6 +104,10 @@ void add_up(const MergeSource& source, Index& index, Report& report) {
     report.eos_token = own->eos_token;
     report.input_files += own->input_files;
     report.ignored_files += own->ignored_files;
+    for (const auto& [extension, bytes] : own->ignored_bytes)
+      report.ignored_bytes[extension] += bytes;
+    for (const auto& [key, count] : own->unused_fields.counts())
+      report.unused_fields.add(key, count);
     report.input_bytes += own->input_bytes;
     std::vector<LongDocument>& longest = report.longest;
     longest.insert(longest.end(), own->longest.begin(), own->longest.end());
@@ -146,6 +151,18 @@ void link_shards(const MergeSource& source, const Layout& layout, std::span<cons
   }
 }
 
+void join_dropped_lists(std::span<const Source> sources, const Layout& layout) {
+  std::optional<PendingFile> joined;
+  for (const Source& source : sources) {
+    if (!path_exists(source.layout.dropped())) continue;
+    if (!joined) joined.emplace(layout.dropped());
+    File::open(source.layout.dropped()).for_each_block([&](std::string_view block) {
+      joined->append(block);
+    });
+  }
+  if (joined) joined->commit();
+}
+
 }  // namespace
 
 DatasetSummary merge(Console& console, const MergeOptions& options) {
@@ -187,6 +204,7 @@ DatasetSummary merge(Console& console, const MergeOptions& options) {
   lease.check_afresh();
   report.parts_reused = index.shard_names.size();
   report.peak_memory_bytes = peak_resident_memory();
+  join_dropped_lists(sources, layout);
   write_report(layout, index, report);
   write_index(layout, index);
   return {layout, index, report};

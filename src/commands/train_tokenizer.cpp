@@ -6,6 +6,8 @@
 #include "commands/train_tokenizer/training_sample.hpp"
 #include "core/memory_budget.hpp"
 #include "core/utf8.hpp"
+#include "input/field_check.hpp"
+#include "input/input_notes.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
 #include "pipeline/pass_options.hpp"
@@ -108,7 +110,9 @@ std::string train_tokenizer(Console& console, const TrainOptions& options) {
   Trainer trainer(sample_memory);
   try {
     probe_inputs(inputs, 0, inputs.size(), options.corpus.reading, record_memory);
-    if (const auto note = note_on_ignored(inputs)) console.message(*note);
+    for (const std::string& note : notes_on_inputs(inputs, options.corpus.reading)) {
+      console.message(note);
+    }
     inputs.lay_out();
     check_field(inputs, options.corpus.reading, record_memory);
     TrainingSample sampler(options, inputs, record_memory, sample_memory);

@@ -34,6 +34,10 @@ struct Tally {
   uint64_t trained_tokens = 0;
   uint64_t placeholders_added = 0;  // In records.
   uint64_t pairs_as_chosen = 0;
+  uint64_t headers_cut = 0;
+  uint64_t empty_answers = 0;
+  uint64_t special_tokens_as_text = 0;
+  uint64_t merged_rows = 0;
   std::array<uint64_t, kDropReasons.size()> dropped{};
   std::array<CutoffLoss, kCutoffs.size()> cutoffs{};
 
@@ -51,6 +55,15 @@ struct Tally {
              {"pairs_as_chosen", &Tally::pairs_as_chosen}}};
   }
 
+  /// Counts of records that were written, but perhaps not as their user meant. The first release
+  /// had none of these, so a shard or a report may lack them.
+  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 4> warning_counts() {
+    return {{{"headers_cut", &Tally::headers_cut},
+             {"empty_answers", &Tally::empty_answers},
+             {"special_tokens_as_text", &Tally::special_tokens_as_text},
+             {"merged_rows", &Tally::merged_rows}}};
+  }
+
   void drop(Drop reason) { ++dropped[reason.index()]; }
   [[nodiscard]] uint64_t count_of(Drop reason) const { return dropped[reason.index()]; }
   [[nodiscard]] uint64_t records_dropped() const {
@@ -66,6 +79,7 @@ struct Tally {
 
   Tally& operator+=(const Tally& other) {
     for (const auto& [name, count] : counts()) this->*count += other.*count;
+    for (const auto& [name, count] : warning_counts()) this->*count += other.*count;
     for (size_t i = 0; i < dropped.size(); ++i) dropped[i] += other.dropped[i];
     for (size_t i = 0; i < cutoffs.size(); ++i) {
       cutoffs[i].samples_cut += other.cutoffs[i].samples_cut;

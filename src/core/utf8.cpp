@@ -96,6 +96,14 @@ std::string printable_json(std::string_view json) {
   return shown;
 }
 
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view kSpecial = " \t'\"\\$`*?[]{}()<>|&;#~!";
+  if (word.find_first_of(kSpecial) == std::string_view::npos) return printable(word);
+  std::string quoted = "'";
+  for (const char byte : printable(word)) quoted += byte == '\'' ? "'\\''" : std::string(1, byte);
+  return quoted + '\'';
+}
+
 void append_json_string(std::string_view text, JsonEscapes escapes, std::string& out) {
   constexpr std::string_view kControls = "\n\r\t\b\f";
   constexpr std::string_view kLetters = "nrtbf";

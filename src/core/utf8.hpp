@@ -125,6 +125,9 @@ std::string printable(std::string_view text);
 /// The same JSON text, with the characters beyond ASCII that steer a terminal written as \uNNNN.
 std::string printable_json(std::string_view json);
 
+/// `printable(word)`, in quotes if a shell needs them. For a value that a message suggests.
+std::string shell_word(std::string_view word);
+
 enum class JsonEscapes : uint8_t {
   /// Every control character is written as \u00XX.
   numeric,

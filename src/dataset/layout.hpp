@@ -33,6 +33,7 @@ class Layout {
   [[nodiscard]] fs::path index() const { return folder_ / "index.h5"; }
   [[nodiscard]] fs::path report() const { return folder_ / "report.json"; }
   [[nodiscard]] fs::path report_page() const { return folder_ / "report.html"; }
+  [[nodiscard]] fs::path dropped() const { return folder_ / "dropped.jsonl"; }
   [[nodiscard]] fs::path job() const { return folder_ / "job.jsonl"; }
   [[nodiscard]] fs::path lock() const { return folder_ / ".lock"; }
   [[nodiscard]] fs::path shards() const { return folder_ / "shards"; }

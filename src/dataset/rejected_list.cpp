@@ -5,10 +5,10 @@
 
 namespace tokenmill {
 
-void RejectedList::add(std::string_view path, uint64_t offset, Drop reason,
+void RejectedList::add(std::string_view path, uint64_t offset, std::string_view reason,
                        std::string_view problem) {
   lines_ += fmt::format(R"({{"file":{},"position":{},"reason":"{}","detail":{}}})",
-                        json_string(path), offset, name_of(reason), json_string(problem));
+                        json_string(path), offset, reason, json_string(problem));
   lines_ += '\n';
   if (lines_.size() >= 64 * kKiB) {
     file_.append(lines_);

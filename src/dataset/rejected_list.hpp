@@ -4,18 +4,18 @@
 #include <string>
 #include <string_view>
 
-#include "core/tally.hpp"
 #include "storage/file.hpp"
 #include "storage/pending_file.hpp"
 
 namespace tokenmill {
 
-/// The bad records of one shard, streamed out as JSON Lines.
+/// Records that are not in the dataset, streamed out as JSON Lines.
 class RejectedList {
  public:
   explicit RejectedList(const fs::path& path) : file_(path) {}
 
-  void add(std::string_view path, uint64_t offset, Drop reason, std::string_view problem);
+  void add(std::string_view path, uint64_t offset, std::string_view reason,
+           std::string_view problem);
   void commit();
 
  private:

@@ -40,6 +40,10 @@ std::vector<uint64_t> ShardReader::table(const std::string& name, size_t columns
 Tally ShardReader::tally() const {
   Tally tally;
   for (const auto& [name, count] : Tally::counts()) tally.*count = file_->count(name);
+  for (const auto& [name, count] : Tally::warning_counts()) {
+    const std::string array = fmt::format("notes/{}", name);
+    if (has(array)) file_->read_slice(array, 0, {&(tally.*count), 1});
+  }
   const std::vector<std::string> reasons = file_->read_strings("drops/reasons");
   const std::vector<uint64_t> counts = file_->read_counts("drops/counts");
   for (size_t i = 0; i < std::min(reasons.size(), counts.size()); ++i) {

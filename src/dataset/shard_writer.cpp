@@ -15,6 +15,10 @@ namespace {
 
 void write_tally(const Tally& tally, Hdf5File& shard) {
   for (const auto& [name, count] : Tally::counts()) shard.set_count(name, tally.*count);
+  for (const auto& [name, count] : Tally::warning_counts()) {
+    if (tally.*count == 0) continue;
+    shard.write_array(Array::of<uint64_t>(fmt::format("notes/{}", name), {&(tally.*count), 1}));
+  }
   std::vector<std::string> reasons;
   reasons.reserve(kDropReasons.size());
   for (const DropReason& reason : kDropReasons) reasons.emplace_back(reason.name);
@@ -136,7 +140,7 @@ void ShardWriter::reject(std::string_view path, uint64_t offset, Drop reason,
     make_folder(layout_.rejected());
     files_->rejected.emplace(layout_.rejected(begin_));
   }
-  files_->rejected->add(path, offset, reason, problem);
+  files_->rejected->add(path, offset, name_of(reason), problem);
 }
 
 void ShardWriter::write_origins() {

@@ -14,7 +14,7 @@ std::unique_ptr<DocumentBuilder> make_document_builder(const DocumentRules& rule
                                                        uint64_t memory, DocumentSink& sink) {
   if (rules.chat)
     return std::make_unique<ChatDocumentBuilder>(rules, tokenizer, encoder, memory, sink);
-  return std::make_unique<TextDocumentBuilder>(rules, encoder, memory, sink);
+  return std::make_unique<TextDocumentBuilder>(rules, tokenizer, encoder, memory, sink);
 }
 
 }  // namespace tokenmill

@@ -22,6 +22,8 @@ struct DocumentRules {
   std::optional<ChatOptions> chat;
   /// Empty for the folder of each input.
   fs::path media_folder;
+  /// Whether the tokenizer turns the text of a special token into that token.
+  bool parses_special = false;
 
   [[nodiscard]] bool has_media() const { return chat && chat->processor; }
   /// What a builder takes, in addition to the share for a large record.
@@ -43,6 +45,8 @@ class DocumentSink {
   virtual void add_masked(const MaskedDocument& document) = 0;
   /// The lengths of one conversation's documents before --max-length cut or dropped them.
   virtual void note_uncut_lengths(std::span<const uint64_t> /*lengths*/) {}
+  /// The keys of one conversation that were present and not read.
+  virtual void note_unused_keys(std::span<const std::string_view> /*keys*/) {}
 };
 
 /// The one path from a record to its documents, shared by convert, estimate and verify.

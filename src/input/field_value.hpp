@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory_resource>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,28 +27,45 @@ struct FieldValue {
     object,
     /// A field of the record that nobody asked for. Only its key is known.
     unread,
+    /// A value of a type that has no text, such as a duration. `text` names the type.
+    unsupported,
+    /// JSON text from a typed column. Readers parse it, so a Record never holds this type.
+    json,
   };
 
   /// Whether `text` is the value as a person would read it.
   [[nodiscard]] bool has_text() const { return type >= Type::boolean && type <= Type::string; }
 
-  /// The member `name` of an object, in any letter case. An exact match wins, and then the last.
-  /// Null if there is no such member, or its value is null.
-  [[nodiscard]] const FieldValue* find(std::string_view name) const;
+  /// NaN counts as null, since pandas writes it for a missing cell.
+  [[nodiscard]] bool is_null() const {
+    return type == Type::null || (type == Type::real && text == "NaN");
+  }
+
+  /// The member `name` of an object, in any letter case, or null. An exact match wins, and then the
+  /// last.
+  [[nodiscard]] const FieldValue* member(std::string_view name) const;
   /// The same for a path. A key that matches the whole path wins over a nested one.
-  [[nodiscard]] const FieldValue* find(FieldPath path) const;
-  /// The same, but it also gives a value that is null.
   [[nodiscard]] const FieldValue* follow(FieldPath path) const;
+  /// As `member` and `follow`, but they take a value that is null for one that is absent.
+  [[nodiscard]] const FieldValue* find(std::string_view name) const;
+  [[nodiscard]] const FieldValue* find(FieldPath path) const;
 
   Type type = Type::null;
   /// The name that it has as a member of an object.
   std::string_view key = {};
   /// A string's content in UTF-8, the bytes of a binary value, `true` or `false`, or a number's
-  /// digits. Numbers stay text, so that none is rounded or overflows.
+  /// digits. Dates and times are strings in ISO 8601. Numbers stay text, so that none is rounded or
+  /// overflows.
   std::string_view text = {};
   /// The elements of a list, or the members of an object in their order.
   std::vector<FieldValue> items = {};
+  /// A null member of a Parquet struct. All rows share the struct's members, so the record that was
+  /// saved most likely had no such key.
+  bool is_padding = false;
 };
+
+/// The first keys of an object for a message: `"id", "text"`, or `nothing`.
+std::string list_keys(const FieldValue& object);
 
 /// A value tree that owns its strings.
 class FieldTree {
@@ -66,7 +84,7 @@ class FieldTree {
 
   /// A deep copy of `value`, whose strings last until `clear`.
   FieldValue keep(const FieldValue& value) {
-    FieldValue copy{value.type, keep(value.key), keep(value.text)};
+    FieldValue copy{value.type, keep(value.key), keep(value.text), {}, value.is_padding};
     copy.items.reserve(value.items.size());
     for (const FieldValue& item : value.items) copy.items.push_back(keep(item));
     return copy;

@@ -63,8 +63,8 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   const std::string_view compression = compression_of(window.head(kHeadBytes));
   unpack(path, compression);
   const FileHead file(path, window.head(kHeadBytes), compression);
-  shape.is_ignored = inputs_.entries()[input].is_from_folder && !is_data(file, options);
-  if (shape.is_ignored) return opened;
+  if (inputs_.entries()[input].is_from_folder) shape.ignored = reason_to_ignore(file, options);
+  if (shape.ignored != Ignored::no) return opened;
   if (const auto cause = failed_download(file, options)) {
     window.mark_damaged(*cause);
     shape.is_sequential = shape.weight > 0;

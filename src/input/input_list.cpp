@@ -21,7 +21,7 @@ InputList::InputList(std::vector<char> paths, std::vector<Entry> entries)
     : paths_(std::move(paths)), entries_(std::move(entries)) {}
 
 void InputList::lay_out() {
-  std::erase_if(entries_, [](const Entry& entry) { return entry.shape.is_ignored; });
+  std::erase_if(entries_, [](const Entry& entry) { return entry.shape.ignored != Ignored::no; });
   starts_.assign(1, 0);
   starts_.reserve(entries_.size() + 1);
   for (const Entry& entry : entries_) starts_.push_back(starts_.back() + entry.shape.weight);

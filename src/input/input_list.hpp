@@ -13,6 +13,16 @@
 
 namespace tokenmill {
 
+/// Why a file is not read.
+enum class Ignored : uint8_t {
+  no,
+  /// A README, a licence, or a file that some tool keeps beside its data.
+  bookkeeping,
+  /// These two were only found in a folder, and are of no known format.
+  unknown_text,
+  binary,
+};
+
 /// What looking into a file tells about dividing it. All zeros until then.
 struct InputShape {
   /// About how many bytes it gives once unpacked. Zero if it has no records.
@@ -23,8 +33,7 @@ struct InputShape {
   uint8_t format = 0;
   /// It must be read from its start, and where it ends is found out only by reading it.
   bool is_sequential = false;
-  /// It lies in a folder, and is of no kind that is read.
-  bool is_ignored = false;
+  Ignored ignored = Ignored::no;
   std::array<uint8_t, 5> padding{};
 };
 

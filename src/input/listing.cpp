@@ -38,7 +38,16 @@ void for_each_visible_name(const fs::path& folder,
   });
 }
 
+// Such a link often leads to a disk that is not mounted, so passing over it would lose data.
+void refuse_dangling_link(const fs::path& path) {
+  const std::optional<BrokenLink> link = broken_link(path);
+  if (!link || link->is_loop) return;
+  throw Error("{} is a link to {}, which does not exist; mount or restore that, or remove the link",
+              path.string(), link->target.string());
+}
+
 [[noreturn]] void throw_no_input(const std::string& argument) {
+  refuse_dangling_link(argument);
   if (status_of(argument)) {
     throw Error("{} holds no input (hidden files and the output are passed over); check the path",
                 argument);
@@ -123,6 +132,7 @@ class Lister {
   void expand(const fs::path& at, const fs::path::iterator& next, const fs::path::iterator& end) {
     if (next == end) return add_path(at.empty() ? "." : at);
     const auto folder = status_of(at.empty() ? "." : at);
+    if (!folder) refuse_dangling_link(at);
     if (!folder || folder->kind != FileStatus::Kind::folder || id_of(*folder) == output_) return;
     const std::string pattern = next->string();
     if (pattern == "**") {
@@ -138,6 +148,8 @@ class Lister {
       });
     } else if (status_of(at / pattern)) {
       expand(at / pattern, std::next(next), end);
+    } else {
+      refuse_dangling_link(at / pattern);
     }
   }
 
@@ -155,8 +167,8 @@ class Lister {
     throw_if_stop_requested();
     const auto status = status_of(path);
     if (!status) {
-      const std::optional<BrokenLink> link = broken_link(path);
-      const bool is_loop = link && link->is_loop;
+      refuse_dangling_link(path);
+      const bool is_loop = broken_link(path).has_value();
       if (is_loop && !walked_.empty()) return;
       throw_file_error("read the input", path, is_loop ? ELOOP : ENOENT);
     }

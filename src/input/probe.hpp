@@ -16,10 +16,4 @@ namespace tokenmill {
 std::optional<std::string> probe_inputs(InputList& inputs, uint64_t first, uint64_t last,
                                         const ReadOptions& options, uint64_t memory);
 
-/// A message, if some inputs are ignored. Throws if all are.
-std::optional<std::string> note_on_ignored(const InputList& inputs);
-
-/// Throws if the first JSON records all lack the field: skipping them is no cure for that.
-void check_field(const InputList& inputs, const ReadOptions& options, uint64_t memory);
-
 }  // namespace tokenmill

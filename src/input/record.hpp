@@ -29,6 +29,8 @@ struct Record {
   std::string problem;
   bool follows_cut = false;
   bool precedes_cut = false;
+  /// A row of TSV whose quoted cell looks as if it had swallowed the rows after it.
+  bool may_be_merged_rows = false;
   /// How much of the share for records the reader is using for this one.
   uint64_t memory = 0;
   /// How many invalid sequences and half surrogate pairs became U+FFFD.
@@ -38,7 +40,7 @@ struct Record {
     text = {};
     fields = nullptr;
     drop.reset();
-    follows_cut = precedes_cut = false;
+    follows_cut = precedes_cut = may_be_merged_rows = false;
     size = values = memory = replaced = 0;
   }
 

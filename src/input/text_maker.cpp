@@ -72,6 +72,12 @@ void TextMaker::append(Record& record, std::string_view text) {
   joined_ += text;
 }
 
+void TextMaker::concatenate(Record& record, std::initializer_list<std::string_view> texts) {
+  joined_.clear();
+  for (const std::string_view text : texts) append(record, text);
+  record.text = joined_;
+}
+
 void TextMaker::charge(Record& record, uint64_t bytes, uint64_t text_bytes) const {
   record.memory += bytes;
   if (record.memory <= memory_.for_record()) return;

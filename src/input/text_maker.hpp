@@ -32,6 +32,9 @@ class TextMaker {
   template <class ValueOf>
   void join(Record& record, ValueOf value_of);
 
+  /// Sets the record's text to these, one after another.
+  void concatenate(Record& record, std::initializer_list<std::string_view> texts);
+
   /// Adds to the record's memory, or throws if that does not fit.
   void charge(Record& record, uint64_t bytes, uint64_t text_bytes) const;
 

@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "document/chat/chat_document_builder.hpp"
+#include "input/input_notes.hpp"
 #include "input/probe.hpp"
-#include "input/record_reader.hpp"
 
 namespace tokenmill {
 namespace {
@@ -58,28 +57,14 @@ void probe_corpus(const Context& context, Corpus& corpus, const RecordMemory& me
   share_shapes(world, inputs);
 
   world.on_leader([&] {
-    if (const auto note = note_on_ignored(inputs)) context.console.message(*note);
+    for (const std::string& note : notes_on_inputs(inputs, corpus.reading)) {
+      context.console.message(note);
+    }
+    corpus.ignored_bytes = ignored_bytes(inputs);
   });
   const uint64_t listed = inputs.size();
   inputs.lay_out();
   corpus.ignored_files = listed - inputs.size();
-}
-
-bool holds_pairs(const Corpus& corpus, const ChatOptions& chat, uint64_t memory) {
-  const InputList& inputs = corpus.inputs;
-  constexpr int kRecordsTried = 1000;
-  RecordReader reader(inputs, corpus.reading, memory);
-  reader.open(inputs.part(0, inputs.total_bytes()));
-  std::string complaint;
-  std::string place;
-  const Record* record = nullptr;
-  for (int tried = 0; tried < kRecordsTried && (record = reader.next()) != nullptr; ++tried) {
-    if (record->drop) continue;
-    if (complaint.empty()) place = inputs.describe(record->position);
-    if (const auto answer = is_pair(chat, *record, memory, complaint)) return *answer;
-  }
-  if (!complaint.empty()) throw Error("{}: {}", place, complaint);
-  return false;
 }
 
 }  // namespace tokenmill

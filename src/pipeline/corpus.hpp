@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "core/memory_budget.hpp"
-#include "document/chat/chat_options.hpp"
 #include "input/corpus_options.hpp"
 #include "input/input_list.hpp"
 #include "pipeline/context.hpp"
@@ -21,6 +22,8 @@ struct Corpus {
   std::unique_ptr<InputView> view;
   /// Files in folders that are of no format that is read.
   uint64_t ignored_files = 0;
+  /// Their size by extension. Only the leader has it.
+  std::map<std::string, uint64_t> ignored_bytes = {};
 };
 
 /// Lists the files, without any in `output`, and charges `budget` for the list.
@@ -30,9 +33,5 @@ Corpus list_corpus(const World& world, const CorpusOptions& options, const fs::p
 /// Opens every file to find its format and unpacked size, and removes the ignored ones. Each rank
 /// probes its share.
 void probe_corpus(const Context& context, Corpus& corpus, const RecordMemory& memory);
-
-/// Whether the records are preference pairs, by the first that is a conversation. Fails if many
-/// records lack the fields: a field name is probably wrong.
-bool holds_pairs(const Corpus& corpus, const ChatOptions& chat, uint64_t memory);
 
 }  // namespace tokenmill

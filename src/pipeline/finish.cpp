@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "pipeline/dropped_list.hpp"
 #include "pipeline/source_totals.hpp"
 #include "pipeline/totals.hpp"
+#include "report/warnings.hpp"
 
 namespace tokenmill {
 namespace {
@@ -19,11 +21,17 @@ namespace {
       reasons += fmt::format(", {} {}", tally.dropped[i], kDropReasons[i].name);
   }
   const auto count = [&](Drop reason) { return tally.count_of(reason); };
+  const char* advice = "check --format and --field";
+  if (count(Drop("nothing_to_train")) > 0) {
+    advice =
+        "check that the answers are there, and that --max-length leaves them, and those of a pair "
+        "different";
+  }
   const bool is_too_short = count(Drop("too_long")) + count(Drop("media_cut")) > 0;
   throw Error(
       "the inputs give no documents ({} read{}); {}, and add --overwrite to run with others",
       format_count(tally.records_read, "record"), reasons,
-      is_too_short ? "check --max-length" : "check --format and --field");
+      is_too_short ? "check --max-length" : advice);
 }
 
 Index build_index(const InputList& inputs, const Model& model, const JobIdentity& identity,
@@ -53,6 +61,7 @@ Report describe_job(const Corpus& corpus, const Model& model) {
   report.encoder = model.tokenizer->describe_encoder(model.encoder);
   report.input_files = corpus.inputs.size();
   report.ignored_files = corpus.ignored_files;
+  report.ignored_bytes = corpus.ignored_bytes;
   report.input_bytes = corpus.inputs.file_bytes();
   return report;
 }
@@ -78,6 +87,7 @@ std::optional<DatasetSummary> finish(const Context& context, const Pass& pass,
     world.sum(committed.uncut.histogram().all_counts());
     committed.uncut.add_longest(world.gather(committed.uncut.longest()));
   }
+  gather_notes(world, committed.notes);
   const Tally tally = total_of(world, committed.tally);
   std::vector<SourceTotal> sources =
       totals_by_source(world, corpus.inputs, output.layout(), committed.shards);
@@ -92,6 +102,7 @@ std::optional<DatasetSummary> finish(const Context& context, const Pass& pass,
     report.ranks = world.size();
     report.memory_limit_bytes = pass.memory.budget().limit();
     report.tally = tally;
+    report.unused_fields = committed.notes.unused_fields;
     report.sources = std::move(sources);
     for (const auto& [bytes, seconds] : all_stats) {
       report.bytes_converted += bytes;
@@ -106,8 +117,10 @@ std::optional<DatasetSummary> finish(const Context& context, const Pass& pass,
     report.peak_memory_bytes = std::max(peak_memory, peak_resident_memory());
     report.seconds = context.seconds();
     output.check_lease_afresh();
+    write_dropped_list(output.layout(), corpus.inputs, committed.notes);
     write_report(output.layout(), index, report);
     write_index(output.layout(), index);
+    for (const std::string& warning : warnings_about(report)) context.console.message(warning);
     summary = {output.layout(), std::move(index), std::move(report)};
   });
   return summary;

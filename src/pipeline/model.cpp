@@ -22,7 +22,9 @@ bool current_rules_differ(const ModelOptions& options) {
 
 ModelSource find_model(const World& world, const ModelOptions& options, TokenizerRules rules,
                        MemoryBudget& budget) {
-  ModelSource source{{}, {{}, options.limit, options.chat, options.media_folder}};
+  ModelSource source{
+      {},
+      {{}, options.limit, options.chat, options.media_folder, options.tokenizing.parse_special}};
   world.together([&] {
     source.tokenizer = TokenizerSource::find(options.tokenizer);
     // The current rules read the most files, and load_model tries them in either case.

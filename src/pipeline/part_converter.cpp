@@ -33,6 +33,7 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
                              Committed& committed)
     : inputs_(pass.corpus.inputs),
       skip_bad_records_(pass.corpus.skip_bad_records),
+      is_file_a_document_(pass.corpus.reading.unit == DocumentUnit::file),
       rules_(pass.model.rules),
       identity_(identity),
       memory_(pass.memory.budget(), *pass.model.tokenizer),
@@ -140,7 +141,7 @@ void PartConverter::write_record(const Record& record, Tally& tally) {
   origin_ = record.position;
   try {
     const auto [drop, problem] = builder_->build(record, inputs_.path(origin_.input), tally);
-    if (drop) reject_if_bad(*drop, problem);
+    if (drop) list_dropped(*drop, problem);
   } catch (const MemoryShortage& shortage) {
     memory_.refuse(shortage, inputs_.describe(origin_) + ": ");
   } catch (const TooManyPieces&) {
@@ -153,20 +154,38 @@ void PartConverter::write_record(const Record& record, Tally& tally) {
   }
 }
 
-void PartConverter::reject_if_bad(Drop drop, std::string_view problem) {
-  if (!is_bad_record(drop) && drop != Drop("damaged")) return;
+void PartConverter::list_dropped(Drop drop, std::string_view problem) {
+  if (!is_bad_record(drop) && drop != Drop("damaged")) return notes_.add_dropped(origin_, drop);
   if (is_bad_record(drop) && !skip_bad_records_) throw_bad_record(inputs_, origin_, problem);
   writer_.reject(inputs_.path(origin_.input), origin_.offset, drop, problem);
 }
 
-void PartConverter::commit(const Part& part, const Tally& tally) {
+// A file with no bytes lies in no part. It is counted by the shard that reaches the end of the file
+// before it, or if there is none, by the first shard.
+void PartConverter::count_empty_files(const Part& part, Tally& tally) {
+  const bool is_first = part.begin == inputs_.start_at({});
+  const uint64_t end = inputs_.start_at(part.end).input;
+  std::vector<Position> empty;
+  for (uint64_t input = is_first ? 0 : part.begin.input; input < end; ++input) {
+    if (inputs_.stamp(input).size > 0) continue;
+    ++tally.records_read;
+    tally.drop(Drop("empty"));
+    empty.push_back({input, 0});
+  }
+  notes_.merge_dropped(Drop("empty").index(), empty);
+}
+
+void PartConverter::commit(const Part& part, Tally tally) {
+  if (is_file_a_document_) count_empty_files(part, tally);
   const ShardSource source(identity_.options_json(), rules_.media_folder, inputs_, part,
                            reader_.close());
   std::vector<Array> arrays = source.arrays();
   for (Array& array : uncut_.arrays()) arrays.push_back(std::move(array));
+  for (Array& array : notes_.arrays()) arrays.push_back(std::move(array));
   committed_.shards.push_back(writer_.commit(part.end, tally, arrays, committed_.histogram));
   committed_.tally += tally;
   committed_.uncut.add(std::exchange(uncut_, {}));
+  committed_.notes.add(std::exchange(notes_, {}));
 }
 
 }  // namespace tokenmill

@@ -59,8 +59,9 @@ class PartConverter final : private DocumentSink {
   [[nodiscard]] bool ends_file(const Record& record) const;
   [[nodiscard]] bool is_past_end(const Record& record) const;
   void write_record(const Record& record, Tally& tally);
-  void reject_if_bad(Drop drop, std::string_view problem);
-  void commit(const Part& part, const Tally& tally);
+  void list_dropped(Drop drop, std::string_view problem);
+  void count_empty_files(const Part& part, Tally& tally);
+  void commit(const Part& part, Tally tally);
 
   TokenSink& ids() override { return writer_; }
   void end_document() override { writer_.end_document(origin_, inputs_.path(origin_.input)); }
@@ -71,9 +72,13 @@ class PartConverter final : private DocumentSink {
   void note_uncut_lengths(std::span<const uint64_t> lengths) override {
     uncut_.add(lengths, origin_);
   }
+  void note_unused_keys(std::span<const std::string_view> keys) override {
+    for (const std::string_view key : keys) notes_.unused_fields.add_key(key);
+  }
 
   const InputList& inputs_;
   bool skip_bad_records_;
+  bool is_file_a_document_;
   const DocumentRules& rules_;
   const JobIdentity& identity_;
   RecordMemory memory_;
@@ -87,7 +92,8 @@ class PartConverter final : private DocumentSink {
   std::unique_ptr<Encoder> encoder_;
   ShardWriter writer_;
   std::unique_ptr<DocumentBuilder> builder_;
-  UncutLengths uncut_;  // Of the open shard.
+  UncutLengths uncut_;  // These two are of the open shard.
+  RecordNotes notes_;
 
   Position reached_;
   Position origin_;  // Of the record being written.

@@ -4,7 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "input/probe.hpp"
+#include "document/chat/chat_check.hpp"
+#include "input/field_check.hpp"
 #include "pipeline/saved_options.hpp"
 
 namespace tokenmill {
@@ -31,7 +32,13 @@ Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerR
   if (std::optional<ChatOptions>& chat = model.rules.chat) {
     bool has_pairs = false;
     world.on_leader([&] {
-      records.lend([&](uint64_t bytes) { has_pairs = holds_pairs(corpus, *chat, bytes); });
+      records.lend([&](uint64_t bytes) {
+        has_pairs = check_conversations(corpus.inputs, corpus.reading, *chat, bytes);
+      });
+      for (const std::string& note :
+           notes_on_chat_options(options.model, chat->is_preference.value_or(has_pairs))) {
+        context.console.message(note);
+      }
     });
     chat->is_preference = chat->is_preference.value_or(world.max(has_pairs ? 1 : 0) != 0);
   }

@@ -178,9 +178,9 @@ Remaining resume(const Context& context, const Pass& pass, const JobIdentity& id
     remaining = find_remaining(inputs, output, kept, stale);
     if (!remaining.is_complete && std::ranges::any_of(copies, &ShardCopy::has_other_rules)) {
       throw Error(
-          "{} was begun by another version of tokenmill, whose ids differ for some conversations "
-          "and "
-          "--text-pattern values, and a dataset must not mix the two; start again with --overwrite",
+          "{} was begun by another version of tokenmill, whose ids differ for some conversations, "
+          "--text-pattern values and parsed special tokens, and a dataset must not mix the two; "
+          "start again with --overwrite",
           output.layout().folder().string());
     }
     name_stale_shards(context.console, inputs, output.layout(), stale);

@@ -138,7 +138,11 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
     return {parse_hash(saved.value("tokenizer_xxh3", "")).value_or(0),
             model.tokenizing,
             corpus.reading,
-            {{id_in(saved, "bos"), id_in(saved, "eos")}, model.limit, std::move(chat), {}},
+            {{id_in(saved, "bos"), id_in(saved, "eos")},
+             model.limit,
+             std::move(chat),
+             {},
+             model.tokenizing.parse_special},
             parse_hash(saved.value(kSettingsHashKey, ""))};
   } catch (const Json::exception&) {
     throw_damaged_options();

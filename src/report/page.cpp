@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "core/extension_sizes.hpp"
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
@@ -206,7 +207,14 @@ Html details_card(const Index& index, const Report& report) {
   add_if_any("Characters replaced", tally.replaced_characters);
   add_if_any("Placeholders added", tally.placeholders_added);
   add_if_any("Pairs as chosen alone", tally.pairs_as_chosen);
+  add_if_any("Answers whose header was cut", tally.headers_cut);
+  add_if_any("Empty answers", tally.empty_answers);
+  add_if_any("Records that spell a special token", tally.special_tokens_as_text);
+  add_if_any("TSV records that may be several rows", tally.merged_rows);
+  add_if_any("Kinds of unused keys", report.unused_fields.counts().size());
   add_if_any("Files ignored", report.ignored_files);
+  if (!report.ignored_bytes.empty())
+    add("Bytes ignored", describe_extensions(report.ignored_bytes));
   if (report.ranks > 0) {
     add_if_any("Shards of earlier runs", report.parts_reused);
     add("Encoder", report.encoder);

@@ -87,6 +87,25 @@ void read_sources(const Json& json, Report& report) {
   }
 }
 
+// The first release wrote none of these keys.
+void add_notes(const Report& report, Json& json) {
+  for (const auto& [name, count] : Tally::warning_counts()) json[name] = report.tally.*count;
+  json["unused_fields"] = report.unused_fields.counts();
+  json["ignored_bytes"] = report.ignored_bytes;
+  json["max_listed_drops"] = RecordNotes::kMaxListed;
+}
+
+void read_notes(const Json& json, Report& report) {
+  using Counts = std::map<std::string, uint64_t>;
+  for (const auto& [name, count] : Tally::warning_counts()) {
+    report.tally.*count = json.value(name, uint64_t{0});
+  }
+  for (const auto& [key, count] : json.value("unused_fields", Counts())) {
+    report.unused_fields.add(key, count);
+  }
+  report.ignored_bytes = json.value("ignored_bytes", Counts());
+}
+
 Json index_json(const Index& index) {
   return {
       {"format_version", kFormatVersion},
@@ -119,6 +138,7 @@ std::string report_json(const Index& index, const std::optional<Report>& report)
       const uint64_t count = report->tally.dropped[i];
       if (count > 0) dropped[std::string(kDropReasons[i].name)] = count;
     }
+    add_notes(*report, json);
     json["sources"] = sources_json(report->sources);
   }
   return printable_json(json.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
@@ -141,6 +161,7 @@ std::optional<Report> read_report(const Layout& layout) {
     }
     read_cut_lengths(json, report);
     read_sources(json, report);
+    read_notes(json, report);
     return report;
   } catch (const Json::exception&) {
     throw Corruption("{} is damaged; remove it and run the command that made it again",

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/tally.hpp"
 #include "dataset/index.hpp"
+#include "dataset/record_notes.hpp"
 #include "report/sources.hpp"
 
 namespace tokenmill {
@@ -20,6 +22,7 @@ struct LongDocument {
 /// What the index does not say: what became of the records, and how the last run went.
 struct Report {
   Tally tally;
+  UnusedFields unused_fields;
   std::vector<SourceTotal> sources;
   std::vector<LongDocument> longest;  // Conversations, before any cut.
   std::string bos_token;              // Empty if there is none.
@@ -27,6 +30,7 @@ struct Report {
   std::string encoder;
   uint64_t input_files = 0;
   uint64_t ignored_files = 0;
+  std::map<std::string, uint64_t> ignored_bytes;  // By extension.
   uint64_t input_bytes = 0;
   uint64_t bytes_converted = 0;  // By this run.
   uint64_t parts_reused = 0;

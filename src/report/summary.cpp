@@ -5,10 +5,12 @@
 #include <numeric>
 #include <vector>
 
+#include "core/extension_sizes.hpp"
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 #include "report/length_figures.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
@@ -38,6 +40,13 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
   }
   if (tally.bad_records() + tally.damaged() > 0) {
     text += row("", "bad and damaged ones are listed in " + printable(layout.rejected().string()));
+  }
+  if (tally.records_dropped() > tally.bad_records() + tally.damaged() &&
+      path_exists(layout.dropped())) {
+    text += row(
+        "", fmt::format("{} lists up to {} for each reason{}", printable(layout.dropped().string()),
+                        format_count(RecordNotes::kMaxListed),
+                        tally.bad_records() + tally.damaged() > 0 ? " of the others" : ""));
   }
   if (tally.cuts > 0) text += row("Long text", format_count(tally.cuts, "cut"));
   if (tally.records_truncated > 0)
@@ -154,6 +163,7 @@ std::string summarize(const Layout& layout, const Index& index,
   if (report) text += describe_records(layout, report->tally);
   if (report && report->ignored_files > 0) {
     text += row("Ignored", format_count(report->ignored_files, "file") + " of unknown kinds");
+    if (!report->ignored_bytes.empty()) text += row("", describe_extensions(report->ignored_bytes));
   }
   text += row("BOS", describe_marker(index.bos_id, report ? report->bos_token : ""));
   text += row("EOS", describe_marker(index.eos_id, report ? report->eos_token : ""));

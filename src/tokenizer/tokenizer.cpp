@@ -189,6 +189,14 @@ std::optional<Marker> Tokenizer::marker_at(std::string_view text) const {
   return longest;
 }
 
+std::vector<std::string_view> Tokenizer::special_tokens() const {
+  std::vector<std::string_view> texts;
+  for (const AddedToken& token : loaded_->spec.added()) {
+    if (token.special) texts.emplace_back(token.text);
+  }
+  return texts;
+}
+
 std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) const {
   for (const TokenId id : ids) {
     if (id >= vocab_size()) throw Error("id {} is not in the tokenizer's vocabulary", id);

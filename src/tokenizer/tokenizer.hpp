@@ -70,6 +70,8 @@ class Tokenizer {
   [[nodiscard]] std::optional<TokenId> begin_of_text() const;
   /// The longest special token that `text` starts with.
   [[nodiscard]] std::optional<Marker> marker_at(std::string_view text) const;
+  /// The texts of all special tokens. They last as long as the tokenizer.
+  [[nodiscard]] std::vector<std::string_view> special_tokens() const;
 
   /// The special token with a conventional end-of-text name. It may differ from the EOS.
   [[nodiscard]] std::optional<TokenId> end_of_text() const;

@@ -37,7 +37,7 @@ class Building : public testing::Test, public DocumentSink {
     record.follows_cut = follows_cut;
     record.precedes_cut = precedes_cut;
     const bool written =
-        !TextDocumentBuilder(rules, *encoder, 1000, *this).build(record, "", tally).drop;
+        !TextDocumentBuilder(rules, tokenizer, *encoder, 1000, *this).build(record, "", tally).drop;
     const Ids ids = sink.take();
     return written ? std::optional(ids) : std::nullopt;
   }

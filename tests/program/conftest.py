@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import sentencepiece
+from byte_tool import ByteTool
 from harness import Tool, make_texts, write_jsonl
 from reader import digest_in
 
@@ -84,5 +85,12 @@ def real_data():
 @pytest.fixture
 def tool(tmp_path, model):
     made = Tool(tmp_path, model)
+    yield made
+    made.clean_up()
+
+
+@pytest.fixture
+def byte_tool(tmp_path):
+    made = ByteTool(tmp_path)
     yield made
     made.clean_up()

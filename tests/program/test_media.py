@@ -1,8 +1,11 @@
 import io
 import json
+import math
 import os
 import shutil
 
+import av
+import numpy
 import pytest
 from chat_models import make_model, small_tokenizer
 from chat_records import pair, sharegpt, write_video
@@ -130,3 +133,25 @@ def test_only_a_video_loads_ffmpeg(vision):
     loaded = vision.convert(*arguments, environment={"LD_DEBUG": "files"}).stderr
     assert "libhdf5" in loaded
     assert "libavformat" not in loaded
+
+
+def test_frames_that_an_edit_list_hides_are_not_counted(vision):
+    path = vision.folder / "cut.mp4"
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mpeg4", rate=10, options={"g": "1000"})
+        stream.width = stream.height = 112
+        frame = av.VideoFrame.from_image(Image.new("RGB", (112, 112)))
+        for number in range(100):
+            frame.pts = number
+            for packet in stream.encode(frame):
+                packet.pts = packet.dts = packet.pts - 40  # As ffmpeg -ss 4 -c copy leaves them.
+                container.mux(packet)
+
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        count = math.floor(stream.duration * stream.time_base * 2)
+        wanted = numpy.linspace(0, stream.frames - 1, count).astype(int)
+        frames = sum(number in wanted for number, _ in enumerate(container.decode(stream)))
+    assert frames < count - 1
+    ((ids, _),) = convert(vision, [asking("<video>q", videos=["cut.mp4"])])
+    assert ids.count(small_tokenizer().token_to_id("<|video_pad|>")) == (frames + 1) // 2 * 16

@@ -195,7 +195,7 @@ def large_conversations(tool):
     Image.new("RGB", (700, 700)).save(tool.folder / "a.png")
     tools = json.dumps([{"name": "f", "parameters": [[0]] * 100_000}])
     return {
-        "long": [pair(f"human: {words}", chosen=words, rejected=words)],
+        "long": [pair(f"human: {words}", chosen=words, rejected=words + ".")],
         "turns": [sharegpt(*["human: q", "gpt: a"] * 30_000)],
         "tools": [sharegpt("human: q", "gpt: a", tools=tools)],
         "images": [sharegpt("human: q", "gpt: a", images=["a.png"] * 5000)],

@@ -49,7 +49,12 @@ def test_deepspeed_chat(tool, tokenizer, texts, step, sides, end):
     cook(tool, f"deepspeed-chat-step{step}", save(tool, records))
     tokenizer.enable_truncation(512)
     whole = [f" {record['prompt']} {record[side]}{end}" for record in records for side in sides]
-    assert labelled_in(tool.output) == [[e.ids, e.ids] for e in tokenizer.encode_batch(whole)]
+    encoded = [[e.ids, e.ids] for e in tokenizer.encode_batch(whole)]
+    if step == 2:  # A prompt that fills the limit leaves two equal sides.
+        pairs = [encoded[at : at + 2] for at in range(0, len(encoded), 2)]
+        encoded = [side for pair in pairs if pair[0] != pair[1] for side in pair]
+        assert tool.report()["records_dropped"] == {"nothing_to_train": 60 - len(encoded) // 2}
+    assert labelled_in(tool.output) == encoded
     assert tool.report()["records_truncated"] > 0
 
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
+#include "document/chat/chat_memory.hpp"
 #include "document/chat/placeholders.hpp"
 #include "document/chat/renderer.hpp"
 #include "document/chat/shapes.hpp"
@@ -14,32 +14,11 @@
 namespace tokenmill {
 namespace {
 
-// What the fixed memory holds of a conversation's texts, and of its ids.
-constexpr uint64_t kOrdinaryReading = kMiB;
-constexpr uint64_t kOrdinaryIds = 4 * kMiB;
-
-// The messages, twice over for a pair; the text that is being encoded; and the trees of the JSON
-// that lies inside strings, such as a tool call's arguments.
-uint64_t memory_to_read(const Record& record) {
-  return 7 * record.size + FieldTree::kMemoryPerValue * record.values;
-}
-
-// So that the limit which is named does for the later steps too: at worst, a token for each byte.
-uint64_t memory_for_ids(uint64_t bytes, const Conversation& conversation = {},
-                        const MediaTokenCounts& media = {}) {
-  constexpr uint64_t kAroundMessage = 32;
-  return IdWriter::kMemoryPerId * (bytes + conversation.tools.value_or("").size() +
-                                   kAroundMessage * conversation.messages.size() +
-                                   std::reduce(media.images.begin(), media.images.end()) +
-                                   std::reduce(media.videos.begin(), media.videos.end()));
-}
-
-// What reading the record takes of the share. Throws if that is more than there is.
-uint64_t share_for(const Record& record, uint64_t share) {
-  const uint64_t needed = record.memory + saturating_sub(memory_to_read(record), kOrdinaryReading);
-  if (needed <= share) return needed;
-  throw MemoryShortage("a record of " + format_size(record.size),
-                       needed + memory_for_ids(record.size));
+bool has_empty_answer(const Conversation& conversation) {
+  const auto is_empty_answer = [](const Message& message) {
+    return message.role == Role::assistant && message.is_trained && message.text.empty();
+  };
+  return std::ranges::any_of(conversation.messages, is_empty_answer);
 }
 
 void halve_question(Conversation& conversation) {
@@ -72,18 +51,6 @@ Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
   return markers;
 }
 
-std::optional<bool> is_pair(const ChatOptions& options, const Record& record, uint64_t memory,
-                            std::string& complaint) {
-  const uint64_t left = memory - share_for(record, memory);
-  const Template form(options.definition);
-  try {
-    return ShapeReader(options, form, kMiB + left / 4).read(*record.fields).rejected.has_value();
-  } catch (const BadRecord& bad) {
-    if (complaint.empty() && bad.reason == Drop("missing_field")) complaint = bad.what();
-    return {};
-  }
-}
-
 class ChatDocumentBuilder::Maker {
  public:
   // Valid until the next record.
@@ -93,6 +60,7 @@ class ChatDocumentBuilder::Maker {
     std::vector<uint64_t> lengths;
     std::optional<Drop> drop;
     std::string problem;
+    std::span<const std::string_view> unused_keys = {};
   };
 
   Maker(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder, Markers markers,
@@ -162,6 +130,7 @@ class ChatDocumentBuilder::Maker {
     scratch_->is_swollen = taken > record.memory;
 
     Conversation conversation = read_conversation(record);
+    result_.unused_keys = scratch_->shapes.unused_keys();
     const bool was_pair = conversation.rejected.has_value();
     if (!options_.is_preference.value()) conversation.rejected.reset();
     const bool has_new_placeholders = settle_placeholders(form_, conversation);
@@ -196,6 +165,9 @@ class ChatDocumentBuilder::Maker {
 
     assemble();
     tally.records_written = 1;
+    tally.headers_cut = is_over && has_lost_header(scratch_->sides.front()) ? 1 : 0;
+    tally.empty_answers = has_empty_answer(conversation) && form_.needs_answer() ? 1 : 0;
+    tally.merged_rows = record.may_be_merged_rows ? 1 : 0;
     tally.records_truncated = is_over ? 1 : 0;
     tally.trained_tokens = trained();
     tally.unknown_tokens = scratch_->writer.unknown();
@@ -239,7 +211,16 @@ class ChatDocumentBuilder::Maker {
       if (remains.trained == 0 && !drop) drop = Drop("nothing_to_train");
       if (remains.lost_media) drop = Drop("media_cut");
     }
-    return drop;
+    return !drop && has_equal_sides() ? Drop("nothing_to_train") : drop;
+  }
+
+  // Such a pair gives no gradient. The sides share all segments but their last.
+  bool has_equal_sides() {
+    const auto& sides = scratch_->sides;
+    const auto kept_ids = [&](const Segment& last) {
+      return scratch_->writer.stored(last.begin, last.kept);
+    };
+    return sides.size() == 2 && kept_ids(sides[0].back()) == kept_ids(sides[1].back());
   }
 
   void weigh_cutoffs(Tally& tally) {
@@ -299,6 +280,7 @@ DocumentBuilder::Outcome ChatDocumentBuilder::build(const Record& record, std::s
                                                     Tally& tally) {
   const Maker::Result& result = maker_->make(record, media_folder_of(input), tally);
   sink_.note_uncut_lengths(result.lengths);
+  sink_.note_unused_keys(result.unused_keys);
   for (const MaskedDocument& document : result.documents) sink_.add_masked(document);
   return {result.drop, result.problem};
 }

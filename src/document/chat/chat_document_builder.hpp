@@ -26,11 +26,6 @@ class WrongTemplate : public Error {
 Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
                        const std::string& bos, const std::string& eos);
 
-/// Whether a record is a preference pair. Unset if it is no conversation; If that is for a missing
-/// field, `complaint` says so, unless it is set. `memory` is the share for a large record.
-std::optional<bool> is_pair(const ChatOptions& options, const Record& record, uint64_t memory,
-                            std::string& complaint);
-
 /// Turns a record into a conversation's document, or into the two of a pair.
 class ChatDocumentBuilder final : public DocumentBuilder {
  public:

@@ -51,7 +51,7 @@ struct MediaProcessor {
   uint64_t extra_tokens = 0;
 };
 
-/// Everything that decides which samples conversations give.
+/// Everything that decides which documents conversations give.
 struct ChatOptions {
   /// As `load_template` gives it.
   std::string definition;
@@ -59,6 +59,8 @@ struct ChatOptions {
   std::optional<bool> is_preference;
   bool mask_history = false;
   bool train_on_prompt = false;
+  /// A "label" or "kto_tag" that is false or 0 does not mark a bad answer.
+  bool ignores_labels = false;
   /// For records with none, in place of the template's.
   std::optional<std::string> system;
   /// What a template tells the model that today is. The real date would make no two runs alike.

@@ -19,8 +19,6 @@ struct Message {
   /// Of tools that were called at once.
   std::vector<std::string> later_results = {};
   bool is_trained = true;
-
-  bool operator==(const Message&) const = default;
 };
 
 struct Video {

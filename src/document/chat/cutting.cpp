@@ -25,6 +25,13 @@ Remains remains_of(std::span<const Segment> segments) {
   return remains;
 }
 
+bool has_lost_header(std::span<const Segment> segments) {
+  for (size_t turn = 0; turn + 1 < segments.size(); turn += 2) {
+    if (segments[turn].kept < segments[turn].size && segments[turn + 1].kept > 0) return true;
+  }
+  return false;
+}
+
 void cut_end(std::span<Segment> segments, uint64_t max_length) {
   for (Segment& segment : segments) {
     segment.kept = std::min(segment.size, max_length);

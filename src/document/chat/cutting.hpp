@@ -24,6 +24,10 @@ struct Remains {
 
 Remains remains_of(std::span<const Segment> segments);
 
+/// Whether some of an answer is kept, but not the end of its question. The header that starts an
+/// answer is the end of the question's segment.
+bool has_lost_header(std::span<const Segment> segments);
+
 /// These set `kept`. The first keeps the start of the whole.
 void cut_end(std::span<Segment> segments, uint64_t max_length);
 

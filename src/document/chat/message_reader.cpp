@@ -4,13 +4,15 @@
 
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
+#include "document/chat/media_paths.hpp"
+#include "document/chat/values.hpp"
 
 namespace tokenmill {
 namespace {
 
 using Type = FieldValue::Type;
 
-constexpr std::array<std::pair<std::string_view, Role>, 12> kUsualRoles{{
+constexpr auto kUsualRoles = std::to_array<std::pair<std::string_view, Role>>({
     {"system", Role::system},
     {"developer", Role::system},
     {"user", Role::user},
@@ -23,49 +25,125 @@ constexpr std::array<std::pair<std::string_view, Role>, 12> kUsualRoles{{
     {"tool", Role::result},
     {"function", Role::result},
     {"ipython", Role::result},
-}};
+});
 
-std::string shown(std::string_view text) {
-  return printable(text.substr(0, character_start(text, 40)));
+// The keys with which trainers mark a message, and the value that means "train on it".
+constexpr auto kTrainingMarks = std::to_array<std::pair<std::string_view, bool>>({
+    {"weight", true},
+    {"loss", true},
+    {"loss_weight", true},
+    {"loss_scale", true},
+    {"loss_mask", true},
+    {"step_loss_mask", true},
+    {"train", true},
+    {"training", true},
+    {"trainable", true},
+    {"masked", false},
+});
+
+// Whether `text` starts like a message or a list of messages whose keys are in `quote`s.
+bool looks_like_messages(std::string_view text, char quote, std::string_view role_key) {
+  if (text.starts_with('[')) text = trimmed(text.substr(1));
+  if (!text.starts_with('{') || !trimmed(text.substr(1)).starts_with(quote)) return false;
+  const auto has_key = [&](std::string_view key) {
+    return text.find(fmt::format("{0}{1}{0}:", quote, key)) != std::string_view::npos;
+  };
+  if (!role_key.empty()) return has_key(role_key);
+  return (has_key("role") || has_key("from")) && (has_key("content") || has_key("value"));
 }
 
-// It may be wrapped, as in {"url": "a.jpg"} or Hugging Face's {"bytes": null, "path": "a.jpg"}.
-std::string path_in(const FieldValue& value) {
-  const FieldValue* path = &value;
-  if (value.type == Type::object && value.find("bytes") == nullptr) {
-    path = value.find(value.find("url") != nullptr ? "url" : "path");
+}  // namespace
+
+// A field that is null counts only if the other name has no value either.
+const FieldValue* MessageReader::part(const FieldValue& message, std::string_view name,
+                                      std::string_view other_name) const {
+  if (const auto given = options_.fields.find(name); given != options_.fields.end()) {
+    return message.follow(FieldPath(given->second));
   }
-  std::string_view text = path != nullptr && path->type == Type::string ? path->text : "";
-  if (text.starts_with("file://")) text.remove_prefix(7);
-  if (text.empty() || text.starts_with("data:") || text.find("://") != std::string_view::npos ||
-      text.find('\0') != std::string_view::npos) {
-    throw BadRecord(Drop("bad_media"),
-                    "an image or video is not given by its path; save it to a file, and name that");
-  }
-  return std::string(text);
+  const FieldValue* const first = message.member(name);
+  if (first != nullptr && !first->is_null()) return first;
+  const FieldValue* const second = message.member(other_name);
+  return second != nullptr ? second : first;
 }
 
-void add_video(const FieldValue& video, Conversation& conversation) {
-  Video& added = conversation.videos.emplace_back();
-  added.is_frames = video.type == Type::list;
-  for (const FieldValue& frame : added.is_frames ? std::span(video.items) : std::span(&video, 1)) {
-    added.paths.push_back(path_in(frame));
+std::optional<Role> MessageReader::role_of(const FieldValue& message) const {
+  const FieldValue* const role = part(message, "role", "from");
+  if (role == nullptr) return {};
+  if (const auto given = options_.roles.find(role->text); given != options_.roles.end()) {
+    return static_cast<Role>(std::find(kRoleNames.begin(), kRoleNames.end(), given->second) -
+                             kRoleNames.begin());
   }
-  if (added.paths.empty()) throw BadRecord(Drop("bad_media"), "a video has no frames; repair it");
+  for (const auto& [usual, meaning] : kUsualRoles) {
+    if (is_same_in_any_case(usual, trimmed(role->text))) return meaning;
+  }
+  return {};
+}
+
+Role MessageReader::read_role(const FieldValue& message, const Conversation& conversation) {
+  const FieldValue* const role = usage_.use(part(message, "role", "from"));
+  has_matched_role_ = has_matched_role_ || role != nullptr;
+  if (const std::optional<Role> known = role_of(message)) return *known;
+  if (role == nullptr || role->is_null()) {
+    throw BadRecord(
+        Drop("bad_conversation"),
+        R"(a message has no "{}" (found {}); name that field with --role-field)",
+        options_.fields.contains("role") ? options_.fields.at("role") : R"(role" or "from)",
+        list_keys(message));
+  }
+  // The example is the role whose turn it is.
+  const bool is_answer = conversation.messages.size() % 2 == 1;
+  throw BadRecord(Drop("bad_conversation"),
+                  "the role \"{0}\" is unknown; say what it is, as in --role {1}",
+                  shown(role->text),
+                  shell_word(fmt::format("{}={}", role->text.substr(0, 200),
+                                         is_answer ? "assistant" : "user")));
+}
+
+bool MessageReader::is_message(const FieldValue& value) const {
+  return !is_blank(part(value, "role", "from")) &&
+         (part(value, "content", "value") != nullptr || value.find("tool_calls") != nullptr);
+}
+
+const FieldValue& MessageReader::unquoted(const FieldValue& value) {
+  const std::string_view text = value.type == Type::string ? trimmed(value.text) : "";
+  if (!text.starts_with('[') && !text.starts_with('{')) return value;
+  const auto given = options_.fields.find("role");
+  const std::string_view role_key =
+      given != options_.fields.end() ? std::string_view(given->second) : "";
+  if (looks_like_messages(text, '\'', role_key)) {
+    throw BadRecord(Drop("bad_conversation"),
+                    "field \"{}\" holds messages as a Python literal, with single quotes; save "
+                    "them as JSON, with json.dumps",
+                    shown(value.key));
+  }
+  const FieldValue* const inner = usage_.parse(text);
+  if (inner == nullptr && text.starts_with('[') && looks_like_messages(text, '"', role_key)) {
+    throw BadRecord(Drop("bad_conversation"),
+                    "field \"{}\" holds messages that are not valid JSON, or are cut short; repair "
+                    "it",
+                    shown(value.key));
+  }
+  if (inner == nullptr || inner->items.empty()) return value;
+  // An answer may be JSON with keys of these names, so the first role must also be a known one.
+  const FieldValue& first = inner->type == Type::list ? inner->items.front() : *inner;
+  if (!is_message(first) || !role_of(first)) return value;
+  usage_.use(&value);
+  return *inner;
 }
 
 // A part with no path of its own stands for the next of the record's files.
-void add_typed_part(const FieldValue& part, std::string& text, Conversation& conversation) {
-  const FieldValue* type = part.find("type");
+void MessageReader::add_typed_part(const FieldValue& part, std::string& text,
+                                   Conversation& conversation) {
+  const FieldValue* const type = usage_.use(part.find("type"));
   std::string_view kind = type != nullptr ? type->text : "text";
   for (const std::string_view prefix : {"input_", "output_"}) {
     if (kind.starts_with(prefix)) kind.remove_prefix(prefix.size());
   }
   if (kind.ends_with("_url")) kind.remove_suffix(4);
-
   const FieldValue* own = part.type == Type::string ? &part : part.find(kind);
-  if (kind == "text" && own != nullptr && own->type == Type::string) {
-    text += own->text;
+  if (const auto words = kind == "text" && own != nullptr ? scalar_text(*own) : std::nullopt) {
+    usage_.use(own);
+    text += *words;
     return;
   }
   if (kind != "image" && kind != "video") {
@@ -79,12 +157,12 @@ void add_typed_part(const FieldValue& part, std::string& text, Conversation& con
     if (own == nullptr) own = part.find(key);
   }
   text += kind == "image" ? kImagePlaceholder : kVideoPlaceholder;
-  if (own != nullptr && kind == "image") conversation.images.push_back(path_in(*own));
-  if (own != nullptr && kind == "video") add_video(*own, conversation);
+  if (own != nullptr) (kind == "image" ? add_image : add_video)(*own, usage_, conversation);
 }
 
-std::string text_of(const FieldValue& content, Conversation& conversation) {
-  if (content.type == Type::string) return std::string(content.text);
+std::string MessageReader::read_content(const FieldValue& content, Conversation& conversation) {
+  if (content.items.empty()) usage_.use(&content);
+  if (const std::optional<std::string_view> text = scalar_text(content)) return std::string(*text);
   if (content.type != Type::list) {
     throw BadRecord(Drop("bad_conversation"),
                     "a message's content is neither a string nor a list of parts; repair it");
@@ -94,91 +172,110 @@ std::string text_of(const FieldValue& content, Conversation& conversation) {
   return text;
 }
 
-const FieldValue* calls_of(const FieldValue& message) {
-  const FieldValue* calls = message.find("tool_calls");
-  if (calls == nullptr || (calls->items.empty() && calls->text.empty())) {
-    return message.find("function_call");
+// The files that a message lists beside its content. They come first if it has no placeholder.
+void MessageReader::add_own_media(const FieldValue& message, std::string& text,
+                                  Conversation& conversation) {
+  const auto place = [&](std::string_view placeholder, size_t count) {
+    if (text.find(placeholder) != std::string::npos) return;
+    std::string first;
+    for (; count > 0; --count) first += placeholder;
+    text.insert(0, first);
+  };
+  if (const FieldValue* const videos = message.find("videos")) {
+    const size_t before = conversation.videos.size();
+    add_videos(*videos, usage_, conversation);
+    place(kVideoPlaceholder, conversation.videos.size() - before);
   }
-  return calls;
+  if (const FieldValue* const images = message.find("images")) {
+    const size_t before = conversation.images.size();
+    add_images(*images, usage_, conversation);
+    place(kImagePlaceholder, conversation.images.size() - before);
+  }
 }
 
-}  // namespace
-
-void add_images(const FieldValue& paths, Conversation& conversation) {
-  if (paths.type == Type::string && paths.text.empty()) return;  // As a table leaves it blank.
-  if (paths.type != Type::list) return conversation.images.push_back(path_in(paths));
-  for (const FieldValue& path : paths.items) conversation.images.push_back(path_in(path));
+const FieldValue* MessageReader::calls_of(const FieldValue& message) {
+  for (const std::string_view key : {"tool_calls", "function_call"}) {
+    const FieldValue* const field = message.find(key);
+    if (field == nullptr) continue;
+    const FieldValue& calls = unquoted_list(*field, usage_);
+    if (!is_blank(&calls)) return &calls;
+    usage_.use(field);
+  }
+  return nullptr;
 }
 
-void add_videos(const FieldValue& paths, Conversation& conversation) {
-  if (paths.type == Type::string && paths.text.empty()) return;
-  if (paths.type != Type::list) return add_video(paths, conversation);
-  for (const FieldValue& video : paths.items) add_video(video, conversation);
-}
-
-const FieldValue* MessageReader::part(const FieldValue& message, std::string_view name,
-                                      std::string_view other_name) const {
-  if (const auto given = options_.fields.find(name); given != options_.fields.end()) {
-    return message.find(FieldPath(given->second));
+// Only the first key is sure to mean reasoning, so the others are left unread, and are reported,
+// where the template has no place for it.
+std::string MessageReader::thought_in(const FieldValue& message, Role role) {
+  const bool takes_any = form_.reasoning && (role == Role::assistant || role == Role::call);
+  std::string_view thought;
+  for (const std::string_view key : {"reasoning_content", "thinking", "reasoning"}) {
+    const FieldValue* const field = message.find(key);
+    if (field == nullptr || field->type != Type::string) continue;
+    if (thought.empty() && (takes_any || key == "reasoning_content")) thought = field->text;
+    if (field->text.empty() || field->text == thought) usage_.use(field);
   }
-  const FieldValue* found = message.find(name);
-  return found != nullptr ? found : message.find(other_name);
-}
-
-Role MessageReader::role_of(const FieldValue& message) const {
-  const FieldValue* role = part(message, "role", "from");
-  if (role == nullptr) {
-    throw BadRecord(Drop("bad_conversation"),
-                    R"(a message has no "role" or "from"; name that field with --role-field)");
-  }
-  if (const auto given = options_.roles.find(role->text); given != options_.roles.end()) {
-    return static_cast<Role>(std::find(kRoleNames.begin(), kRoleNames.end(), given->second) -
-                             kRoleNames.begin());
-  }
-  const std::string name = lowercase_ascii(role->text);
-  for (const auto& [usual, meaning] : kUsualRoles) {
-    if (usual == name) return meaning;
-  }
-  throw BadRecord(Drop("bad_conversation"),
-                  "the role \"{0}\" is unknown; say what it is, as in --role {0}=user",
-                  shown(role->text));
-}
-
-std::string MessageReader::thought_in(const FieldValue& message) const {
-  const FieldValue* thought = message.find("reasoning_content");
-  if (thought == nullptr || thought->text.empty()) return "";
+  if (thought.empty()) return "";
   if (!form_.reasoning) {
     throw BadRecord(
         Drop("bad_conversation"),
         "a message has reasoning_content, which {} cannot express; use --template qwen3",
         form_.name);
   }
-  return fmt::format("{}{}{}", kThoughtStart, trimmed(thought->text), kThoughtEnd);
+  return fmt::format("{}{}{}", kThoughtStart, trimmed(thought), kThoughtEnd);
 }
 
-void MessageReader::add(const FieldValue& messages, Conversation& conversation) {
-  if (messages.type == Type::list) {
-    for (const FieldValue& message : messages.items) add(message, conversation);
-    return;
+// Any mark against training wins. A mark that the mask cannot follow stays unread: a weight such as
+// 0.5, or a wish to train on a question.
+bool MessageReader::is_trained(const FieldValue& message, Role role) {
+  const bool is_answer = role == Role::assistant || role == Role::call;
+  bool trained = true;
+  for (const FieldValue& member : message.items) {
+    const auto* const mark = std::ranges::find_if(kTrainingMarks, [&](const auto& row) {
+      return is_same_in_any_case(row.first, member.key);
+    });
+    const std::optional<bool> truth =
+        mark != kTrainingMarks.end() ? truth_of(member) : std::nullopt;
+    if (!truth) continue;
+    const bool wants_training = *truth == mark->second;
+    if (is_answer || wants_training == options_.train_on_prompt) usage_.use(&member);
+    trained = trained && (wants_training || !is_answer);
   }
-  Message read{role_of(messages), ""};
-  const FieldValue* content = part(messages, "content", "value");
-  const FieldValue* calls = calls_of(messages);
+  return trained;
+}
+
+void MessageReader::add_message(const FieldValue& message, Conversation& conversation) {
+  Message read{read_role(message, conversation), ""};
+  const FieldValue* const content = part(message, "content", "value");
+  has_matched_content_ = has_matched_content_ || content != nullptr;
+  const FieldValue* const calls = calls_of(message);
   if (content == nullptr && calls == nullptr) {
     throw BadRecord(Drop("bad_conversation"),
-                    R"(a message has no "content" or "value"; name that with --content-field)");
+                    R"(a message has no "{}" (found {}); name that with --content-field)",
+                    options_.fields.contains("content") ? options_.fields.at("content")
+                                                        : R"(content" or "value)",
+                    list_keys(message));
   }
-  if (content != nullptr) read.text = text_of(*content, conversation);
-  if (const FieldValue* weight = messages.find("weight")) {
-    read.is_trained = weight->text.find_first_not_of("0.e+") != std::string_view::npos;
+  const size_t files_before = conversation.images.size() + conversation.videos.size();
+  if (content != nullptr) read.text = read_content(*content, conversation);
+  if (form_.media && read.role != Role::system &&
+      files_before == conversation.images.size() + conversation.videos.size()) {
+    add_own_media(message, read.text, conversation);
   }
+  read.is_trained = is_trained(message, read.role);
   if (calls != nullptr) {
     read.text = tools_.calls(*calls, read.text);
   } else if (read.role == Role::call) {
     read.text = tools_.calls_in(read.text);
+  } else if (read.role != Role::result) {
+    tools_.forget_calls();
   }
-  read.text.insert(0, thought_in(messages));
+  read.text.insert(0, thought_in(message, read.role));
   if (read.role == Role::result) tools_.format();
+  if (const FieldValue* const tools = message.find("tools");
+      tools != nullptr && form_.tools && !conversation.tools && !is_blank(tools)) {
+    conversation.tools = tools_.definitions(*tools);
+  }
 
   std::vector<Message>& list = conversation.messages;
   if (read.role == Role::system) {
@@ -190,6 +287,29 @@ void MessageReader::add(const FieldValue& messages, Conversation& conversation) 
     list.back().later_results.push_back(std::move(read.text));
   } else {
     list.push_back(std::move(read));
+  }
+}
+
+void MessageReader::add_results(std::span<const FieldValue> results, Conversation& conversation) {
+  for (const FieldValue* result : tools_.in_order_of_calls(results)) {
+    add_message(*result, conversation);
+  }
+}
+
+void MessageReader::add(const FieldValue& messages, Conversation& conversation) {
+  if (messages.type != Type::list) return add_message(unquoted(messages), conversation);
+  const auto is_result = [&](const FieldValue& message) {
+    return role_of(message) == Role::result;
+  };
+  if (messages.items.empty()) usage_.use(&messages);
+  for (auto next = messages.items.begin(); next != messages.items.end();) {
+    const auto end = std::find_if_not(next, messages.items.end(), is_result);
+    if (end == next) {
+      add(*next++, conversation);
+    } else {
+      add_results({next, end}, conversation);
+      next = end;
+    }
   }
 }
 

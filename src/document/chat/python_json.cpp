@@ -2,28 +2,28 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 #include "core/error.hpp"
+#include "core/float_text.hpp"
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 
 namespace tokenmill {
 namespace {
 
-// A float has the fewest digits that give it back, and always shows that it is a float.
 std::string python_real(std::string_view text) {
   const double number = std::strtod(std::string(text).c_str(), nullptr);
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
-  const std::string digits = fmt::format("{}", number);
-  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+  return python_float(number);
 }
 
 void dump_scalar(const FieldValue& value, std::string& out) {
   using enum FieldValue::Type;
   if (value.type == null) {
     out += "null";
-  } else if (value.type == string) {
+  } else if (value.type == string || (value.type == bytes && is_valid_utf8(value.text))) {
     append_json_string(value.text, JsonEscapes::python, out);
   } else if (value.type == real) {
     out += python_real(value.text);
@@ -45,8 +45,10 @@ void dump_at(const FieldValue& value, unsigned indent, size_t depth, uint64_t ma
     if (indent > 0) out.append("\n").append(level * indent, ' ');
   };
   out += is_object ? '{' : '[';
+  bool is_empty = true;
   for (const FieldValue& item : value.items) {
-    if (&item != value.items.data()) out += indent > 0 ? "," : ", ";
+    if (item.is_padding) continue;
+    if (!std::exchange(is_empty, false)) out += indent > 0 ? "," : ", ";
     new_line(depth + 1);
     if (is_object) {
       append_json_string(item.key, JsonEscapes::python, out);
@@ -54,7 +56,7 @@ void dump_at(const FieldValue& value, unsigned indent, size_t depth, uint64_t ma
     }
     dump_at(item, indent, depth + 1, max_bytes, out);
   }
-  if (!value.items.empty()) new_line(depth);
+  if (!is_empty) new_line(depth);
   out += is_object ? '}' : ']';
 }
 

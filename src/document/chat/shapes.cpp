@@ -4,36 +4,18 @@
 
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
+#include "document/chat/media_paths.hpp"
+#include "document/chat/values.hpp"
 
 namespace tokenmill {
 namespace {
-
-// For each part of a record. The first that is there counts.
-constexpr std::array<std::array<std::string_view, 2>, 32> kUsualNames{{
-    {"messages", "messages"},     {"messages", "conversations"},
-    {"messages", "conversation"}, {"messages", "input.messages"},
-    {"prompt", "instruction"},    {"prompt", "prompt"},
-    {"prompt", "question"},       {"prompt", "query"},
-    {"input", "input"},           {"input", "context"},
-    {"response", "output"},       {"response", "response"},
-    {"response", "answer"},       {"response", "completion"},
-    {"chosen", "chosen"},         {"chosen", "preferred_output"},
-    {"rejected", "rejected"},     {"rejected", "non_preferred_output"},
-    {"history", "history"},       {"system", "system"},
-    {"system", "system_prompt"},  {"tools", "tools"},
-    {"tools", "functions"},       {"tools", "input.tools"},
-    {"images", "images"},         {"images", "image"},
-    {"videos", "videos"},         {"videos", "video"},
-    {"audio", "audios"},          {"audio", "audio"},
-    {"verdict", "kto_tag"},       {"verdict", "label"},
-}};
 
 bool is_question(const Message& message) {
   return message.role == Role::user || message.role == Role::result;
 }
 
-bool is_blank(const FieldValue* value) {
-  return value == nullptr || (value->text.empty() && value->items.empty());
+bool ends_with_answer(const Conversation& conversation) {
+  return !conversation.messages.empty() && !is_question(conversation.messages.back());
 }
 
 // As the blank rows of a table do.
@@ -42,6 +24,14 @@ bool says_nothing(const Conversation& conversation) {
   return std::all_of(conversation.messages.begin(), conversation.messages.end(), is_empty) &&
          (!conversation.rejected || is_empty(*conversation.rejected)) &&
          conversation.images.empty() && conversation.videos.empty();
+}
+
+// Whether `whole` has all the text of `start`, in the same places.
+bool repeats(const Conversation& whole, const Conversation& start) {
+  const auto is_same = [](const Message& a, const Message& b) { return a.text == b.text; };
+  return (start.system.empty() || start.system == whole.system) &&
+         start.messages.size() <= whole.messages.size() &&
+         std::equal(start.messages.begin(), start.messages.end(), whole.messages.begin(), is_same);
 }
 
 void check_turns(const std::vector<Message>& messages) {
@@ -62,175 +52,212 @@ void check_turns(const std::vector<Message>& messages) {
 
 }  // namespace
 
-std::vector<std::string> record_keys(const ChatOptions& options) {
-  std::vector<std::string> keys;
-  const auto add = [&](std::string_view key) {
-    if (std::find(keys.begin(), keys.end(), key) == keys.end()) keys.emplace_back(key);
-  };
-  for (const auto& [part, path] : options.fields) {
-    if (part == "role" || part == "content") continue;
-    add(path);
-    add(path.substr(0, path.find_first_of(".[")));
-  }
-  for (const auto& [part, path] : kUsualNames) {
-    if (!options.fields.contains(part)) add(path.substr(0, path.find('.')));
-  }
-  return keys;
-}
-
 ShapeReader::ShapeReader(const ChatOptions& options, const Template& form, uint64_t max_bytes)
     : options_(options),
       needs_answer_(form.needs_answer()),
-      tools_(form, options.date, max_bytes),
-      messages_(options, form, tools_) {}
+      parts_(options),
+      tools_(form, options.date, max_bytes, usage_),
+      messages_(options, form, tools_, usage_) {}
 
-const FieldValue* ShapeReader::part(std::string_view name) const {
-  const auto& given = options_.fields;
-  if (const auto own = given.find(name); own != given.end())
-    return record_->find(FieldPath(own->second));
-  // A field that is named for one part is no other, and a named prompt or answer has no rival.
-  if (name == "messages" && given.contains("prompt")) return nullptr;
-  if ((name == "prompt" || name == "input") && given.contains("messages")) return nullptr;
-  if ((name == "chosen" || name == "rejected") && given.contains("response")) return nullptr;
-  for (const auto& usual : kUsualNames) {
-    const auto is_taken = [&](const auto& field) { return field.second == usual[1]; };
-    if (usual[0] != name || std::any_of(given.begin(), given.end(), is_taken)) continue;
-    if (const FieldValue* found = record_->find(FieldPath(usual[1]))) return found;
-  }
-  return nullptr;
-}
-
-std::string ShapeReader::text(std::string_view name) const {
-  const FieldValue* value = part(name);
-  if (value == nullptr) return "";
-  if (value->type == FieldValue::Type::string) return std::string(value->text);
+std::string ShapeReader::text(const FieldValue* value, std::string_view name) {
+  if (is_blank(value)) return "";
+  if (const auto text = scalar_text(*usage_.use(value))) return std::string(*text);
   throw BadRecord(Drop("not_a_string"), "field \"{}\" is not a string; give --{}-field another",
-                  printable(value->key), name);
+                  shown(value->key), name);
 }
 
 void ShapeReader::throw_missing(std::string_view what, std::string_view flags) const {
-  constexpr size_t kMaxShown = 12;
-  std::string found;
-  for (size_t i = 0; i < std::min(record_->items.size(), kMaxShown); ++i) {
-    const std::string_view key = record_->items[i].key;
-    found += fmt::format("{}\"{}\"", i > 0 ? ", " : "",
-                         printable(key.substr(0, character_start(key, 60))));
-  }
   throw BadRecord(Drop("missing_field"), "no {} (found {}); name the field with {}", what,
-                  found.empty() ? "nothing" : found, flags);
+                  list_keys(*record_), flags);
 }
 
-void ShapeReader::read_history(Conversation& conversation) const {
-  const FieldValue* history = part("history");
-  if (is_blank(history)) return;
+void ShapeReader::read_history(Conversation& conversation) {
+  const FieldValue* const field = part("history");
+  if (is_blank(field)) return;
+  const FieldValue& history = unquoted_list(*usage_.use(field), usage_);
   const auto is_turn = [](const FieldValue& turn) {
-    return turn.items.size() == 2 && turn.items[0].type == FieldValue::Type::string &&
-           turn.items[1].type == FieldValue::Type::string;
+    return turn.items.size() == 2 && scalar_text(turn.items[0]) && scalar_text(turn.items[1]);
   };
-  if (history->type != FieldValue::Type::list ||
-      !std::all_of(history->items.begin(), history->items.end(), is_turn)) {
+  if (history.type != FieldValue::Type::list ||
+      !std::all_of(history.items.begin(), history.items.end(), is_turn)) {
     throw BadRecord(Drop("bad_conversation"),
                     "its history is not a list of [question, answer] pairs; repair it");
   }
-  for (const FieldValue& turn : history->items) {
-    conversation.messages.push_back({Role::user, std::string(turn.items[0].text)});
-    conversation.messages.push_back({Role::assistant, std::string(turn.items[1].text)});
+  for (const FieldValue& turn : history.items) {
+    conversation.messages.push_back({Role::user, text(&turn.items.front(), "history")});
+    conversation.messages.push_back({Role::assistant, text(&turn.items.back(), "history")});
   }
 }
 
 void ShapeReader::read_question(Conversation& conversation) {
-  const FieldValue* messages = part("messages");
-  const FieldValue* prompt = part("prompt");
-  if (messages == nullptr && prompt != nullptr && prompt->type == FieldValue::Type::list) {
-    messages = prompt;
+  const FieldValue* const messages = part("messages");
+  if (!is_blank(messages)) {
+    const FieldValue& list = unquoted_list(messages_.unquoted(*messages), usage_);
+    if (list.type != FieldValue::Type::list) {
+      throw BadRecord(Drop("bad_conversation"),
+                      "field \"{}\" is not a list of messages; give --messages-field another",
+                      shown(messages->key));
+    }
+    question_ = Question::messages;
+    return messages_.add(list, conversation);
   }
-  if (messages != nullptr) {
-    if (messages->type == FieldValue::Type::list) return messages_.add(*messages, conversation);
-    throw BadRecord(Drop("bad_conversation"),
-                    "field \"{}\" is not a list of messages; give --messages-field another",
-                    printable(messages->key));
-  }
-  if (prompt == nullptr && (part("input") == nullptr || options_.fields.contains("prompt"))) return;
 
+  const FieldValue* const prompt = part("prompt");
+  if (const FieldValue* const list = prompt != nullptr ? &messages_.unquoted(*prompt) : nullptr;
+      list != prompt || (list != nullptr && list->type == FieldValue::Type::list)) {
+    question_ = Question::prompt_list;
+    return messages_.add(*list, conversation);
+  }
+  const FieldValue* const input = part("input");
+  if (messages != nullptr && is_blank(prompt) && is_blank(input)) {
+    question_ = Question::messages;
+    return;
+  }
+  if (prompt == nullptr && (input == nullptr || options_.fields.contains("prompt"))) return;
+  question_ = Question::text;
   read_history(conversation);
-  const std::string first = text("prompt");
-  const std::string second = text("input");
+  const std::string first = text(prompt, "prompt");
+  const std::string second = text(input, "input");
   conversation.messages.push_back(
       {Role::user, first + (first.empty() || second.empty() ? "" : "\n") + second});
 }
 
-// A list that does not start with the answer is the whole conversation once more.
-void ShapeReader::add_answer(const FieldValue& answer, Conversation& conversation) {
-  if (answer.has_text()) {
-    return conversation.messages.push_back({Role::assistant, std::string(answer.text)});
+void ShapeReader::add_answer(const FieldValue& field, Conversation& conversation) {
+  const FieldValue& answer = messages_.unquoted(field);
+  if (const std::optional<std::string_view> words = scalar_text(answer)) {
+    usage_.use(&answer);
+    return conversation.messages.push_back({Role::assistant, std::string(*words)});
   }
-  if (answer.type == FieldValue::Type::list && !answer.items.empty()) {
-    const Role first = messages_.role_of(answer.items.front());
-    if (first == Role::system || first == Role::user) conversation = {};
-  }
+  const std::optional<Role> first = answer.type == FieldValue::Type::list && !answer.items.empty()
+                                        ? messages_.role_of(answer.items.front())
+                                        : std::nullopt;
+  if (first != Role::system && first != Role::user) return messages_.add(answer, conversation);
+
+  // A list that does not start with the answer is the whole conversation once more. If it lacks
+  // some of the question, the question's fields count as unread.
+  const Conversation question = std::exchange(conversation, {});
   messages_.add(answer, conversation);
+  if (!repeats(conversation, question)) usage_.forget(0, question_end_);
 }
 
-void ShapeReader::read_answers(Conversation& conversation) {
-  const FieldValue* chosen = part("chosen");
-  const FieldValue* rejected = part("rejected");
-  const FieldValue* response = part("response");
-  const bool has_messages = part("messages") != nullptr;
-  if (conversation.messages.empty() && !has_messages &&
-      (chosen == nullptr || chosen->items.empty())) {
-    throw_missing("messages or prompt", "--messages-field or --prompt-field");
-  }
-
-  if (chosen == nullptr) {
-    if (!conversation.messages.empty() && !is_question(conversation.messages.back())) return;
-    if (response != nullptr) return add_answer(*response, conversation);
-    if (!needs_answer_) return conversation.messages.push_back({Role::assistant, ""});
-    if (!has_messages) throw_missing("answer", "--response-field or --chosen-field");
-    return;
-  }
-  Conversation other = rejected != nullptr ? conversation : Conversation();
-  add_answer(*chosen, conversation);
-  if (rejected == nullptr) return;
-  add_answer(*rejected, other);
+// `other` is the conversation up to the rejected answer.
+void ShapeReader::read_rejected(const FieldValue& rejected, Conversation other,
+                                Conversation& conversation) {
+  add_answer(rejected, other);
   check_turns(conversation.messages);
   check_turns(other.messages);
   conversation.rejected = std::move(other.messages.back());
   other.messages.back() = conversation.messages.back();
-  if (other.messages != conversation.messages || other.system != conversation.system) {
+  const auto is_same = [](const Message& a, const Message& b) {
+    return a.role == b.role && a.text == b.text && a.later_results == b.later_results;
+  };
+  if (other.system != conversation.system ||
+      !std::ranges::equal(other.messages, conversation.messages, is_same)) {
     throw BadRecord(Drop("bad_conversation"),
                     "its two sides differ before their last message; give them the same prompt");
   }
 }
 
-void ShapeReader::read_extras(Conversation& conversation) {
-  if (conversation.system.empty()) conversation.system = text("system");
-  if (const FieldValue* tools = part("tools"); !is_blank(tools)) {
-    conversation.tools = tools_.definitions(*tools);
+void ShapeReader::read_answers(Conversation& conversation) {
+  const FieldValue* const chosen = part("chosen");
+  const FieldValue* const response = part("response");
+  const FieldValue* rejected = part("rejected");
+  const bool has_answer = question_ == Question::messages && ends_with_answer(conversation);
+  // Blank cells for chosen and rejected are no pair, if the answer is somewhere else.
+  const bool is_chosen =
+      !is_blank(chosen) || (chosen != nullptr && !has_answer && is_blank(response) &&
+                            (response == nullptr || !is_blank(rejected)));
+  const FieldValue* const answer = is_chosen ? chosen : (has_answer ? nullptr : response);
+  if (rejected != nullptr &&
+      (rejected->is_null() || (!is_chosen && (is_blank(rejected) || truth_of(*rejected))))) {
+    rejected = nullptr;
   }
-  // Files that the messages name are often listed beside them too.
-  const FieldValue* images = conversation.images.empty() ? part("images") : nullptr;
-  const FieldValue* videos = conversation.videos.empty() ? part("videos") : nullptr;
-  if (images != nullptr) add_images(*images, conversation);
-  if (videos != nullptr) add_videos(*videos, conversation);
+  if (question_ == Question::none &&
+      (!is_chosen || messages_.unquoted(*chosen).type != FieldValue::Type::list)) {
+    throw_missing("messages or prompt", "--messages-field or --prompt-field");
+  }
+
+  // A blank answer completes a prompt, but not a list that is the whole conversation.
+  if (is_blank(answer) && (answer == nullptr || ends_with_answer(conversation) ||
+                           (question_ == Question::messages && is_blank(rejected)))) {
+    if (!ends_with_answer(conversation)) {
+      if (!needs_answer_) return conversation.messages.push_back({Role::assistant, ""});
+      if (question_ == Question::messages) return;
+      throw_missing("answer", "--response-field or --chosen-field");
+    }
+    if (rejected == nullptr) return;
+    Conversation other = conversation;
+    other.messages.pop_back();
+    return read_rejected(*rejected, std::move(other), conversation);
+  }
+
+  // As in TRL, the answers inside a prompt are context, and only its completion is trained on.
+  if (question_ == Question::prompt_list && !options_.train_on_prompt) {
+    for (Message& message : conversation.messages) message.is_trained = is_question(message);
+  }
+  Conversation other = rejected != nullptr ? conversation : Conversation();
+  add_answer(*answer, conversation);
+  if (rejected != nullptr) read_rejected(*rejected, std::move(other), conversation);
+}
+
+void ShapeReader::read_system(Conversation& conversation) {
+  const FieldValue* const system = part("system");
+  if (conversation.system.empty() || (system != nullptr && system->text == conversation.system)) {
+    conversation.system = text(system, "system");
+  }
+  if (const FieldValue* const tools = part("tools"); !is_blank(tools)) {
+    const size_t before = usage_.position();
+    std::string definitions = tools_.definitions(*tools);
+    if (!conversation.tools) conversation.tools = definitions;
+    if (conversation.tools != definitions) usage_.forget(before, usage_.position());
+  }
+}
+
+// Files that the messages name are often listed beside them too.
+void ShapeReader::read_media(Conversation& conversation) {
+  const FieldValue* const images = part("images");
+  const FieldValue* const videos = part("videos");
+  const auto repeats_them = [](const FieldValue& field, const std::vector<std::string>& paths) {
+    if (field.type != FieldValue::Type::list) return paths.size() == 1 && paths[0] == field.text;
+    return std::ranges::equal(field.items, paths, {}, &FieldValue::text);
+  };
+  if (!is_blank(images) && conversation.images.empty()) {
+    add_images(*images, usage_, conversation);
+  } else if (!is_blank(images) && repeats_them(*images, conversation.images)) {
+    usage_.use(images);
+  }
+  if (!is_blank(videos) && conversation.videos.empty()) add_videos(*videos, usage_, conversation);
+}
+
+void ShapeReader::refuse_unusable() {
   if (!is_blank(part("audio"))) {
     throw BadRecord(Drop("bad_conversation"), "it has audio, which no template takes; remove that");
   }
-  if (const FieldValue* verdict = part("verdict"); verdict != nullptr &&
-                                                   verdict->type == FieldValue::Type::boolean &&
-                                                   verdict->text == "false") {
+  for (const FieldValue* const label : {part("kto_tag"), part("label")}) {
+    const std::optional<bool> is_good = label != nullptr ? truth_of(*label) : std::nullopt;
+    if (is_good.has_value()) usage_.use(label);
+    if (is_good.value_or(true)) continue;
     throw BadRecord(Drop("bad_conversation"),
-                    "its \"{}\" marks the answer as a bad one, as for KTO; remove the record",
-                    verdict->key);
+                    "its \"{}\" marks the answer as a bad one, as for KTO (if the field means "
+                    "something else, give --kto-labels ignore); remove the record",
+                    shown(label->key));
   }
 }
 
 Conversation ShapeReader::read(const FieldValue& record) {
   record_ = &record;
+  usage_.start(record);
+  tools_.forget_calls();
+  question_ = Question::none;
   Conversation conversation;
   read_question(conversation);
+  question_end_ = usage_.position();
   read_answers(conversation);
   check_turns(conversation.messages);
-  read_extras(conversation);
+  read_system(conversation);
+  read_media(conversation);
+  refuse_unusable();
+  parts_.use_blanks(record, usage_);
   if (says_nothing(conversation)) throw BadRecord(Drop("empty"), "");
   return conversation;
 }

@@ -1,5 +1,8 @@
 #include "document/chat/tool_writer.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/python_json.hpp"
@@ -13,6 +16,7 @@ std::span<const FieldValue> one_or_many(const FieldValue& value) {
 
 FieldValue named(std::string_view key, FieldValue value) {
   value.key = key;
+  value.is_padding = false;
   return value;
 }
 
@@ -57,6 +61,7 @@ std::string ToolWriter::definitions(const FieldValue& tools) {
   const FieldValue* list =
       tools.type == FieldValue::Type::string ? parser_.parse(tools.text) : &tools;
   if (list == nullptr) throw_not_json("the list of tools");
+  usage_.use(&tools);
   std::string text;
   for (const FieldValue& tool : one_or_many(*list)) {
     if (tool.type != FieldValue::Type::object) {
@@ -78,15 +83,23 @@ std::string ToolWriter::write_calls(const FieldValue& calls, bool has_quoted_arg
   const Template::Tools& tools = format();
   const std::span<const FieldValue> all = one_or_many(calls);
   std::string text;
+  last_calls_.clear();
   for (const FieldValue& call : all) {
     const FieldValue* inner = call.find("function");
     const FieldValue* name = (inner != nullptr ? *inner : call).find("name");
-    const FieldValue* arguments = (inner != nullptr ? *inner : call).find("arguments");
+    const FieldValue* arguments = (inner != nullptr ? *inner : call).member("arguments");
     if (name == nullptr || arguments == nullptr) {
       throw BadRecord(Drop("bad_conversation"),
                       R"(a tool call lacks its "name" or "arguments"; repair it)");
     }
-    if (has_quoted_arguments && arguments->type == FieldValue::Type::string) {
+    usage_.use(name);
+    usage_.use(arguments);
+    usage_.use(call.find("type"));
+    const FieldValue* const id = usage_.use(call.find("id"));
+    last_calls_.push_back({id != nullptr ? id->text : "", name->text});
+    if (arguments->is_null()) {
+      arguments = parser_.parse("{}");
+    } else if (has_quoted_arguments && arguments->type == FieldValue::Type::string) {
       arguments = parser_.parse(trimmed(arguments->text).empty() ? "{}" : arguments->text);
       if (arguments == nullptr) throw_not_json("a tool call's \"arguments\"");
     }
@@ -122,9 +135,42 @@ std::string ToolWriter::calls_in(std::string_view text) {
     before = find_between(text, kThoughtStart, kThoughtEnd);
     json = without(text, before);
   }
-  const FieldValue* calls = parser_.parse(json);
+  const FieldValue* calls = usage_.parse(json);
   if (calls == nullptr) throw_not_json("a tool call");
   return before + write_calls(*calls, false);
+}
+
+// If any result has no id of a call, all keep their order, and their ids are reported as unused.
+std::vector<const FieldValue*> ToolWriter::in_order_of_calls(std::span<const FieldValue> results) {
+  std::multimap<std::string_view, size_t> open_calls;
+  for (size_t call = 0; call < last_calls_.size(); ++call) {
+    open_calls.emplace(last_calls_[call].id, call);
+  }
+  std::vector<const FieldValue*> ordered;
+  std::map<size_t, const FieldValue*> by_call;
+  for (const FieldValue& result : results) {
+    ordered.push_back(&result);
+    const FieldValue* const id = result.find("tool_call_id");
+    const auto call = id != nullptr ? open_calls.lower_bound(id->text) : open_calls.end();
+    if (call == open_calls.end() || call->first != id->text) continue;
+    by_call.emplace(call->second, &result);
+    open_calls.erase(call);
+  }
+  if (by_call.size() == results.size()) {
+    for (const auto& [call, result] : by_call) {
+      if (call >= ordered.size()) {
+        throw BadRecord(Drop("bad_conversation"),
+                        "a tool call has no result, though a later one has; add its result");
+      }
+      ordered[call] = result;
+      usage_.use(result->find("tool_call_id"));
+    }
+  }
+  for (size_t call = 0; call < std::min(ordered.size(), last_calls_.size()); ++call) {
+    const FieldValue* const name = ordered[call]->find("name");
+    if (name != nullptr && name->text == last_calls_[call].name) usage_.use(name);
+  }
+  return ordered;
 }
 
 }  // namespace tokenmill

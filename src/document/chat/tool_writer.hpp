@@ -1,10 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "document/chat/field_usage.hpp"
 #include "document/chat/template.hpp"
-#include "input/json/json_parser.hpp"
 
 namespace tokenmill {
 
@@ -18,8 +20,8 @@ std::string_view find_between(std::string_view text, std::string_view start, std
 class ToolWriter {
  public:
   /// No text grows past `max_bytes`.
-  ToolWriter(const Template& form, std::string date, uint64_t max_bytes)
-      : form_(form), date_(std::move(date)), max_bytes_(max_bytes) {}
+  ToolWriter(const Template& form, std::string date, uint64_t max_bytes, FieldUsage& usage)
+      : form_(form), date_(std::move(date)), max_bytes_(max_bytes), usage_(usage) {}
 
   /// What follows the system message. `tools` is a list, or JSON of one in a string.
   std::string definitions(const FieldValue& tools);
@@ -30,16 +32,29 @@ class ToolWriter {
   /// From the text of ShareGPT's `function_call`: JSON, perhaps with a thought beside it.
   std::string calls_in(std::string_view text);
 
+  /// The result messages that follow the last calls, in the order of those calls. The templates
+  /// write no ids, so only the order tells the model which call a result answers.
+  std::vector<const FieldValue*> in_order_of_calls(std::span<const FieldValue> results);
+  /// Says that later results do not answer the calls so far.
+  void forget_calls() { last_calls_.clear(); }
+
   /// Throws unless the template has tools.
   const Template::Tools& format() const;  // NOLINT(modernize-use-nodiscard)
 
  private:
+  struct Call {
+    std::string_view id;
+    std::string_view name;
+  };
+
   std::string write_calls(const FieldValue& calls, bool has_quoted_arguments);
 
   const Template& form_;
   std::string date_;
   uint64_t max_bytes_;
+  FieldUsage& usage_;
   JsonParser parser_;
+  std::vector<Call> last_calls_;
 };
 
 }  // namespace tokenmill

@@ -23,6 +23,17 @@ ProbeVideo load_video_module(const fs::path& path) {
   return reinterpret_cast<ProbeVideo>(probe);
 }
 
+// LLaMA-Factory spreads its frame numbers over all the frames that the header counts, as
+// numpy.linspace does, and gets only those that the decoder reaches.
+uint64_t frames_decoded(uint64_t wanted, const VideoFacts& facts) {
+  if (facts.hidden_frames == 0 || wanted == 1) return wanted;
+  const double step = static_cast<double>(facts.frames - 1) / static_cast<double>(wanted - 1);
+  const auto shown = static_cast<double>(facts.frames - facts.hidden_frames);
+  uint64_t count = 1;
+  while (count < wanted - 1 && static_cast<double>(count) * step < shown) ++count;
+  return count;
+}
+
 // A path that names no file makes a bad record. Any other IoError says nothing about the record.
 File open_media(const fs::path& path) {
   const auto bad_record = [](std::string_view message) {
@@ -82,7 +93,8 @@ Grid MediaMeter::grid_of_video(const fs::path& path) const {
   if (facts.seconds > 0) {
     frames = std::clamp(std::floor(facts.seconds * limits.video_fps), 1.0, frames);
   }
-  return checked_grid(path, {facts.width, facts.height}, static_cast<uint64_t>(frames));
+  return checked_grid(path, {facts.width, facts.height},
+                      frames_decoded(static_cast<uint64_t>(frames), facts));
 }
 
 MediaTokenCounts MediaMeter::measure(const Conversation& conversation, const fs::path& folder,

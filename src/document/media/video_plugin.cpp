@@ -112,9 +112,21 @@ uint64_t count_packets(AVFormatContext& input, const AVStream& stream, uint64_t 
   return count;
 }
 
+uint64_t count_hidden_frames(AVStream& stream) {
+  const int entries = avformat_index_get_entries_count(&stream);
+  int64_t shown = 0;
+  for (int entry = 0; entry < entries; ++entry) {
+    if ((avformat_index_get_entry(&stream, entry)->flags & AVINDEX_DISCARD_FRAME) == 0) ++shown;
+  }
+  // Only an edit list sets the flag. Without one, the index may list the key frames alone.
+  return shown < entries && shown < stream.nb_frames
+             ? static_cast<uint64_t>(stream.nb_frames - shown)
+             : 0;
+}
+
 void read_facts(AVFormatContext& input, uint64_t max_counted, tokenmill::VideoFacts& facts) {
   // Looking into the stream decodes frames, so it is left to containers whose header says nothing.
-  const AVStream* stream = first_video(input);
+  AVStream* stream = first_video(input);
   if (stream == nullptr || stream->codecpar->width <= 0) {
     avformat_find_stream_info(&input, nullptr);
     stream = first_video(input);
@@ -128,12 +140,13 @@ void read_facts(AVFormatContext& input, uint64_t max_counted, tokenmill::VideoFa
   facts.height = static_cast<uint64_t>(stream->codecpar->height);
   if (stream->nb_frames > 0 && stream->duration > 0) {
     facts.frames = static_cast<uint64_t>(stream->nb_frames);
+    facts.hidden_frames = count_hidden_frames(*stream);
     facts.seconds =
         static_cast<double>(stream->duration) * stream->time_base.num / stream->time_base.den;
   } else {
     facts.frames = count_packets(input, *stream, max_counted);
   }
-  if (facts.frames == 0) facts.problem = "it has no frames";
+  if (facts.frames == facts.hidden_frames) facts.problem = "it has no frames";
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ struct VideoFacts {
   uint64_t height = 0;
   /// If the container does not say, they are counted as far as is asked.
   uint64_t frames = 0;
+  /// Those of `frames` that an edit list hides, as after a cut with `ffmpeg -ss 4 -c copy`.
+  uint64_t hidden_frames = 0;
   /// Zero unless the container says both this and `frames`.
   double seconds = 0;
   /// Why it cannot be read, if so.

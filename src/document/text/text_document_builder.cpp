@@ -4,11 +4,27 @@
 #include "document/text/length_limiter.hpp"
 
 namespace tokenmill {
+namespace {
 
-TextDocumentBuilder::TextDocumentBuilder(const DocumentRules& rules, Encoder& encoder,
-                                         uint64_t memory, DocumentSink& sink)
+// The text that the encoder turns into the token `id`. Empty if there is none.
+std::string parsed_text_of(std::optional<TokenId> id, const DocumentRules& rules,
+                           const Tokenizer& tokenizer) {
+  if (!id || !rules.parses_special) return "";
+  const std::string text = tokenizer.token(*id);
+  const std::optional<Marker> marker = tokenizer.marker_at(text);
+  return marker && marker->id == id ? text : "";
+}
+
+}  // namespace
+
+TextDocumentBuilder::TextDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer,
+                                         Encoder& encoder, uint64_t memory, DocumentSink& sink)
     : encoder_(encoder),
       markers_(rules.markers),
+      bos_text_(parsed_text_of(markers_.bos, rules, tokenizer)),
+      eos_text_(parsed_text_of(markers_.eos, rules, tokenizer)),
+      spelled_tokens_(rules.parses_special ? std::vector<std::string_view>()
+                                           : tokenizer.special_tokens()),
       memory_(memory),
       sink_(sink),
       limiter_(rules.limit.max ? std::make_unique<LengthLimiter>(rules.limit, sink.ids(),
@@ -34,6 +50,8 @@ DocumentBuilder::Outcome TextDocumentBuilder::build(const Record& record,
   }
   sink_.end_document();
   ++tally.records_written;
+  if (record.may_be_merged_rows) ++tally.merged_rows;
+  if (spelled_tokens_.occurs_in(record.text)) ++tally.special_tokens_as_text;
   return {};
 }
 
@@ -43,7 +61,9 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
   if (limiter_) limiter_->begin();
   const uint64_t start = ids_.count();
   uint64_t unknown = 0;
-  if (markers_.bos && !record.follows_cut) ids_.push(*markers_.bos);
+  const bool has_bos = !bos_text_.empty() && record.text.starts_with(bos_text_);
+  const bool has_eos = !eos_text_.empty() && record.text.ends_with(eos_text_);
+  if (markers_.bos && !record.follows_cut && !has_bos) ids_.push(*markers_.bos);
   const uint64_t text_start = ids_.count();
   try {
     unknown = encoder_.encode(record.text, ids_, saturating_sub(memory_, record.memory));
@@ -52,7 +72,7 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
   }
   const bool has_text = ids_.count() > text_start;
   const std::optional<TokenId> eos = record.precedes_cut ? std::nullopt : markers_.eos;
-  if (eos) ids_.push(*eos);
+  if (eos && !has_eos) ids_.push(*eos);
 
   // A blank first or last piece of a long document still carries that document's BOS or EOS.
   const bool is_piece = record.follows_cut || record.precedes_cut;

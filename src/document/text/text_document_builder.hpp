@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "document/document_builder.hpp"
+#include "document/text/special_token_finder.hpp"
 
 namespace tokenmill {
 
@@ -18,8 +20,8 @@ class TextDocumentBuilder final : public DocumentBuilder {
   static uint64_t memory_for(LengthLimit limit);
 
   /// `memory` is the share for a large record, which reader and encoder divide between them.
-  TextDocumentBuilder(const DocumentRules& rules, Encoder& encoder, uint64_t memory,
-                      DocumentSink& sink);
+  TextDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer, Encoder& encoder,
+                      uint64_t memory, DocumentSink& sink);
   ~TextDocumentBuilder() override;
 
   Outcome build(const Record& record, std::string_view input, Tally& tally) override;
@@ -30,6 +32,10 @@ class TextDocumentBuilder final : public DocumentBuilder {
 
   Encoder& encoder_;
   Markers markers_;
+  // With --special-tokens parse, the text itself may have the BOS and the EOS.
+  std::string bos_text_;
+  std::string eos_text_;
+  SpecialTokenFinder spelled_tokens_;  // Without it, they are encoded as text.
   uint64_t memory_;
   DocumentSink& sink_;
   std::unique_ptr<LengthLimiter> limiter_;

@@ -31,11 +31,30 @@ void refuse_containers(const FileHead& file) {
   if (file.head.size() > 262 && file.head.substr(257, 5) == "ustar" && looks_binary(file.head)) {
     refuse("a tar archive", "unpack it first");
   }
+  if (file.head.starts_with("ARROW1") ||
+      (file.extension == ".arrow" && file.head.starts_with("\xFF\xFF\xFF\xFF"))) {
+    refuse("an Arrow file", kArrowAdvice);
+  }
   if (!compression_of(file.head).empty()) refuse("compressed twice", "unpack it once");
   if (const InputFormat* binary = format_by_signature(file.head);
       binary != nullptr && file.is_packed) {
     refuse(fmt::format("compressed {}", binary->title), "unpack it first");
   }
+}
+
+// UTF-16 of Latin text has its NUL bytes all at odd offsets, or all at even ones.
+[[noreturn]] void refuse_binary(const FileHead& file) {
+  std::array<size_t, 2> nuls{};
+  for (size_t at = 0; at < file.head.size(); ++at) nuls.at(at % 2) += file.head[at] == 0 ? 1 : 0;
+  const auto [fewer, more] = std::minmax(nuls[0], nuls[1]);
+  if (more > 20 * fewer && 8 * more > file.head.size()) {
+    throw Error("{} seems to be UTF-16 with no byte order mark; give --encoding UTF-16{}",
+                file.path, nuls[1] > nuls[0] ? "LE" : "BE");
+  }
+  throw Error(
+      "{} is binary or UTF-16 (it holds NUL bytes); leave it out, or if it is text, name its "
+      "--encoding or its --format",
+      file.path);
 }
 
 Evidence evidence_for(const InputFormat& format, const FileHead& file, const ReadOptions& options) {
@@ -67,20 +86,26 @@ std::string_view encoding_by_mark(std::string_view head) {
   return {};
 }
 
-bool is_data(const FileHead& file, const ReadOptions& options) {
+Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options) {
   const bool is_named_text = file.named == &kTextFormat;
-  if (options.format == &kTextFormat) return is_named_text || !looks_binary(file.head);
-  if (is_among(lowercase_ascii(fs::path(file.path).stem().native()),
-               {"readme", "license", "licence", "dataset_info", "dataset_infos", "_success"})) {
-    return false;
+  const Ignored unknown =
+      looks_binary(file.head) || !is_valid_utf8(file.head.substr(0, character_start(file.head, 8)))
+          ? Ignored::binary
+          : Ignored::unknown_text;
+  if (options.format == &kTextFormat) {
+    return is_named_text || !looks_binary(file.head) ? Ignored::no : unknown;
   }
-  if (is_named_text && !options.keys.empty()) return starts_with_json_records(file.text());
-  if (file.named != nullptr || file.is_named_packed || file.is_packed ||
-      format_by_signature(file.head) != nullptr) {
-    return true;
+  if ((is_named_text || file.named == nullptr) &&
+      is_among(lowercase_ascii(fs::path(file.path).stem().native()),
+               {"readme", "license", "licence"})) {
+    return Ignored::bookkeeping;
   }
-  return starts_with_json_records(file.text()) ||
-         (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
+  if (starts_with_json_records(file.text())) return Ignored::no;
+  if (is_named_text && !options.keys.empty()) return unknown;
+  const bool is_data = file.named != nullptr || file.is_named_packed || file.is_packed ||
+                       format_by_signature(file.head) != nullptr ||
+                       (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
+  return is_data ? Ignored::no : unknown;
 }
 
 std::optional<std::string> failed_download(const FileHead& file, const ReadOptions& options) {
@@ -88,7 +113,8 @@ std::optional<std::string> failed_download(const FileHead& file, const ReadOptio
   if (is_lfs_pointer(file.head)) {
     return "it is a Git LFS pointer, which git lfs pull replaces by the data";
   }
-  const bool may_be_page = options.format == &kTextFormat || file.named == nullptr;
+  const bool may_be_page =
+      options.format == &kTextFormat || file.named == nullptr || file.named == &kTextFormat;
   if (is_web_page(file.head) && (!may_be_page || file.is_named_packed) && !file.is_packed) {
     return "it is a web page";
   }
@@ -109,11 +135,7 @@ const InputFormat& detect_format(const FileHead& file, const ReadOptions& option
   if (const InputFormat* binary = format_by_signature(file.head)) return *binary;
   if (file.head.empty()) return kTextFormat;
   if (options.format != nullptr) return *options.format;
-  if (looks_binary(file.head)) {
-    throw Error(
-        "{} is binary or UTF-16 (it holds NUL bytes); leave it out, or give --encoding or --format",
-        file.path);
-  }
+  if (looks_binary(file.head)) refuse_binary(file);
   return **std::max_element(kInputFormats.begin(), kInputFormats.end(), [&](auto* a, auto* b) {
     return evidence_for(*a, file, options) < evidence_for(*b, file, options);
   });

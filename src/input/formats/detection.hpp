@@ -7,9 +7,13 @@
 #include <string_view>
 
 #include "input/formats/format.hpp"
+#include "input/input_list.hpp"
 #include "input/read_options.hpp"
 
 namespace tokenmill {
+
+inline constexpr std::string_view kArrowAdvice =
+    "save it as Parquet, as datasets.load_from_disk(folder).to_parquet(path) does";
 
 /// A file's name, and the start of its content after decompression.
 struct FileHead {
@@ -31,8 +35,8 @@ struct FileHead {
 /// The encoding that a byte order mark names, or nothing.
 std::string_view encoding_by_mark(std::string_view head);
 
-/// Whether a file that was found in a folder, and not named, is to be read.
-bool is_data(const FileHead& file, const ReadOptions& options);
+/// Whether a file that was found in a folder, and not named, is to be left out.
+Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options);
 
 /// The reason, if the file is a failed download and not what its name says.
 std::optional<std::string> failed_download(const FileHead& file, const ReadOptions& options);

@@ -18,16 +18,16 @@ const InputFormat* first_format(Matches matches) {
   return nullptr;
 }
 
-bool has_extension(const InputFormat& format, std::string_view extension) {
-  for (std::string_view rest = format.extensions; !rest.empty();) {
-    const std::string_view own = rest.substr(0, rest.find(' '));
-    if (own == extension) return true;
-    rest.remove_prefix(std::min(own.size() + 1, rest.size()));
+}  // namespace
+
+bool has_word(std::string_view list, std::string_view word) {
+  while (!list.empty()) {
+    const std::string_view first = list.substr(0, list.find(' '));
+    if (first == word) return true;
+    list.remove_prefix(std::min(first.size() + 1, list.size()));
   }
   return false;
 }
-
-}  // namespace
 
 uint8_t index_of(const InputFormat& format) {
   return narrow<uint8_t>(std::find(kInputFormats.begin(), kInputFormats.end(), &format) -
@@ -46,7 +46,8 @@ const InputFormat* format_by_name(std::string_view name) {
 }
 
 const InputFormat* format_by_extension(std::string_view extension) {
-  return first_format([&](const InputFormat& format) { return has_extension(format, extension); });
+  return first_format(
+      [&](const InputFormat& format) { return has_word(format.extensions, extension); });
 }
 
 const InputFormat* format_by_signature(std::string_view head) {

@@ -28,6 +28,9 @@ struct InputFormat {
   std::string_view title;
   /// In lower case, separated by spaces.
   std::string_view extensions;
+  /// Those options of ReadOptions that apply to some formats only, and to this one. Also separated
+  /// by spaces.
+  std::string_view options;
   /// For a binary format: whether a file starts with its magic bytes. That overrides --format.
   bool (*has_signature)(std::string_view head) = nullptr;
   /// Null if the extension alone decides.
@@ -43,6 +46,9 @@ extern const InputFormat kTextFormat, kJsonlFormat, kJsonFormat, kCsvFormat, kTs
 /// Plain text comes first, since a file that has not been probed has format 0.
 inline constexpr std::array kInputFormats{&kTextFormat, &kJsonlFormat, &kJsonFormat,
                                           &kCsvFormat,  &kTsvFormat,   &kParquetFormat};
+
+/// Whether a list that is separated by spaces has `word`.
+bool has_word(std::string_view list, std::string_view word);
 
 uint8_t index_of(const InputFormat& format);
 

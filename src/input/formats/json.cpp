@@ -16,7 +16,8 @@ class JsonReader final : public FormatReader {
   explicit JsonReader(ReadContext& context)
       : context_(context), window_(context.window), field_(context) {}
 
-  bool start(const FileHead& /*file*/, InputShape& shape) override {
+  bool start(const FileHead& file, InputShape& shape) override {
+    field_.start(file);
     shape.is_sequential = true;
     return true;
   }
@@ -123,6 +124,7 @@ Evidence evidence_of_json(const FileHead& file, const ReadOptions& /*options*/) 
 constinit const InputFormat kJsonFormat{.name = "json",
                                         .title = "JSON",
                                         .extensions = ".json",
+                                        .options = "field max-record-size encoding",
                                         .evidence = evidence_of_json,
                                         .make_reader = make_format_reader<JsonReader>,
                                         .is_schemaless = true};

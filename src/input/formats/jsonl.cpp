@@ -16,6 +16,10 @@ class JsonlReader final : public FormatReader {
   explicit JsonlReader(ReadContext& context)
       : context_(context), window_(context.window), field_(context) {}
 
+  bool start(const FileHead& file, InputShape& /*shape*/) override {
+    field_.start(file);
+    return true;
+  }
   void open(uint64_t begin, uint64_t end) override;
   bool next(Record& record) override;
   void shrink() override;
@@ -128,11 +132,13 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
 Evidence evidence_of_jsonl(const FileHead& file, const ReadOptions& options) {
   const std::string_view text = file.text();
   if (is_json_file(file)) return is_json_lines(text) ? Evidence::content : Evidence::none;
+  if (file.named != nullptr) return Evidence::none;
   // The first line may be the tail of a record, as `split` leaves it.
   if (starts_with_json_object(text.substr(text.find('\n') + 1))) return Evidence::guess;
-  const bool wants_fields = !options.keys.empty() || !options.text.is_one_field() ||
-                            options.text.fields[0] != kDefaultField;
-  return wants_fields && file.named == nullptr ? Evidence::guess : Evidence::none;
+  const auto is_own_name = [](const std::string& field) { return field != kDefaultField; };
+  const bool wants_fields =
+      !options.keys.empty() || std::ranges::any_of(options.text.fields, is_own_name);
+  return wants_fields ? Evidence::guess : Evidence::none;
 }
 
 }  // namespace
@@ -140,6 +146,7 @@ Evidence evidence_of_jsonl(const FileHead& file, const ReadOptions& options) {
 constinit const InputFormat kJsonlFormat{.name = "jsonl",
                                          .title = "JSON Lines",
                                          .extensions = ".jsonl .ndjson .jsonlines .jl",
+                                         .options = "field max-record-size encoding",
                                          .evidence = evidence_of_jsonl,
                                          .make_reader = make_format_reader<JsonlReader>,
                                          .is_schemaless = true};

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/utf8.hpp"
@@ -22,7 +23,7 @@ class ParquetReader final : public FormatReader {
   /// It may be called again for later rows of the same file, and then goes on from where it is.
   void open(uint64_t begin, uint64_t end) override;
   bool next(Record& record) override;
-  void shrink() override {}
+  void shrink() override { parser_ = {}; }
   void close() override {
     tree_.clear();
     file_.reset();
@@ -32,12 +33,15 @@ class ParquetReader final : public FormatReader {
   void read_footer(const std::string& path);
   uint64_t select_columns();
   void read_row(bool is_wanted, Record& record);
-  void take_text(std::span<const std::optional<FieldValue>> scalars, Record& record);
-  void decode_strings(FieldValue& value, Record& record);
+  std::optional<std::string_view> text_of(const FieldValue* value, size_t field, Record& record);
+  const FieldValue* parse_json(std::string_view json, Record& record);
+  void finish_values(FieldValue& value, Record& record);
 
   ReadContext& context_;
   std::unique_ptr<ParquetFile> file_;
+  bool reads_scalars_ = false;  // Otherwise each row becomes a tree.
   FieldTree tree_;
+  JsonParser parser_;
   std::vector<uint64_t> group_starts_;
   size_t footer_extents_ = 0;
   uint64_t begin_ = 0;
@@ -72,8 +76,11 @@ void ParquetReader::read_footer(const std::string& path) {
 uint64_t ParquetReader::select_columns() {
   const ReadOptions& options = context_.options;
   const Column schema = file_->schema();
-  if (options.keys.empty()) return file_->select_scalars(find_scalars(schema, options.text));
-  return file_->select_columns(find_top_columns(schema, options.keys));
+  const auto scalars = options.keys.empty() ? find_scalars(schema, options.text) : std::nullopt;
+  reads_scalars_ = scalars.has_value();
+  if (scalars) return file_->select_scalars(*scalars);
+  return file_->select_columns(
+      find_top_columns(schema, options.keys.empty() ? options.text.fields : options.keys));
 }
 
 bool ParquetReader::start(const FileHead& file, InputShape& shape) {
@@ -132,49 +139,89 @@ bool ParquetReader::next(Record& record) {
 }
 
 void ParquetReader::read_row(bool is_wanted, Record& record) {
-  if (context_.options.keys.empty()) {
+  if (reads_scalars_) {
     const std::span<const std::optional<FieldValue>> scalars = file_->next_scalars();
-    if (is_wanted) take_text(scalars, record);
-    return;
+    if (!is_wanted) return;
+    return context_.maker.join(record, [&](size_t field) {
+      return text_of(scalars[field] ? &*scalars[field] : nullptr, field, record);
+    });
   }
   const ParquetFile::RowSize size = file_->next_row(tree_);
   if (!is_wanted) return;
   if (size.bytes > context_.options.max_record_size) return context_.maker.reject_too_large(record);
   record.size = size.bytes;
   record.values = size.values;
-  decode_strings(tree_.root, record);
-  if (!record.drop) record.fields = &tree_.root;
-}
-
-void ParquetReader::take_text(std::span<const std::optional<FieldValue>> scalars, Record& record) {
-  context_.maker.join(record, [&](size_t field) -> std::optional<std::string_view> {
-    const std::optional<FieldValue>& scalar = scalars[field];
-    if (!scalar) {
-      record.reject(
-          Drop("missing_field"),
-          fmt::format("no field \"{}\", since its list is too short; give --field another",
-                      context_.options.text.fields[field]));
-    } else if (scalar->text.size() > context_.options.max_record_size) {
-      context_.maker.reject_too_large(record);
-    } else if (scalar->type != FieldValue::Type::null) {
-      return context_.maker.decode(scalar->text, record);
-    }
-    return {};
+  finish_values(tree_.root, record);
+  if (record.drop) return;
+  if (!context_.options.keys.empty()) {
+    record.fields = &tree_.root;
+    return;
+  }
+  context_.maker.join(record, [&](size_t field) {
+    return text_of(tree_.root.follow(FieldPath(context_.options.text.fields[field])), field,
+                   record);
   });
 }
 
-// Parquet's writers do not all check that a string is UTF-8.
-void ParquetReader::decode_strings(FieldValue& value, Record& record) {
+// The text of the pattern's field number `field`, as TextMaker::join takes it.
+std::optional<std::string_view> ParquetReader::text_of(const FieldValue* value, size_t field,
+                                                       Record& record) {
+  using enum FieldValue::Type;
+  const TextPattern& pattern = context_.options.text;
+  if (value == nullptr) {
+    record.reject(
+        Drop("missing_field"),
+        fmt::format("no field \"{}\", since its {}; repair the row", pattern.fields[field],
+                    reads_scalars_ ? "list is too short" : "map or JSON lacks that key"));
+    return {};
+  }
+  if (value->is_null()) return {};
+  if (value->text.size() > context_.options.max_record_size) {
+    context_.maker.reject_too_large(record);
+    return {};
+  }
+  if (value->type == string || value->type == bytes) {
+    return context_.maker.decode(value->text, record);
+  }
+  if (value->type == json) {
+    // A list or an object stands as it is written, as it would in the cell of a table.
+    const std::optional<std::string_view> text = context_.maker.decode(value->text, record);
+    const FieldValue* const parsed = text ? parse_json(*text, record) : nullptr;
+    if (parsed != nullptr && parsed->is_null()) return {};
+    return parsed != nullptr && parsed->has_text() ? parsed->text : text;
+  }
+  if (value->has_text() && !pattern.is_one_field()) return value->text;
+  record.reject(Drop("not_a_string"),
+                fmt::format("field \"{}\" holds {}; store it as a string", pattern.fields[field],
+                            value->type == unsupported ? value->text : "no text"));
+  return {};
+}
+
+const FieldValue* ParquetReader::parse_json(std::string_view json, Record& record) {
+  record.size += json.size();
+  record.values += JsonParser::max_values(json);
+  record.memory = 0;
+  context_.maker.charge_for_tree(record, JsonParser::kCopies + 1);
+  return parser_.parse(json);
+}
+
+// Parses the JSON values, and checks the strings: not every writer makes sure that they are UTF-8.
+void ParquetReader::finish_values(FieldValue& value, Record& record) {
   const auto decode = [&](std::string_view& text) {
     if (record.drop || is_valid_utf8(text)) return;
     text = tree_.keep(context_.maker.decode(text, record).value_or(""));
   };
   decode(value.key);
-  if (value.type == FieldValue::Type::string) {
-    decode(value.text);
-    record.values += JsonParser::max_values(value.text);
+  for (FieldValue& item : value.items) finish_values(item, record);
+  if (value.type != FieldValue::Type::string && value.type != FieldValue::Type::json) return;
+  decode(value.text);
+  record.values += JsonParser::max_values(value.text);
+  if (std::exchange(value.type, FieldValue::Type::string) != FieldValue::Type::json) return;
+  if (const FieldValue* const parsed = parse_json(value.text, record)) {
+    const std::string_view key = value.key;
+    value = tree_.keep(*parsed);
+    value.key = key;
   }
-  for (FieldValue& item : value.items) decode_strings(item, record);
 }
 
 // The magic is followed by the start of a page header or of the footer.
@@ -188,6 +235,7 @@ bool starts_as_parquet(std::string_view head) {
 constinit const InputFormat kParquetFormat{.name = "parquet",
                                            .title = "Parquet",
                                            .extensions = ".parquet .pq",
+                                           .options = "field max-record-size",
                                            .has_signature = starts_as_parquet,
                                            .make_reader = make_format_reader<ParquetReader>};
 

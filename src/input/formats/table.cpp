@@ -38,6 +38,7 @@ class TableReader final : public FormatReader {
   FieldTree tree_;
   uint64_t begin_ = 0;
   uint64_t next_ = 0;
+  uint64_t row_start_ = 0;
   bool in_row_ = false;  // Of a record that was rejected before its end.
   bool had_stray_quote_ = false;
   bool failed_ = false;
@@ -88,7 +89,10 @@ bool TableReader::scan_row(uint64_t start, Record& record) {
     }
     if (!scanner_.has_stray_quote()) continue;
     if (in_row_ || (!has_more && layout_->dialect.delimiter != '\t')) {
-      window_.mark_damaged(fmt::format("a quoted cell before byte {} is not closed", next_));
+      window_.mark_damaged(
+          fmt::format("the quote at byte {} is not closed (if the quotes in this file are plain "
+                      "text, give --quoting none)",
+                      row_start_ + scanner_.cell_start()));
       return false;
     }
     had_stray_quote_ = true;
@@ -105,7 +109,7 @@ bool TableReader::next(Record& record) {
     next_ = window_.after_boms(next_);
     if (failed_ || !window_.reach(next_, next_ + 1)) return false;
 
-    const uint64_t start = next_;
+    const uint64_t start = row_start_ = next_;
     record.position = {window_.input(), start};
     scanner_.start(layout_->dialect);
     had_stray_quote_ = false;
@@ -125,6 +129,19 @@ bool TableReader::next(Record& record) {
   }
 }
 
+// Whether it has several lines, each with the tabs of a whole row. A quote at the start of one cell
+// and another at the end of a later cell join the rows between them.
+bool looks_like_several_rows(std::string_view row, size_t width) {
+  size_t lines = 0;
+  for (; !row.empty(); ++lines) {
+    const std::string_view line = row.substr(0, row.find('\n'));
+    if (lines == 0 && line.size() + 1 >= row.size()) return false;
+    if (static_cast<size_t>(std::ranges::count(line, '\t')) + 1 != width) return false;
+    row.remove_prefix(std::min(line.size() + 1, row.size()));
+  }
+  return lines > 1;
+}
+
 // TSV is often written with no quoting at all, so there a stray quote is text.
 void TableReader::take_row(std::string_view row, Record& record) {
   const std::vector<RowScanner::Cell>& cells = scanner_.cells();
@@ -141,6 +158,8 @@ void TableReader::take_row(std::string_view row, Record& record) {
                                      "delimiter, or name another with --delimiter",
                                      scanner_.cell_count(), layout_->width));
   }
+  record.may_be_merged_rows = layout_->dialect.delimiter.value_or(usual_delimiter_) == '\t' &&
+                              looks_like_several_rows(row, layout_->width);
   if (!context_.options.keys.empty()) return take_fields(row, record);
   context_.maker.join(
       record, [&](size_t field) { return cell_text(row, layout_->columns[field], record); });
@@ -182,14 +201,18 @@ void TableReader::take_fields(std::string_view row, Record& record) {
 
 }  // namespace
 
-constinit const InputFormat kCsvFormat{.name = "csv",
-                                       .title = "CSV",
-                                       .extensions = ".csv",
-                                       .make_reader = make_format_reader<TableReader, ','>};
+constinit const InputFormat kCsvFormat{
+    .name = "csv",
+    .title = "CSV",
+    .extensions = ".csv",
+    .options = "field delimiter header quoting max-record-size encoding",
+    .make_reader = make_format_reader<TableReader, ','>};
 
-constinit const InputFormat kTsvFormat{.name = "tsv",
-                                       .title = "TSV",
-                                       .extensions = ".tsv .tab",
-                                       .make_reader = make_format_reader<TableReader, '\t'>};
+constinit const InputFormat kTsvFormat{
+    .name = "tsv",
+    .title = "TSV",
+    .extensions = ".tsv .tab",
+    .options = "field delimiter header quoting max-record-size encoding",
+    .make_reader = make_format_reader<TableReader, '\t'>};
 
 }  // namespace tokenmill

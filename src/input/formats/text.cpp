@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "core/failed_download.hpp"
 #include "core/utf8.hpp"
 #include "input/formats/format_reader.hpp"
 #include "input/text/text_splitter.hpp"
@@ -17,29 +19,69 @@ class TextReader final : public FormatReader {
         lookback_(context.inputs, context.log, 0, context.task),
         splitter_(context.window, lookback_, context.options, context.memory) {}
 
-  bool start(const FileHead& file, InputShape& /*shape*/) override {
-    if (context_.options.keys.empty() || file.head.empty()) return true;
-    throw Error("{} is plain text, and --template reads records; leave out one or the other",
-                file.path);
-  }
+  bool start(const FileHead& file, InputShape& shape) override;
   [[nodiscard]] std::optional<std::string> warning(const FileHead& file) const override;
 
-  void open(uint64_t begin, uint64_t end) override { splitter_.open(begin, end); }
+  void open(uint64_t begin, uint64_t end) override {
+    splitter_.open(begin, end);
+    owes_document_ = begin == 0 && context_.options.unit == DocumentUnit::file;
+  }
   bool next(Record& record) override;
   void shrink() override;
 
  private:
   std::string_view bytes_of(const TextSpan& piece);
+  void apply_pattern(Record& record);
 
   ReadContext& context_;
   Window lookback_;
   TextSplitter splitter_;
   std::string cleaned_;
+  bool owes_document_ = false;  // With --document file, a file that unpacks to nothing is a record.
 };
+
+bool TextReader::start(const FileHead& file, InputShape& /*shape*/) {
+  const ReadOptions& options = context_.options;
+  if (file.head.empty()) return true;
+  if (!options.keys.empty()) {
+    throw Error("{} is plain text, and --template reads records; leave out one or the other",
+                file.path);
+  }
+  for (const std::string& field : options.text.fields) {
+    if (options.text.is_one_field() || is_same_in_any_case(field, kDefaultField)) continue;
+    throw Error(
+        "{} is plain text, whose only field is {{text}}, and --text-pattern has {{{}}}; leave out "
+        "the file or that field",
+        file.path, field);
+  }
+  return true;
+}
+
+// The pattern goes around the whole document, so a piece gets only the end of it that it has.
+void TextReader::apply_pattern(Record& record) {
+  const TextPattern& pattern = context_.options.text;
+  const std::string_view text = std::exchange(record.text, {});
+  if (!record.follows_cut && !record.precedes_cut) {
+    return context_.maker.join(record, [&](size_t /*field*/) { return std::optional(text); });
+  }
+  if (pattern.fields.size() > 1) {
+    throw Error(
+        "{}: the document is cut for its length, so --text-pattern cannot repeat it; raise "
+        "--cut-text-at",
+        context_.window.describe(record.position.offset));
+  }
+  context_.maker.concatenate(record,
+                             {record.follows_cut ? std::string_view() : pattern.between[0], text,
+                              record.precedes_cut ? std::string_view() : pattern.between[1]});
+}
 
 bool TextReader::next(Record& record) {
   const Window& window = context_.window;
   const std::optional<TextSpan> piece = splitter_.next();
+  if (std::exchange(owes_document_, false) && window.size() == 0 && !window.damage()) {
+    record.position = {window.input(), 0};
+    return true;
+  }
   if (!piece || (window.damage() && piece->end == window.size())) return false;
 
   record.position = {window.input(), piece->begin};
@@ -49,6 +91,7 @@ bool TextReader::next(Record& record) {
     context_.maker.charge(record, TextSplitter::kCopies * size, size);
   }
   record.text = context_.maker.decode(bytes_of(*piece), record).value_or("");
+  if (!context_.options.text.is_one_field() && !record.drop) apply_pattern(record);
   return true;
 }
 
@@ -107,6 +150,11 @@ std::optional<std::string> TextReader::warning(const FileHead& file) const {
       (file.is_named_packed || (file.named != nullptr && file.named->has_signature != nullptr))) {
     return fmt::format("warning: {} has no bytes at all; its download may have failed", file.path);
   }
+  if (file.named == &kTextFormat && context_.options.format == nullptr && is_web_page(file.head)) {
+    return fmt::format(
+        "warning: {} is a web page, and is read with its markup; its download may have failed",
+        file.path);
+  }
   const DocumentUnit unit = context_.options.unit;
   const bool by_line = unit == DocumentUnit::line;
   if ((by_line || unit == DocumentUnit::paragraph) &&
@@ -135,6 +183,7 @@ Evidence evidence_of_text(const FileHead& file, const ReadOptions& options) {
 constinit const InputFormat kTextFormat{.name = "text",
                                         .title = "plain text",
                                         .extensions = ".txt .text .md",
+                                        .options = "document separator cut-text-at encoding",
                                         .evidence = evidence_of_text,
                                         .make_reader = make_format_reader<TextReader>};
 

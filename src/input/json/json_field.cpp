@@ -12,6 +12,7 @@
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 #include "input/field_path.hpp"
+#include "input/json/json_number.hpp"
 
 namespace tokenmill {
 namespace {
@@ -53,7 +54,21 @@ std::string_view kind_of(char first) {
   }
 }
 
-std::string_view explain(error_code error) {
+std::string describe_non_json(std::string_view line) {
+  if (line.starts_with("```")) return "a Markdown code fence, not a JSON object";
+  if (line.starts_with("//") || line.starts_with("/*") || line.starts_with('#')) {
+    return "a comment, not a JSON object";
+  }
+  return fmt::format("not a JSON object (it starts with \"{}\")",
+                     printable(line.substr(0, character_start(line, 20))));
+}
+
+std::string_view explain(error_code error, std::string_view json) {
+  const std::string_view last = trimmed(json);
+  if (error != simdjson::UNCLOSED_STRING && last.ends_with('}') &&
+      trimmed(last.substr(0, last.size() - 1)).ends_with(',')) {
+    return "it has a trailing comma before its closing bracket";
+  }
   switch (error) {
     case simdjson::UNCLOSED_STRING:
       return "a string is not closed, so the record may be cut short";
@@ -100,20 +115,21 @@ class JsonField::Parser {
                                            bool takes_scalars, Record& record) {
     found_ = {};
     mended_ = 0;
-    if (const error_code error = parse(json, FieldPath(path))) {
+    letters_ = LetterCase::exact;
+    error_code error = parse(json, FieldPath(path));
+    if (error == simdjson::SUCCESS && found_.empty()) {
+      letters_ = LetterCase::any;
+      error = parse(json, FieldPath(path));
+    }
+    if (error != simdjson::SUCCESS) {
       reject(error, json, record);
     } else if (found_.empty()) {
       record.reject(Drop("missing_field"), describe_missing(json, path));
     } else if (found_[0] == '"') {
       record.replaced += mended_;
       return text_;
-    } else if (takes_scalars && found_[0] != 'n' && found_[0] != '{' && found_[0] != '[') {
-      return trimmed(found_);
-    } else if (found_[0] != 'n') {
-      record.reject(
-          Drop("not_a_string"),
-          fmt::format("field \"{}\" is {}, not a string; give --field the path of a string", path,
-                      kind_of(found_[0])));
+    } else {
+      return scalar_text(path, takes_scalars, record);
     }
     return {};
   }
@@ -158,7 +174,7 @@ class JsonField::Parser {
       std::string_view key;
       if (member.error() != simdjson::SUCCESS) return member.error();
       const bool readable = rest && member.unescaped_key().get(key) == simdjson::SUCCESS;
-      const PathRest inner = readable ? rest->below(key, LetterCase::exact) : PathRest();
+      const PathRest inner = readable ? rest->below(key, letters_) : PathRest();
       if (const auto error = walk(member.value().value_unsafe(), inner, depth)) return error;
     }
     return simdjson::SUCCESS;
@@ -229,47 +245,52 @@ class JsonField::Parser {
                     fmt::format("the record is {}, not a JSON object; write an object for each",
                                 kind_of(first)));
     } else if (first != '{') {
-      record.reject(
-          Drop("invalid_json"),
-          "the record is not a JSON object; repair it, or for plain text use --format text");
+      record.reject(Drop("invalid_json"),
+                    fmt::format("the record is {}; repair it", describe_non_json(json)));
     } else {
       record.reject(Drop("invalid_json"),
-                    fmt::format("invalid JSON: {}; {}", explain(error),
+                    fmt::format("invalid JSON: {}; {}", explain(error, json),
                                 error == simdjson::TRAILING_CONTENT
                                     ? "if its records are not lines, give --format json"
                                     : "repair it"));
     }
   }
 
-  // Lists the record's keys, and proposes the one with the longest string.
+  std::optional<std::string_view> scalar_text(std::string_view path, bool takes_scalars,
+                                              Record& record) const {
+    const std::string_view token = trimmed(found_);
+    if (token == "null" || token == "NaN") return {};
+    const bool is_nested = token[0] == '{' || token[0] == '[';
+    if (!is_nested && token != "true" && token != "false" && !is_json_number(token)) {
+      record.reject(Drop("invalid_json"),
+                    fmt::format("invalid JSON: {} in field \"{}\" is no number; put it in quotes",
+                                token.substr(0, 40), path));
+    } else if (takes_scalars && !is_nested) {
+      return token;
+    } else {
+      record.reject(Drop("not_a_string"), fmt::format("field \"{}\" is {}, not a string; repair it",
+                                                      path, kind_of(token[0])));
+    }
+    return {};
+  }
+
   std::string describe_missing(std::string_view json, std::string_view path) {
-    constexpr size_t kMaxShown = 12;
-    constexpr size_t kLongestShown = 60;
-    std::string keys;
-    std::string proposal = "with the name of the one that holds the text";
-    size_t count = 0;
-    size_t longest = 0;
+    constexpr size_t kEnoughKeys = 20;
+    FieldValue keys{FieldValue::Type::object};
     ondemand::document document;
     if (start(json, document) != simdjson::SUCCESS) throw std::bad_alloc();
     for (auto member : document.get_object()) {
-      std::string_view name;
-      if (member.unescaped_key().get(name) != simdjson::SUCCESS) name = "?";
-      const std::string key = printable(name.substr(0, kLongestShown));
-      if (++count <= kMaxShown) keys += fmt::format("{}\"{}\"", count > 1 ? ", " : "", key);
-      const std::string_view token = member.value().raw_json_token();
-      if (token.front() == '"' && token.size() > longest) {
-        longest = token.size();
-        proposal = key;
-      }
+      std::string_view& key = keys.items.emplace_back().key;
+      if (member.unescaped_key().get(key) != simdjson::SUCCESS) key = "?";
+      if (keys.items.size() == kEnoughKeys) break;
     }
-    if (count == 0) return fmt::format("no field \"{}\": the object is empty; repair it", path);
-    return fmt::format("no field \"{}\" (found {}{}); use --field {}", path, keys,
-                       count > kMaxShown ? ", ..." : "", proposal);
+    return fmt::format("no field \"{}\" (found {}); repair it", path, list_keys(keys));
   }
 
   ondemand::parser parser_;
   Pages unescaped_{Window::kOrdinaryRecord};
   std::string_view found_;  // The first token of the field's value.
+  LetterCase letters_ = LetterCase::exact;
   uint64_t mended_ = 0;
   std::string_view text_;
 };
@@ -278,6 +299,10 @@ JsonField::JsonField(ReadContext& context)
     : context_(context), parser_(std::make_unique<Parser>()) {}
 
 JsonField::~JsonField() = default;
+
+void JsonField::start(const FileHead& file) {
+  may_be_text_ = context_.options.keys.empty() && file.head.find("\":") == std::string_view::npos;
+}
 
 // The parser checks UTF-8 as it goes, so most records need no pass of their own for that.
 void JsonField::extract(std::string_view json, Record& record) {
@@ -293,6 +318,10 @@ void JsonField::extract(std::string_view json, Record& record) {
   };
   if (!context_.maker.uses_table()) {
     join(json);
+    if (!record.drop) return;
+    if (may_be_text_ && record.drop == Drop("invalid_json") && json.front() != '{') {
+      record.problem += ", or for plain text use --format text";
+    }
     if (record.drop != Drop("invalid_utf8")) return;
     record.drop.reset();
   }

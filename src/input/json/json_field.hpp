@@ -18,6 +18,8 @@ class JsonField {
   JsonField& operator=(const JsonField&) = delete;
   ~JsonField();
 
+  void start(const FileHead& file);
+
   /// Sets the record's text or fields, or rejects it. `json` must lie in the window, where half
   /// surrogate pairs are mended. The text lasts until the next call.
   void extract(std::string_view json, Record& record);
@@ -32,6 +34,7 @@ class JsonField {
   ReadContext& context_;
   std::unique_ptr<Parser> parser_;
   JsonParser tree_parser_;
+  bool may_be_text_ = false;  // The start of the file has no JSON object.
 };
 
 }  // namespace tokenmill

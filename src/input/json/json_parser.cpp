@@ -3,9 +3,9 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/utf8.hpp"
+#include "input/json/json_number.hpp"
 
 namespace tokenmill {
 namespace {
@@ -13,29 +13,20 @@ namespace {
 // Sets the type of a value that is not a string, list or object. False if it is invalid.
 bool classify_token(FieldValue& value) {
   using enum FieldValue::Type;
-  std::string_view token = value.text;
-  if (token == "null") {
+  if (value.text == "null") {
     value.text = {};
-    return true;
+  } else if (value.text == "true" || value.text == "false") {
+    value.type = boolean;
+  } else {
+    value.type = value.text.find_first_not_of("-0123456789") == value.text.npos ? integer : real;
+    return is_json_number(value.text);
   }
-  value.type = token == "true" || token == "false" ? boolean : real;
-  if (value.type == boolean || token == "NaN") return true;
-  if (token.starts_with('-')) token.remove_prefix(1);
-  if (token == "Infinity") return true;
-  if (token.empty() || token[0] < '0' || token[0] > '9' ||
-      token.find_first_not_of("0123456789+-.eE") != std::string_view::npos) {
-    return false;
-  }
-  if (token.find_first_of(".eE") == std::string_view::npos) value.type = integer;
-  const std::string number(token);
-  char* end = nullptr;
-  static_cast<void>(std::strtod(number.c_str(), &end));
-  return *end == '\0';
+  return true;
 }
 
 bool is_on_any_path(std::string_view key, std::span<const std::string> paths) {
   return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-    return FieldPath(path).below(key, LetterCase::any).has_value();
+    return path.empty() || FieldPath(path).below(key, LetterCase::any).has_value();
   });
 }
 
@@ -68,7 +59,8 @@ bool read_json_value(simdjson::ondemand::value json, size_t depth,
     simdjson::ondemand::value inner = member.value().value_unsafe();
     if (paths.empty() || is_on_any_path(item.key, paths)) {
       if (!read_json_value(inner, depth + 1, {}, item)) return false;
-    } else if (!inner.raw_json_token().starts_with('n')) {
+    } else if (const std::string_view start = inner.raw_json_token();
+               !start.starts_with("null") && !start.starts_with("NaN")) {
       item.type = FieldValue::Type::unread;
     }
   }

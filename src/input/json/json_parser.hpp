@@ -29,6 +29,7 @@ class JsonParser {
 
   /// The tree lasts until the next call. Null if `json` is invalid or nested over kMaxDepth deep.
   /// If `paths` are given, the members of the top object that none of them leads into are unread.
+  /// The empty path stands for the whole object.
   const FieldValue* parse(std::string_view json, std::span<const std::string> paths = {});
 
  private:

@@ -22,7 +22,9 @@ bool is_json_lines(std::string_view text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   const std::string_view next = text.substr(line.size());
   JsonScanner scanner;
-  scanner.scan(line);
+  const std::string_view after_value = line.substr(scanner.scan(line));
+  // Lines that end in CR alone are values one after another, to the reader of plain JSON.
+  if (after_value.starts_with('\r') && !trimmed(after_value).empty()) return false;
   if (text.starts_with('[')) return scanner.is_done() && trimmed(next).starts_with('{');
   if (!text.starts_with('{') || next.empty() || scanner.is_in_string() || scanner.is_done()) {
     return true;

@@ -24,56 +24,99 @@ std::string all_paths(const Column& schema) {
   return paths;
 }
 
-// The scalar that `path` names below `column`, or null. Appends the way there to `steps`.
-const Column* find_scalar(const Column& column, FieldPath path, ColumnSteps& steps) {
-  if (column.children.empty()) return path.is_end() ? &column : nullptr;
+struct ColumnMatch {
+  const Column* column = nullptr;
+  /// The path goes on inside the column's values: by a key of a map, or into JSON.
+  bool is_inside_values = false;
+};
+
+// Appends the way to the column to `steps`.
+ColumnMatch find_column(const Column& column, FieldPath path, LetterCase letters,
+                        ColumnSteps& steps) {
+  if (path.is_end()) return {&column};
+  const std::optional<FieldPath::Element> element = path.element();
+  if (column.type == FieldValue::Type::json || (column.is_map && !element)) return {&column, true};
   const auto enter = [&](uint64_t step, const Column& child, FieldPath rest) {
     steps.push_back(step);
-    const Column* const found = find_scalar(child, rest, steps);
-    if (found == nullptr) steps.pop_back();
+    const ColumnMatch found = find_column(child, rest, letters, steps);
+    if (found.column == nullptr) steps.pop_back();
     return found;
   };
   if (column.type == FieldValue::Type::list) {
-    const std::optional<FieldPath::Element> element = path.element();
-    return element ? enter(element->index, column.children[0], element->rest) : nullptr;
+    return element ? enter(element->index, column.children.at(0), element->rest) : ColumnMatch();
   }
   for (size_t number = 0; number < column.children.size(); ++number) {
     const Column& member = column.children[number];
-    const std::optional<FieldPath> rest = path.below(member.name, LetterCase::exact);
-    if (const Column* found = rest ? enter(number, member, *rest) : nullptr) return found;
+    const std::optional<FieldPath> rest = path.below(member.name, letters);
+    const ColumnMatch found = rest ? enter(number, member, *rest) : ColumnMatch();
+    if (found.column != nullptr) return found;
   }
-  return nullptr;
+  return {};
+}
+
+ColumnMatch find_column(const Column& schema, FieldPath path, ColumnSteps& steps) {
+  const ColumnMatch exact = find_column(schema, path, LetterCase::exact, steps);
+  return exact.column != nullptr ? exact : find_column(schema, path, LetterCase::any, steps);
+}
+
+bool takes_map_entry(const Column& schema, FieldPath path) {
+  ColumnSteps steps;
+  find_column(schema, path, steps);
+  const Column* column = &schema;
+  for (const uint64_t step : steps) {
+    if (column->is_map) return true;
+    column = &column->children.at(column->type == FieldValue::Type::list ? 0 : step);
+  }
+  return false;
+}
+
+void check_has_text(const Column& column, const std::string& field, bool must_be_string) {
+  using enum FieldValue::Type;
+  const FieldValue::Type type = column.type;
+  if (type == string || type == bytes || type == json || type == null) return;
+  if (must_be_string) {
+    throw std::invalid_argument(
+        fmt::format("column \"{}\" holds {}, not strings; give --field a column of strings", field,
+                    column.type_name));
+  }
+  if (type == boolean || type == integer || type == real) return;
+  throw std::invalid_argument(
+      fmt::format("column \"{}\" holds {}, which has no text; leave it out of --text-pattern, or "
+                  "store it as a string",
+                  field, column.type_name));
 }
 
 }  // namespace
 
-std::vector<ColumnSteps> find_scalars(const Column& schema, const TextPattern& pattern) {
-  using enum FieldValue::Type;
+std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
+                                                     const TextPattern& pattern) {
   std::vector<ColumnSteps> scalars;
+  bool needs_rows = false;
   for (const std::string& field : pattern.fields) {
-    const Column* const column = find_scalar(schema, FieldPath(field), scalars.emplace_back());
-    if (column == nullptr) {
-      throw std::invalid_argument(fmt::format(
-          "no column \"{}\" (found {}); give --field one of these", field, all_paths(schema)));
-    }
-    if (column->type != string && column->type != bytes &&
-        (pattern.is_one_field() || column->type != integer)) {
+    const ColumnMatch match = find_column(schema, FieldPath(field), scalars.emplace_back());
+    if (match.column == nullptr) {
       throw std::invalid_argument(
-          fmt::format("column \"{}\" holds {}, not strings; give --field a column of strings",
-                      field, column->type_name));
+          fmt::format("no column \"{}\" (found {}); give {} one of these", field, all_paths(schema),
+                      pattern.is_one_field() ? "--field" : "--text-pattern"));
     }
+    if (!match.is_inside_values) check_has_text(*match.column, field, pattern.is_one_field());
+    needs_rows = needs_rows || match.is_inside_values;
   }
-  return scalars;
+  return needs_rows ? std::nullopt : std::optional(std::move(scalars));
 }
 
-std::vector<bool> find_top_columns(const Column& schema, std::span<const std::string> paths) {
-  std::vector<bool> is_wanted;
+std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths) {
+  std::vector<ColumnUse> uses;
   for (const Column& column : schema.children) {
-    is_wanted.push_back(std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-      return FieldPath(path).below(column.name, LetterCase::any).has_value();
-    }));
+    ColumnUse& use = uses.emplace_back(ColumnUse::unread);
+    for (const std::string& text : paths) {
+      const FieldPath path(text);
+      if (!path.below(column.name, LetterCase::any)) continue;
+      use = std::max(use,
+                     takes_map_entry(schema, path) ? ColumnUse::read_map_entries : ColumnUse::read);
+    }
   }
-  if (std::find(is_wanted.begin(), is_wanted.end(), true) != is_wanted.end()) return is_wanted;
+  if (std::ranges::count(uses, ColumnUse::unread) < std::ssize(uses)) return uses;
   throw std::invalid_argument(fmt::format(
       "no column of a conversation (found {}); name them with --prompt-field and --response-field",
       all_paths(schema)));

@@ -2,6 +2,7 @@
 
 // Finds the columns of a schema that the options name.
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,11 +12,13 @@
 
 namespace tokenmill {
 
-/// The scalar for each field of `pattern`. Throws std::invalid_argument for a field that is not
-/// there or has no text.
-std::vector<ColumnSteps> find_scalars(const Column& schema, const TextPattern& pattern);
+/// The scalar for each field of `pattern`. Unset if a field lies inside a map or a JSON value,
+/// where only the whole row can tell. Throws std::invalid_argument for a field that is not there or
+/// has no text.
+std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
+                                                     const TextPattern& pattern);
 
 /// Which top columns the paths lead into. Throws std::invalid_argument if there is none.
-std::vector<bool> find_top_columns(const Column& schema, std::span<const std::string> paths);
+std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths);
 
 }  // namespace tokenmill

@@ -34,6 +34,16 @@ struct Column {
   std::string type_name;
   /// The members of an object, or the one element of a list.
   std::vector<Column> children;
+  /// A list of entries, each of which is an object with a key and a value.
+  bool is_map = false;
+};
+
+enum class ColumnUse : uint8_t {
+  unread,
+  /// A map inside the column becomes an object.
+  read,
+  /// A map stays a list of entries, for a path such as `tags[0].value`.
+  read_map_entries,
 };
 
 /// The way from the top of a schema to one scalar. Each step is the number of a member, or an index
@@ -59,7 +69,7 @@ class ParquetFile {
   /// One of these two follows `schema`, and returns about how many bytes the chosen columns hold.
   /// The first chooses scalars for `next_scalars`, and the second top columns for `next_row`.
   virtual uint64_t select_scalars(std::span<const ColumnSteps> scalars) = 0;
-  virtual uint64_t select_columns(const std::vector<bool>& is_wanted) = 0;
+  virtual uint64_t select_columns(std::span<const ColumnUse> uses) = 0;
 
   virtual void open_group(size_t group) = 0;
 

@@ -46,6 +46,8 @@ class RowScanner {
   /// bytes must be given again.
   uint64_t retry_cell();
 
+  /// The offset in the row of the cell that is being scanned.
+  [[nodiscard]] uint64_t cell_start() const { return cell_start_; }
   [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
   [[nodiscard]] uint64_t cell_count() const { return count_; }
 

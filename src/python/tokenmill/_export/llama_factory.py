@@ -38,6 +38,11 @@ def export(
             f"the {selection.split} side gets none of the {units:,} {unit} of {folder}; "
             "change --validation-share"
         )
+    if selection.split is not None and _has_pieces(folder):
+        warnings.append(
+            "long records were stored as several documents, so pieces of one record can be on both "
+            "sides of the split; to avoid that, convert the validation files on their own"
+        )
     output = output.absolute()
     settings = settings_for(dataset, output, warnings.append)
     writer = RowWriter(dataset)
@@ -65,3 +70,12 @@ def export(
                 file.write(text.encode())
     say(f"exported {rows:,} {unit} and {tokens:,} tokens; the settings are also in {SETTINGS}")
     return settings
+
+
+def _has_pieces(folder: Path) -> bool:
+    """By the report, which a dataset can do without."""
+    try:
+        report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
+        return bool(report["records_split"] or report["cuts"])
+    except (OSError, ValueError, KeyError):
+        return False

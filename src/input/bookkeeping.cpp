@@ -1,0 +1,75 @@
+#include "input/bookkeeping.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "storage/storage.hpp"
+
+namespace tokenmill {
+namespace {
+
+struct OwnName {
+  /// Of a file or a folder. A final '*' stands for any digits.
+  std::string_view name;
+  /// If these are given, the name counts only where both lie beside it.
+  std::array<std::string_view, 2> siblings = {};
+};
+
+constexpr std::array<std::string_view, 2> kInDataset{"job.jsonl", "shards"};
+
+constexpr auto kOwnNames = std::to_array<OwnName>({
+    {"_SUCCESS"},
+    {"_metadata"},
+    {"_common_metadata"},
+    {"_committed_*"},
+    {"_committed_vacuum*"},
+    {"_started_*"},
+    {"_temporary"},
+    {"_spark_metadata"},
+    {"_delta_log"},
+    {"dataset_info.json"},
+    {"dataset_infos.json"},
+    {"dataset_dict.json"},
+    {"state.json", {"dataset_info.json", "state.json"}},
+    {"job.jsonl", kInDataset},
+    {"index.h5", kInDataset},
+    {"report.json", kInDataset},
+    {"report.html", kInDataset},
+    {"dropped.jsonl", kInDataset},
+    {"shards", kInDataset},
+    {"rejected", kInDataset},
+    {"tokenizer", kInDataset},
+});
+
+bool matches(std::string_view pattern, std::string_view name) {
+  if (!pattern.ends_with('*')) return name == pattern;
+  pattern.remove_suffix(1);
+  return name.starts_with(pattern) && name.size() > pattern.size() &&
+         name.find_first_not_of("-0123456789", pattern.size()) == std::string_view::npos;
+}
+
+bool is_own_name(std::string_view folder, std::string_view name) {
+  return std::any_of(kOwnNames.begin(), kOwnNames.end(), [&](const OwnName& own) {
+    return matches(own.name, name) && std::ranges::all_of(own.siblings, [&](auto sibling) {
+             return sibling.empty() || path_exists(fs::path(folder) / sibling);
+           });
+  });
+}
+
+}  // namespace
+
+bool Bookkeeping::contains(uint64_t input) {
+  if (inputs_.size() == 1 && !inputs_.entries()[input].is_from_folder) return false;
+  std::string_view path = inputs_.path(input);
+  for (ptrdiff_t depth = 0; !path.empty(); ++depth) {
+    const size_t start = path.rfind('/') + 1;
+    if (is_own_name(path.substr(0, start), path.substr(start))) {
+      if (!names_) names_.emplace(inputs_);
+      return depth <= std::ranges::count((*names_)[input], '/');
+    }
+    path = path.substr(0, std::max<size_t>(start, 1) - 1);
+  }
+  return false;
+}
+
+}  // namespace tokenmill

@@ -1,0 +1,59 @@
+#include "report/warnings.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "core/numbers.hpp"
+
+namespace tokenmill {
+namespace {
+
+std::string describe_unused(const UnusedFields& fields) {
+  constexpr size_t kMaxShown = 20;
+  using Entry = std::pair<std::string, uint64_t>;
+  const std::map<std::string, uint64_t> counts = fields.counts();
+  std::vector<Entry> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater<>(), &Entry::second);
+  std::vector<std::string> shown;
+  for (const auto& [key, count] : sorted) {
+    if (shown.size() == kMaxShown) return fmt::format("{}, ...", fmt::join(shown, ", "));
+    shown.push_back(fmt::format("\"{}\" ({})", key, format_count(count, "time")));
+  }
+  return fmt::format("{}", fmt::join(shown, ", "));
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_about(const Report& report) {
+  std::vector<std::string> warnings;
+  if (const std::string keys = describe_unused(report.unused_fields); !keys.empty()) {
+    warnings.push_back(fmt::format(
+        "warning: these keys were not read, and have no effect on the dataset: {}; they are listed "
+        "under unused_fields in report.json",
+        keys));
+  }
+  const auto warn = [&](uint64_t count, std::string_view noun, std::string_view rest) {
+    if (count > 0)
+      warnings.push_back(fmt::format("warning: in {} {}", format_count(count, noun), rest));
+  };
+  const Tally& tally = report.tally;
+  warn(
+      tally.headers_cut, "conversation",
+      "--max-length cut off the end of a question, and with it the header that starts the answer, "
+      "so that the answer follows inside the user's turn, as in LLaMA-Factory; raise --max-length, "
+      "or give --overlong drop");
+  warn(tally.empty_answers, "conversation",
+       "an answer is empty or null, and the model is trained to say nothing; remove such records "
+       "if that is not meant");
+  warn(tally.special_tokens_as_text, "record",
+       "the text spells out a special token, and it was encoded as ordinary text; if the text is "
+       "your own rendered chat, give --special-tokens parse");
+  warn(tally.merged_rows, "TSV record",
+       "a quoted cell spans lines that each look like a row; if the quotes are plain text, give "
+       "--quoting none");
+  return warnings;
+}
+
+}  // namespace tokenmill
