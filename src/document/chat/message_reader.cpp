@@ -244,6 +244,31 @@ bool MessageReader::is_trained(const FieldValue& message, Role role) {
   return trained;
 }
 
+// Nothing is written out, merged or moved: that is left to the template.
+void MessageReader::add_for_jinja(Message read, const FieldValue* calls,
+                                  Conversation& conversation) {
+  const FieldValue& message = *read.source;
+  if (calls != nullptr) {
+    tools_.add_calls(*calls, read);
+  } else if (read.role == Role::call) {
+    tools_.add_calls_in(read);
+  }
+  for (const std::string_view key : {"reasoning_content", "thinking", "reasoning"}) {
+    const FieldValue* const field = message.find(key);
+    if (field == nullptr || field->type != Type::string) continue;
+    if (read.reasoning.empty()) read.reasoning = field->text;
+    if (field->text.empty() || field->text == read.reasoning) usage_.use(field);
+  }
+  if (const FieldValue* const id = usage_.use(message.find("tool_call_id"))) {
+    read.call_id = id->text;
+  }
+  if (const FieldValue* const tools = message.find("tools");
+      conversation.tool_list == nullptr && !is_blank(tools)) {
+    conversation.tool_list = tools_.definition_list(*tools);
+  }
+  conversation.messages.push_back(std::move(read));
+}
+
 void MessageReader::add_message(const FieldValue& message, Conversation& conversation) {
   Message read{read_role(message, conversation), ""};
   const FieldValue* const content = part(message, "content", "value");
@@ -263,6 +288,11 @@ void MessageReader::add_message(const FieldValue& message, Conversation& convers
     add_own_media(message, read.text, conversation);
   }
   read.is_trained = is_trained(message, read.role);
+  if (form_.is_jinja) {
+    read.source = &message;
+    read.content = content;
+    return add_for_jinja(std::move(read), calls, conversation);
+  }
   if (calls != nullptr) {
     read.text = tools_.calls(*calls, read.text);
   } else if (read.role == Role::call) {
@@ -299,7 +329,7 @@ void MessageReader::add_results(std::span<const FieldValue> results, Conversatio
 void MessageReader::add(const FieldValue& messages, Conversation& conversation) {
   if (messages.type != Type::list) return add_message(unquoted(messages), conversation);
   const auto is_result = [&](const FieldValue& message) {
-    return role_of(message) == Role::result;
+    return !form_.is_jinja && role_of(message) == Role::result;
   };
   if (messages.items.empty()) usage_.use(&messages);
   for (auto next = messages.items.begin(); next != messages.items.end();) {

@@ -39,6 +39,7 @@ class MessageReader {
   [[nodiscard]] bool is_message(const FieldValue& value) const;
   Role read_role(const FieldValue& message, const Conversation& conversation);
   void add_message(const FieldValue& message, Conversation& conversation);
+  void add_for_jinja(Message read, const FieldValue* calls, Conversation& conversation);
   void add_results(std::span<const FieldValue> results, Conversation& conversation);
   std::string read_content(const FieldValue& content, Conversation& conversation);
   void add_typed_part(const FieldValue& part, std::string& text, Conversation& conversation);

@@ -1,5 +1,7 @@
 #include "document/chat/placeholders.hpp"
 
+#include <algorithm>
+
 #include "core/numbers.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/chat_document_builder.hpp"
@@ -58,7 +60,10 @@ bool settle_placeholders(const Template& form, Conversation& conversation) {
   for (size_t i = 0; i < images + videos; ++i) {
     first += i < images ? kImagePlaceholder : kVideoPlaceholder;
   }
-  conversation.messages.front().text.insert(0, first);
+  const auto is_system = [](const Message& message) { return message.role == Role::system; };
+  Message& message = *std::ranges::find_if_not(conversation.messages, is_system);
+  message.text.insert(0, first);
+  message.content = nullptr;
   return true;
 }
 

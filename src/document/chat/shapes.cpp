@@ -11,7 +11,7 @@ namespace tokenmill {
 namespace {
 
 bool is_question(const Message& message) {
-  return message.role == Role::user || message.role == Role::result;
+  return message.role != Role::assistant && message.role != Role::call;
 }
 
 bool ends_with_answer(const Conversation& conversation) {
@@ -20,7 +20,9 @@ bool ends_with_answer(const Conversation& conversation) {
 
 // As the blank rows of a table do.
 bool says_nothing(const Conversation& conversation) {
-  const auto is_empty = [](const Message& message) { return message.text.empty(); };
+  const auto is_empty = [](const Message& message) {
+    return message.text.empty() && message.calls.empty() && message.reasoning.empty();
+  };
   return std::all_of(conversation.messages.begin(), conversation.messages.end(), is_empty) &&
          (!conversation.rejected || is_empty(*conversation.rejected)) &&
          conversation.images.empty() && conversation.videos.empty();
@@ -34,10 +36,11 @@ bool repeats(const Conversation& whole, const Conversation& start) {
          std::equal(start.messages.begin(), start.messages.end(), whole.messages.begin(), is_same);
 }
 
-void check_turns(const std::vector<Message>& messages) {
+void check_turns(const std::vector<Message>& messages, bool takes_any_order) {
   if (std::all_of(messages.begin(), messages.end(), is_question)) {
     throw BadRecord(Drop("nothing_to_train"), "");
   }
+  if (takes_any_order) return;
   for (size_t i = 0; i < messages.size(); ++i) {
     if (is_question(messages[i]) == (i % 2 == 0)) continue;
     throw BadRecord(Drop("bad_conversation"),
@@ -55,6 +58,7 @@ void check_turns(const std::vector<Message>& messages) {
 ShapeReader::ShapeReader(const ChatOptions& options, const Template& form, uint64_t max_bytes)
     : options_(options),
       needs_answer_(form.needs_answer()),
+      is_jinja_(form.is_jinja),
       parts_(options),
       tools_(form, options.date, max_bytes, usage_),
       messages_(options, form, tools_, usage_) {}
@@ -144,8 +148,8 @@ void ShapeReader::add_answer(const FieldValue& field, Conversation& conversation
 void ShapeReader::read_rejected(const FieldValue& rejected, Conversation other,
                                 Conversation& conversation) {
   add_answer(rejected, other);
-  check_turns(conversation.messages);
-  check_turns(other.messages);
+  check_turns(conversation.messages, is_jinja_);
+  check_turns(other.messages, is_jinja_);
   conversation.rejected = std::move(other.messages.back());
   other.messages.back() = conversation.messages.back();
   const auto is_same = [](const Message& a, const Message& b) {
@@ -202,10 +206,16 @@ void ShapeReader::read_answers(Conversation& conversation) {
 
 void ShapeReader::read_system(Conversation& conversation) {
   const FieldValue* const system = part("system");
-  if (conversation.system.empty() || (system != nullptr && system->text == conversation.system)) {
+  // A Jinja template's system message is still among the messages.
+  if (const Message& first = conversation.messages.front(); first.role == Role::system) {
+    if (system != nullptr && system->text == first.text) usage_.use(system);
+  } else if (conversation.system.empty() ||
+             (system != nullptr && system->text == conversation.system)) {
     conversation.system = text(system, "system");
   }
-  if (const FieldValue* const tools = part("tools"); !is_blank(tools)) {
+  if (const FieldValue* const tools = part("tools"); is_jinja_ && !is_blank(tools)) {
+    if (conversation.tool_list == nullptr) conversation.tool_list = tools_.definition_list(*tools);
+  } else if (!is_blank(tools)) {
     const size_t before = usage_.position();
     std::string definitions = tools_.definitions(*tools);
     if (!conversation.tools) conversation.tools = definitions;
@@ -253,7 +263,7 @@ Conversation ShapeReader::read(const FieldValue& record) {
   read_question(conversation);
   question_end_ = usage_.position();
   read_answers(conversation);
-  check_turns(conversation.messages);
+  check_turns(conversation.messages, is_jinja_);
   read_system(conversation);
   read_media(conversation);
   refuse_unusable();

@@ -22,6 +22,9 @@ class ShapeReader {
   /// occurrence. They last as long as the record, and until the next `read`.
   const std::vector<std::string_view>& unused_keys() { return usage_.unused_keys(); }
 
+  /// For a Jinja template: notes that it has read a value of the record.
+  void use(const FieldValue& value) { usage_.use(&value); }
+
   /// Whether a message so far has had the field that --role-field or --content-field names.
   [[nodiscard]] bool has_matched(std::string_view part) const {
     return messages_.has_matched(part);
@@ -42,6 +45,7 @@ class ShapeReader {
 
   const ChatOptions& options_;
   bool needs_answer_;
+  bool is_jinja_;
   RecordParts parts_;
   FieldUsage usage_;
   ToolWriter tools_;

@@ -176,6 +176,7 @@ bool Template::uses(std::string_view slot) const {
 }
 
 bool Template::needs_answer() const {
+  if (is_jinja) return true;
   return std::any_of(variants.begin(), variants.end(), [](const Turn& turn) {
     return std::any_of(turn.assistant.begin(), turn.assistant.end(), [](const std::string& slot) {
       return slot.find(kContent) != std::string::npos;

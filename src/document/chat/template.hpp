@@ -48,6 +48,8 @@ struct Template {
   [[nodiscard]] bool needs_answer() const;
 
   std::string name;
+  /// The model's own template. Of the other members, only `reasoning` and `media` then apply.
+  bool is_jinja = false;
   Slots prefix;
   Slots system;
   std::string default_system;

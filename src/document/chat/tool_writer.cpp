@@ -122,10 +122,9 @@ std::string ToolWriter::calls(const FieldValue& calls, std::string_view said) {
   return std::string(said) + (needs_line ? "\n" : "") + write_calls(calls, true);
 }
 
-std::string ToolWriter::calls_in(std::string_view text) {
+std::pair<std::string, const FieldValue*> ToolWriter::split_calls(std::string_view text) {
   constexpr std::string_view kStart = "<tool_call>";
   constexpr std::string_view kEnd = "</tool_call>";
-  format();
   std::string before;
   std::string json;
   if (const std::string_view call = find_between(text, kStart, kEnd); !call.empty()) {
@@ -137,7 +136,55 @@ std::string ToolWriter::calls_in(std::string_view text) {
   }
   const FieldValue* calls = usage_.parse(json);
   if (calls == nullptr) throw_not_json("a tool call");
+  return {std::move(before), calls};
+}
+
+std::string ToolWriter::calls_in(std::string_view text) {
+  format();
+  const auto [before, calls] = split_calls(text);
   return before + write_calls(*calls, false);
+}
+
+const FieldValue* ToolWriter::definition_list(const FieldValue& tools) {
+  const FieldValue* list =
+      tools.type == FieldValue::Type::string ? usage_.parse(tools.text) : &tools;
+  if (list == nullptr) throw_not_json("the list of tools");
+  usage_.use(&tools);
+  for (const FieldValue& tool : one_or_many(*usage_.use(list))) {
+    if (tool.type == FieldValue::Type::object) continue;
+    throw BadRecord(Drop("bad_conversation"), "a tool is not a JSON object; repair it");
+  }
+  return list->type == FieldValue::Type::list && list->items.empty() ? nullptr : list;
+}
+
+void ToolWriter::add_calls(const FieldValue& calls, Message& message) {
+  for (const FieldValue& call : one_or_many(calls)) {
+    const FieldValue* inner = call.find("function");
+    const FieldValue* name = (inner != nullptr ? *inner : call).find("name");
+    const FieldValue* arguments = (inner != nullptr ? *inner : call).member("arguments");
+    if (name == nullptr || arguments == nullptr) {
+      throw BadRecord(Drop("bad_conversation"),
+                      R"(a tool call lacks its "name" or "arguments"; repair it)");
+    }
+    usage_.use(name);
+    usage_.use(arguments);
+    usage_.use(call.find("type"));
+    const FieldValue* const id = usage_.use(call.find("id"));
+    if (arguments->is_null() || arguments->type == FieldValue::Type::string) {
+      const bool is_empty = arguments->is_null() || trimmed(arguments->text).empty();
+      arguments = usage_.use(usage_.parse(is_empty ? "{}" : arguments->text));
+      if (arguments == nullptr) throw_not_json("a tool call's \"arguments\"");
+    }
+    message.calls.push_back(
+        {id != nullptr ? id->text : "", name->text, arguments, inner != nullptr ? &call : nullptr});
+  }
+}
+
+void ToolWriter::add_calls_in(Message& message) {
+  auto [before, calls] = split_calls(message.text);
+  add_calls(*calls, message);
+  message.text = std::move(before);
+  message.content = nullptr;
 }
 
 // If any result has no id of a call, all keep their order, and their ids are reported as unused.

@@ -3,8 +3,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "document/chat/conversation.hpp"
 #include "document/chat/field_usage.hpp"
 #include "document/chat/template.hpp"
 
@@ -32,6 +34,12 @@ class ToolWriter {
   /// From the text of ShareGPT's `function_call`: JSON, perhaps with a thought beside it.
   std::string calls_in(std::string_view text);
 
+  /// The same three for a Jinja template, which writes tools itself. `add_calls_in` takes the JSON
+  /// out of the message's text.
+  const FieldValue* definition_list(const FieldValue& tools);
+  void add_calls(const FieldValue& calls, Message& message);
+  void add_calls_in(Message& message);
+
   /// The result messages that follow the last calls, in the order of those calls. The templates
   /// write no ids, so only the order tells the model which call a result answers.
   std::vector<const FieldValue*> in_order_of_calls(std::span<const FieldValue> results);
@@ -47,6 +55,8 @@ class ToolWriter {
     std::string_view name;
   };
 
+  /// The text beside the calls in ShareGPT's `function_call`, and the calls.
+  std::pair<std::string, const FieldValue*> split_calls(std::string_view text);
   std::string write_calls(const FieldValue& calls, bool has_quoted_arguments);
 
   const Template& form_;
