@@ -68,6 +68,19 @@ void forget_launcher() {
   for (const std::string& name : names) ::unsetenv(name.c_str());
 }
 
+// A shell turns <(command) into such a path. The ranks do not inherit the descriptor.
+void refuse_own_descriptors(std::span<const std::string> arguments) {
+  for (std::string_view path : arguments) {
+    if (path.starts_with("--")) path.remove_prefix(path.find('=') + 1);
+    if (path.starts_with('@')) path.remove_prefix(1);
+    if (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
+        path == "/dev/stdin") {
+      throw Error("{} is a pipe or a stream, which the ranks of -j cannot share; save it to a file",
+                  path);
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<uint64_t> launcher_size() {
@@ -117,6 +130,7 @@ void check_launch(uint64_t ranks) {
 }
 
 int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
+  refuse_own_descriptors(arguments);
   raise_descriptor_limit(ranks);
   if (launcher_size()) forget_launcher();
   for (const auto& [name, value] : kLocalSettings) ::setenv(name, value, 0);

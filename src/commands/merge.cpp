@@ -151,9 +151,9 @@ void link_shards(const MergeSource& source, const Layout& layout, std::span<cons
   }
 }
 
-void join_dropped_lists(std::span<const Source> sources, const Layout& layout) {
+void join_dropped_lists(std::span<const MergeSource> sources, const Layout& layout) {
   std::optional<PendingFile> joined;
-  for (const Source& source : sources) {
+  for (const MergeSource& source : sources) {
     if (!path_exists(source.layout.dropped())) continue;
     if (!joined) joined.emplace(layout.dropped());
     File::open(source.layout.dropped()).for_each_block([&](std::string_view block) {

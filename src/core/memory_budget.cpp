@@ -95,6 +95,7 @@ void MemoryBudget::check(std::string_view subject) const {
 }
 
 void MemoryBudget::refuse(std::string_view subject, uint64_t wanted_spare) const {
+  wanted_spare = std::max(wanted_spare, advised_spare_);
   throw Error("{} does not fit in the memory limit of {}; use --memory-limit {}M or more", subject,
               format_size(limit_), divide_up(charged_ + wanted_spare + kRunToRunSlack, kMiB));
 }

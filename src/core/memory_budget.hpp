@@ -28,6 +28,9 @@ class MemoryBudget {
   void charge(uint64_t bytes) { charged_ += bytes; }
   void refund(uint64_t bytes) { charged_ -= bytes; }
 
+  /// From now on, every limit that a refusal names leaves at least this much spare.
+  void advise_spare(uint64_t bytes) { advised_spare_ = bytes; }
+
   /// Throws, naming the least limit that would do, if the charges pass the limit.
   void check(std::string_view subject = "this job") const;
 
@@ -37,6 +40,7 @@ class MemoryBudget {
  private:
   uint64_t limit_;
   uint64_t charged_ = 0;
+  uint64_t advised_spare_ = 0;
 };
 
 }  // namespace tokenmill

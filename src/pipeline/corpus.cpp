@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "input/formats/format.hpp"
 #include "input/input_notes.hpp"
 #include "input/probe.hpp"
 
@@ -38,6 +39,7 @@ Corpus list_corpus(const World& world, const CorpusOptions& options, const fs::p
       std::make_unique<InputView>(world, InputPaths{options.inputs, output}, budget, corpus.inputs);
   trim_heap();
   budget.charge(world.max(corpus.inputs.memory()));
+  budget.advise_spare(MemoryShares::spare_for(advised_memory(corpus.inputs)));
   return corpus;
 }
 

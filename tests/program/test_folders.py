@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from byte_tool import CASES
+from reader import digest_in
 
 
 @pytest.mark.parametrize("case", ["summary", "committed"])
@@ -34,6 +35,18 @@ def test_a_datasets_own_files_are_never_input(byte_tool):
     byte_tool.output = byte_tool.folder / "in/v2"
     byte_tool.write("in/tokenizer/report.json", "b")
     assert byte_tool.texts("in", "--format=text") == ['{"text": "a"}', '{"text": ""}', "{}", "b"]
+
+
+def test_overwrite_deletes_nothing_before_the_inputs_are_checked(byte_tool):
+    byte_tool.output = byte_tool.folder / "f"
+    byte_tool.save([{"text": "a"}], "f/a.jsonl")
+    byte_tool.convert("f/a.jsonl")
+    digest = digest_in(byte_tool.output)
+    byte_tool.convert("f/a.jsonl", "f/job.jsonl", "--overwrite")  # What f/*.jsonl now gives.
+    assert digest_in(byte_tool.output) == digest
+    for wrong in ("f/job.jsonl", byte_tool.save([{"id": 1}], "f/b.jsonl")):
+        byte_tool.convert(wrong, "--overwrite", status=1)
+        assert digest_in(byte_tool.output) == digest
 
 
 def test_held_out_files_are_named(byte_tool):

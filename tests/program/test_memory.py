@@ -11,6 +11,7 @@ from families import FAMILIES
 from harness import MIB, only_complaint, write_jsonl
 from PIL import Image
 from reader import reference
+from saved import as_parquet
 
 
 def run_within(tool, limit_mib, *arguments, ranks=None, status=0):
@@ -156,6 +157,14 @@ def test_long_words_that_never_repeat_leave_memory_flat(tool, family):
         convert_within(tool, 64, corpus, "--eos=none", "--overwrite")
         peaks.append(tool.report()["peak_memory_bytes"])
     assert peaks[1] < peaks[0] + 2 * MIB
+
+
+@pytest.mark.parametrize(("name", "limit"), [("a.parquet", 32), ("a.parquet", 100), ("a", 64)])
+def test_the_first_limit_that_is_named_for_parquet_is_enough(tool, name, limit):
+    texts = [f"{number} " + "word " * 8000 for number in range(1024)]  # One page of 40 MB.
+    (tool.folder / name).write_bytes(as_parquet({"text": texts}))
+    convert_within(tool, named_limit(tool.refusal(name, f"--memory-limit={limit}M")), name)
+    assert tool.report()["documents"] == len(texts)
 
 
 def test_gemma_3_converts_under_256m(tool, real_data):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -177,3 +178,10 @@ def test_data_and_file_names_cannot_steer_the_terminal(tool, control):
     ]
     assert not any(control in done.stdout + done.stderr for done in outputs)
     assert json.loads(outputs[-1].stdout)["text"] == path.read_text()
+
+
+@pytest.mark.parametrize("argument", ['@<(echo "$CORPUS")', '"$CORPUS" --config=<(echo)'])
+def test_a_process_substitution_works_alone_and_is_refused_with_ranks(tool, corpus, argument):
+    script = f'CORPUS={shlex.quote(str(corpus))}; "$@" {argument}'
+    assert "is a pipe" in only_complaint(in_shell(tool, script, "-j", "2").stderr)
+    assert in_shell(tool, script).returncode == 0

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
+#include "input/formats/detection.hpp"
 #include "input/input_list.hpp"
 
 namespace tokenmill {
@@ -54,6 +55,15 @@ const InputFormat* format_by_signature(std::string_view head) {
   return first_format([&](const InputFormat& format) {
     return format.has_signature != nullptr && format.has_signature(head);
   });
+}
+
+uint64_t advised_memory(const InputList& inputs) {
+  uint64_t bytes = 0;
+  for (uint64_t input = 0; input < inputs.size(); ++input) {
+    const InputFormat* const format = FileHead(inputs.path(input), {}).named;
+    if (format != nullptr) bytes = std::max(bytes, format->advised_memory);
+  }
+  return bytes;
 }
 
 std::string describe_files(const InputList& inputs) {

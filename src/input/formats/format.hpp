@@ -38,6 +38,9 @@ struct InputFormat {
   std::unique_ptr<FormatReader> (*make_reader)(ReadContext& context) = nullptr;
   /// Each record has its own keys, so only reading records can show that a field name is wrong.
   bool is_schemaless = false;
+  /// The reading memory that a suggested --memory-limit allows for, where the need shows only while
+  /// a file is read.
+  uint64_t advised_memory = 0;
 };
 
 extern const InputFormat kTextFormat, kJsonlFormat, kJsonFormat, kCsvFormat, kTsvFormat,
@@ -59,6 +62,9 @@ std::vector<std::string_view> format_names();
 const InputFormat* format_by_name(std::string_view name);
 const InputFormat* format_by_extension(std::string_view extension);
 const InputFormat* format_by_signature(std::string_view head);
+
+/// The largest `advised_memory` among the formats that the inputs' extensions name.
+uint64_t advised_memory(const InputList& inputs);
 
 /// "3 JSON Lines files and 1 plain text file".
 std::string describe_files(const InputList& inputs);

@@ -13,6 +13,9 @@
 namespace tokenmill {
 namespace {
 
+// Only reading a page shows its size. pyarrow puts 1,024 values into one, however long they are.
+constexpr uint64_t kAdvisedMemory = 256 * kMiB;
+
 /// Parquet: each row is a record, and offsets are rows. Only the needed columns are read, a page at
 /// a time. Damage inside a row group is a dropped record that stands for the rest of that group.
 class ParquetReader final : public FormatReader {
@@ -61,8 +64,8 @@ void ParquetReader::read_footer(const std::string& path) {
     const uint64_t total = kArrowLibraryMemory + bytes;
     if (total <= memory.for_file()) return;
     // Pages differ in size, so the limit that is named allows for a larger one.
-    memory.take_for_file(total <= memory.share() ? total : total + 2 * bytes + 8 * kMiB,
-                         path + ": reading Parquet");
+    const uint64_t advised = std::max(total + 2 * bytes, kAdvisedMemory);
+    memory.take_for_file(total <= memory.share() ? total : advised, path + ": reading Parquet");
   };
   const auto read = [this](uint64_t offset, std::span<char> buffer) {
     context_.window.read_at(offset, buffer);
@@ -237,6 +240,7 @@ constinit const InputFormat kParquetFormat{.name = "parquet",
                                            .extensions = ".parquet .pq",
                                            .options = "field max-record-size",
                                            .has_signature = starts_as_parquet,
-                                           .make_reader = make_format_reader<ParquetReader>};
+                                           .make_reader = make_format_reader<ParquetReader>,
+                                           .advised_memory = kAdvisedMemory};
 
 }  // namespace tokenmill
