@@ -14,8 +14,12 @@ namespace tokenmill::test {
 namespace {
 
 TEST(SavedOptions, AreReadBackAsTheyWereWritten) {
-  const TokenizerOptions tokenizer{
-      true, {"<a>"}, {}, {}, "\\w+", true, UnigramScoring::until_0_2_1};
+  TokenizerOptions tokenizer;
+  tokenizer.parse_special = true;
+  tokenizer.added_tokens = {"<a>"};
+  tokenizer.tiktoken_pattern = "\\w+";
+  tokenizer.ru_transformers = true;
+  tokenizer.unigram_scoring = UnigramScoring::until_0_2_1;
   ReadOptions reading;
   reading.format = &kTsvFormat;
   reading.text = {{"a", "b"}, {"", ": ", "."}};
