@@ -7,7 +7,8 @@ add_module(options USES core)
 add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
 add_module(tokenizer USES storage options
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson EXCLUDE simd/avx)
-add_module(document USES input tokenizer
+add_module(jinja USES core)
+add_module(document USES input tokenizer jinja
   LINKS nlohmann_json::nlohmann_json simdjson::simdjson EXCLUDE media/video_plugin)
 add_module(dataset USES storage LINKS HDF5::HDF5 Threads::Threads)
 add_module(checkpoint USES input dataset LINKS nlohmann_json::nlohmann_json)

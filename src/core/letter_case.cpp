@@ -1,8 +1,8 @@
 #include "core/letter_case.hpp"
 
-#include <clocale>
 #include <cwctype>
 
+#include "core/unicode_locale.hpp"
 #include "core/utf8.hpp"
 
 namespace tokenmill {
@@ -12,10 +12,9 @@ constexpr char32_t fold_ascii(char32_t letter) {
   return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-// The locale is fixed, so the user's settings have no effect. Going through upper case also joins
-// the two forms of Greek sigma.
+// Going through upper case also joins the two forms of Greek sigma.
 char32_t fold_case(char32_t letter) {
-  static const locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t unicode = unicode_locale();
   if (unicode == nullptr) return fold_ascii(letter);
   return ::towlower_l(::towupper_l(letter, unicode), unicode);
 }
