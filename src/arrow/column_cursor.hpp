@@ -8,6 +8,7 @@
 
 #include "arrow/arrow_host.hpp"
 #include "arrow/leaf_type.hpp"
+#include "arrow/page_locator.hpp"
 
 namespace tokenmill {
 
@@ -21,12 +22,14 @@ struct Leaf {
 /// Goes through a column's levels and values, which are decoded a few at a time from one page.
 class ColumnCursor {
  public:
+  /// `locator` is null, or the page reader of `reader`.
   ColumnCursor(const Leaf& leaf, LeafType type, std::shared_ptr<parquet::ColumnReader> reader,
-               ClaimingPool& pool)
+               ClaimingPool& pool, const PageLocator* locator = nullptr)
       : leaf_(leaf),
         type_(std::move(type)),
         pool_(pool),
         reader_(std::move(reader)),
+        locator_(locator),
         defined_(reader_->descr()->max_definition_level()),
         indices_(leaf.indices.size()),
         values_(batch_for(reader_->type())) {}
@@ -62,6 +65,11 @@ class ColumnCursor {
     if (defined < defined_) return FieldValue();
     return std::visit([&](const auto& batch) { return type_.value_of(batch.values[value_++]); },
                       values_);
+  }
+
+  /// Where the file has the value that `take` has just given.
+  [[nodiscard]] std::optional<FilePlace> place_of(const FieldValue& value) const {
+    return locator_ != nullptr ? locator_->place_of(value.text) : std::nullopt;
   }
 
  private:
@@ -123,6 +131,7 @@ class ColumnCursor {
   LeafType type_;
   ClaimingPool& pool_;
   std::shared_ptr<parquet::ColumnReader> reader_;
+  const PageLocator* locator_;
   int16_t defined_;
   std::vector<uint64_t> indices_;
   std::array<int16_t, kBatch> definitions_{};

@@ -31,12 +31,10 @@ class ArrowParquetFile final : public ParquetFile {
   explicit ArrowParquetFile(const ParquetHost& host) : calls_(host) {
     guarded([&] {
       claim_for_footer();
-      parquet::ReaderProperties properties(&pool_);
-      properties.enable_buffered_stream();
-      properties.set_buffer_size(int64_t{64} * 1024);
-      properties.set_page_checksum_verification(true);
-      reader_ =
-          parquet::ParquetFileReader::Open(std::make_shared<HostFile>(calls_, pool_), properties);
+      properties_.enable_buffered_stream();
+      properties_.set_buffer_size(int64_t{64} * 1024);
+      properties_.set_page_checksum_verification(true);
+      reader_ = parquet::ParquetFileReader::Open(file_, properties_);
       metadata_ = reader_->metadata();
       for (int group = 0; group < metadata_->num_row_groups(); ++group) {
         const int64_t rows = metadata_->RowGroup(group)->num_rows();
@@ -80,8 +78,18 @@ class ArrowParquetFile final : public ParquetFile {
     guarded([&] {
       const auto reader = reader_->RowGroup(static_cast<int>(group));
       for (const Leaf& leaf : leaves_) {
-        cursors_.emplace_back(leaf, type_of(*leaf.field), reader->Column(leaf.field->column_index),
-                              pool_);
+        const int column = leaf.field->column_index;
+        const parquet::ColumnDescriptor* const described = metadata_->schema()->Column(column);
+        if (!calls_.host.wants_spans || described->physical_type() != parquet::Type::BYTE_ARRAY) {
+          cursors_.emplace_back(leaf, type_of(*leaf.field), reader->Column(column), pool_);
+          continue;
+        }
+        auto pages = std::make_unique<PageLocator>(file_, *metadata_, static_cast<int>(group),
+                                                   column, properties_, pool_);
+        const PageLocator* const locator = pages.get();
+        cursors_.emplace_back(leaf, type_of(*leaf.field),
+                              parquet::ColumnReader::Make(described, std::move(pages), &pool_),
+                              pool_, locator);
       }
     });
   }
@@ -93,9 +101,9 @@ class ArrowParquetFile final : public ParquetFile {
     return scalars_;
   }
 
-  RowSize next_row(FieldTree& tree) override {
+  RowSize next_row(FieldTree& tree, std::vector<SourceSpan>& spans) override {
     RowSize size;
-    guarded([&] { size = rows_.value().build(cursors_, tree); });
+    guarded([&] { size = rows_.value().build(cursors_, tree, spans); });
     return size;
   }
 
@@ -176,6 +184,8 @@ class ArrowParquetFile final : public ParquetFile {
 
   Calls calls_;
   ClaimingPool pool_{calls_};
+  parquet::ReaderProperties properties_{&pool_};
+  std::shared_ptr<HostFile> file_ = std::make_shared<HostFile>(calls_, pool_);
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   parquet::arrow::SchemaManifest manifest_;

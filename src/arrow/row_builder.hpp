@@ -25,9 +25,12 @@ class RowBuilder {
     }
   }
 
-  ParquetFile::RowSize build(std::span<ColumnCursor> cursors, FieldTree& tree) {
+  ParquetFile::RowSize build(std::span<ColumnCursor> cursors, FieldTree& tree,
+                             std::vector<SourceSpan>& spans) {
     cursors_ = cursors;
     tree_ = &tree;
+    spans_ = &spans;
+    spans.clear();
     size_ = {};
     tree.clear();
     read_members(columns_, tree.root);
@@ -95,7 +98,12 @@ class RowBuilder {
     if (field.is_leaf()) {
       value = cursor.take().value_or(value);
       count(value.text.size(), 0);
+      const std::optional<FilePlace> place = cursor.place_of(value);
       value.text = tree_->keep(value.text);
+      if (place) {
+        count(0, 1);
+        spans_->push_back({value.text, *place});
+      }
       return value;
     }
     const bool is_list = field.field->type()->id() != arrow::Type::STRUCT;
@@ -122,6 +130,7 @@ class RowBuilder {
   // Of the row that is being built.
   std::span<ColumnCursor> cursors_;
   FieldTree* tree_ = nullptr;
+  std::vector<SourceSpan>* spans_ = nullptr;
   ParquetFile::RowSize size_;
 };
 

@@ -7,6 +7,7 @@
 #include "checkpoint/job_options.hpp"
 #include "checkpoint/shard_source.hpp"
 #include "core/error.hpp"
+#include "dataset/media_copies.hpp"
 #include "input/work.hpp"
 
 namespace tokenmill {
@@ -21,6 +22,7 @@ std::optional<ShardCopy> sound_shard(const Layout& layout, uint64_t folder, Posi
     shard.check(standard.vocab_size);
     const ShardSource source(shard);
     check_rejected_list(layout.rejected(begin), shard.tally());
+    check_media_copies(layout, shard);
     return ShardCopy{shard.entry(), folder,
                      has_other_rules(shard.rules_revision(), source.options_json()),
                      shard.tally().damaged() > 0};

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/hash.hpp"
+#include "dataset/media_copies.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -136,12 +137,14 @@ std::vector<Position> claim_output(const Layout& layout, const JobIdentity& job,
   if (conflict) {
     mark_unfinished(layout);
     remove_shards(layout, shards);
+    if (is_ours) remove_media_copies(layout);
     shards.clear();
   }
   if (conflict || !is_ours) job.save(layout.job());
   copy_tokenizer(layout, tokenizer);
   make_folder(layout.shards());
   remove_leftovers(layout, shards);
+  remove_partial_media_copies(layout);
   // A killed run may have renamed a file and not yet synced its folder.
   if (!shards.empty()) {
     for (const fs::path& folder : {layout.shards(), layout.tokenizer(), layout.folder()}) {

@@ -11,6 +11,7 @@
 #include "checkpoint/shard_source.hpp"
 #include "commands/merge/source.hpp"
 #include "core/memory_budget.hpp"
+#include "dataset/media_copies.hpp"
 #include "dataset/uncut_lengths.hpp"
 #include "pipeline/pass_options.hpp"
 #include "pipeline/saved_options.hpp"
@@ -146,6 +147,9 @@ void link_shards(const MergeSource& source, const Layout& layout, std::span<cons
       make_folder(layout.rejected());
       link_or_copy(source.layout.rejected(from), layout.rejected(to));
     }
+    if (source.index.format_version > 1) {
+      link_media_copies(source.layout, ShardReader(source.layout.shard(from)), layout);
+    }
     if (std::binary_search(kept.begin(), kept.end(), to)) continue;
     link_or_copy(source.layout.shard(from), layout.shard(to));
   }
@@ -195,6 +199,7 @@ DatasetSummary merge(Console& console, const MergeOptions& options) {
   try {
     for (const MergeSource& source : sources) link_shards(source, layout, kept);
     if (path_exists(layout.rejected())) sync_folder(layout.rejected());
+    sync_media_copies(layout);
     sync_folder(layout.shards());
   } catch (const Error&) {
     lease.check_afresh();

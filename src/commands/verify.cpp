@@ -9,6 +9,7 @@
 #include "checkpoint/output_folder.hpp"
 #include "commands/verify/input_check.hpp"
 #include "core/utf8.hpp"
+#include "dataset/media_copies.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/pass_options.hpp"
 #include "pipeline/saved_options.hpp"
@@ -61,6 +62,7 @@ class Findings {
 void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found) {
   const auto shard = open_checked(layout, index, number);
   check_rejected_list(layout.rejected(index.shard_begin(number)), shard->tally());
+  check_media_copies(layout, *shard);
   shard->add_lengths_to(found.histogram);
   found.uncut.add(*shard);
   found.tally += shard->tally();

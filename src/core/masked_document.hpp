@@ -19,6 +19,8 @@ struct Media {
   Kind kind = Kind::image;
   /// Time, height and width in patches. Zeros for a later frame.
   std::array<uint32_t, 3> grid{};
+  /// Of an image that is to be copied into the dataset: its file.
+  std::string content = {};
 };
 
 /// A document with a loss mask.

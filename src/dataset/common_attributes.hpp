@@ -8,8 +8,8 @@
 namespace tokenmill {
 
 /// Attributes that the index and every shard have.
-inline void write_common_attributes(Hdf5File& file, Digest digest) {
-  file.set_count("format_version", kFormatVersion);
+inline void write_common_attributes(Hdf5File& file, Digest digest, uint64_t version) {
+  file.set_count("format_version", version);
   file.set_text("digest", format_hash(digest.value()));
 }
 

@@ -80,6 +80,7 @@ void Index::add_shard(const ShardEntry& shard) {
   document_starts.push_back(documents() + shard.documents);
   token_starts.push_back(tokens() + shard.tokens);
   digest.append(shard.digest, shard.documents);
+  format_version = std::max(format_version, shard.format_version);
 }
 
 Position Index::shard_begin(size_t number) const {
@@ -96,7 +97,7 @@ void write_index(const Layout& layout, const Index& index) {
   PendingFile pending(layout.index());
   Hdf5File file(pending.file().path(), Hdf5File::Mode::create);
   file.set_text("format", kFormatName);
-  write_common_attributes(file, index.digest);
+  write_common_attributes(file, index.digest, index.format_version);
   file.set_text("kind", index.kind);
   file.set_count("documents", index.documents());
   file.set_count("tokens", index.tokens());
@@ -137,6 +138,7 @@ Index read_index_alone(const Layout& layout) {
   if (file.text("format") != kFormatName) file.throw_damaged("it is not tokenmill's");
   Index index;
   index.digest = read_common_attributes(file, layout.index());
+  index.format_version = file.count("format_version");
   index.kind = file.text("kind");
   index.vocab_size = file.count("vocab_size");
   index.bos_id = loaded_id(file.integer("bos_id"));

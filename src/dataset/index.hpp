@@ -16,6 +16,8 @@ namespace tokenmill {
 
 /// The content of index.h5.
 struct Index {
+  /// The highest of its shards.
+  uint64_t format_version = 1;
   std::string kind = "text";
   uint64_t vocab_size = 0;
   std::optional<TokenId> bos_id;

@@ -12,7 +12,8 @@
 
 namespace tokenmill {
 
-inline constexpr uint64_t kFormatVersion = 1;
+/// The newest version. A file gets the lowest version whose readers read it correctly.
+inline constexpr uint64_t kFormatVersion = 2;
 
 /// Raised when a correction changes the ids of some records. Each shard records it, outside the
 /// job's fingerprint. A shard with none was made by version 0.1.0, and counts as revision 0.

@@ -14,6 +14,7 @@ struct ShardEntry {
   uint64_t documents = 0;
   uint64_t tokens = 0;
   Digest digest;
+  uint64_t format_version = 1;
 
   bool operator==(const ShardEntry&) const = default;
 };

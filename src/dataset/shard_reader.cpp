@@ -15,6 +15,7 @@ namespace tokenmill {
 ShardReader::ShardReader(const fs::path& path)
     : file_(std::make_unique<Hdf5File>(path, Hdf5File::Mode::read)) {
   entry_.digest = read_common_attributes(*file_, path);
+  entry_.format_version = file_->count("format_version");
   const std::vector<Part> part = rows<Part>("source/part");
   if (part.size() != 1) file_->throw_damaged("/source/part has the wrong shape");
   entry_.part = part.front();
@@ -115,6 +116,12 @@ std::vector<Media> ShardReader::media_of(uint64_t number) const {
     grids.take(1).copy(reinterpret_cast<char*>(file.grid.data()), sizeof(file.grid));
   }
   return media;
+}
+
+void ShardReader::for_each_media_path(const std::function<void(std::string_view)>& visit) const {
+  if (!has("media")) return;
+  ArrayStream paths(*file_, "media/paths");
+  for (uint64_t left = file_->length("media/paths"); left > 0; --left) visit(paths.take_string());
 }
 
 Origin ShardReader::origin(uint64_t number) const {

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -61,6 +63,7 @@ class ShardReader {
 
   [[nodiscard]] Document document(uint64_t number) const;
   [[nodiscard]] Origin origin(uint64_t number) const;
+  void for_each_media_path(const std::function<void(std::string_view)>& visit) const;
   /// In order, without the files that gave no document.
   [[nodiscard]] std::vector<FileTotal> file_totals() const;
   /// The first of the documents that were split from the same record, and how many there are.

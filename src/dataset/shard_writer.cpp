@@ -4,9 +4,11 @@
 #include <optional>
 #include <utility>
 
+#include "core/media_reference.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
 #include "dataset/masked_arrays.hpp"
+#include "dataset/media_copies.hpp"
 #include "dataset/rejected_list.hpp"
 #include "storage/storage.hpp"
 
@@ -40,6 +42,8 @@ struct ShardWriter::Files {
   Hdf5File shard;
   std::optional<RejectedList> rejected;
   std::optional<MaskedArrays> samples;
+  std::optional<MediaCopyWriter> copies;
+  uint64_t format_version = 1;
 };
 
 ShardWriter::ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes,
@@ -87,6 +91,12 @@ bool ShardWriter::full() const {
 void ShardWriter::add_masked(const MaskedDocument& sample, Position origin, std::string_view path) {
   append(sample.ids);
   files_->samples.value().add(sample);
+  for (const Media& file : sample.media) {
+    if (is_reference(file.path)) files_->format_version = 2;
+    if (file.content.empty()) continue;
+    if (!files_->copies) files_->copies.emplace(layout_);
+    files_->copies->add(file);
+  }
   digest_.add_document(sample.hash(document_hasher_));
   note_document(origin, path);
 }
@@ -153,7 +163,8 @@ void ShardWriter::write_origins() {
 ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const Array> more,
                                Histogram& histogram) {
   static_assert(kMaxReserved * sizeof(uint16_t) >= Hdf5File::kMinAdopted);
-  ShardEntry entry{{begin_, end}, 0, positions_.size(), offsets_.back(), digest_};
+  ShardEntry entry{{begin_, end},   0,       positions_.size(),
+                   offsets_.back(), digest_, files_->format_version};
   Hdf5File& shard = files_->shard;
   if (is_compressed_) {
     write_through(count());
@@ -173,9 +184,10 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   for (const Array& array : more) shard.write_array(array);
   shard.set_count("fingerprint", fingerprint_);
   shard.set_count("rules_revision", kRulesRevision);
-  write_common_attributes(shard, digest_);
+  write_common_attributes(shard, digest_, entry.format_version);
   shard.close();
 
+  if (files_->copies) files_->copies->commit();
   wait_for_disk();
   // The list goes first: a list with no shard is cleared away, but a shard is trusted.
   if (files_->rejected) files_->rejected->commit();

@@ -101,6 +101,15 @@ void refuse_text_options(const OptionValues& values, const LengthLimit& limit) {
   }
 }
 
+void note_given_pixels(const OptionValues& values, ChatOptions& chat) {
+  const auto given = [&](const std::string& kind, PixelRange range) {
+    return PixelRange{values.is_given(kind + "-min-pixels") ? range.min : 0,
+                      values.is_given(kind + "-max-pixels") ? range.max : 0};
+  };
+  chat.given_image_pixels = given("image", chat.limits.image);
+  chat.given_video_pixels = given("video", chat.limits.video);
+}
+
 }  // namespace
 
 OptionTable model_option_table() {
@@ -128,6 +137,7 @@ ModelOptions read_model_options(const OptionValues& values) {
     return options;
   }
   refuse_text_options(values, options.limit);
+  note_given_pixels(values, *options.chat);
   if (options.chat->mask_history && options.chat->train_on_prompt) {
     throw UsageError("--mask-history and --train-on-prompt exclude each other; give one");
   }

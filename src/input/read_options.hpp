@@ -50,6 +50,8 @@ struct ReadOptions {
   /// Field paths. If there are any, a record has `fields` and no text, and `text` is not used. The
   /// top fields that none of these paths leads into are left unread.
   std::vector<std::string> keys;
+  /// Whether such a record also says where its file has its bytes, in `spans`.
+  bool gives_spans = false;
   TableOptions table;
   DocumentUnit unit = DocumentUnit::line;
   /// For DocumentUnit::separated.

@@ -4,10 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/position.hpp"
 #include "core/tally.hpp"
 #include "input/field_value.hpp"
+#include "input/source_span.hpp"
 
 namespace tokenmill {
 
@@ -19,6 +21,8 @@ struct Record {
   std::string_view text;
   /// Set instead of `text` if ReadOptions::keys asks for fields: an object, which lasts as long.
   const FieldValue* fields = nullptr;
+  /// With ReadOptions::gives_spans: the record's bytes that can be read straight from its file.
+  std::vector<SourceSpan> spans;
   /// The size of `text`, or about how many bytes `fields` was made from.
   uint64_t size = 0;
   /// An upper bound on the number of values in `fields`, and in any JSON inside its strings.
@@ -39,6 +43,7 @@ struct Record {
   void reset() {
     text = {};
     fields = nullptr;
+    spans.clear();
     drop.reset();
     follows_cut = precedes_cut = may_be_merged_rows = false;
     size = values = memory = replaced = 0;

@@ -32,7 +32,7 @@ ModelSource find_model(const World& world, const ModelOptions& options, Tokenize
     if (rules != TokenizerRules::current)
       source.tokenizer = TokenizerSource::find(options.tokenizer, rules);
     if (auto& chat = source.rules.chat) {
-      chat->processor = read_processor(chat->definition, source.tokenizer.model.parent_path());
+      chat->set_processor(source.tokenizer.model.parent_path());
     }
   });
   source.memory_to_load = world.max(source.memory_to_load);

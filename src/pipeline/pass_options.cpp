@@ -63,7 +63,10 @@ PassOptions read_pass_options(OptionValues& values) {
   PassOptions options;
   options.corpus = read_corpus_options(values);
   options.model = read_model_options(values);
-  if (options.model.chat) options.corpus.reading.keys = record_keys(*options.model.chat);
+  if (const auto& chat = options.model.chat) {
+    options.corpus.reading.keys = record_keys(*chat);
+    options.corpus.reading.gives_spans = refers_to_inputs(*chat);
+  }
   store_values(output_rows(), values, options.output);
   options.memory_limit = read_memory_limit(values);
   options.recorded = values.recorded();

@@ -49,6 +49,7 @@ class RecordBatch {
       Record& held = records_.emplace_back(*record);
       if (held.drop || held.size > kLongestCopied || held.values > kMaxValuesCopied) return;
       held.fields = &copies_.root.items.emplace_back(copies_.keep(*held.fields));
+      for (SourceSpan& span : held.spans) span.bytes = copies_.keep(span.bytes);
       prefetch_(held);
     }
   }

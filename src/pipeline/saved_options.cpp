@@ -134,6 +134,7 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
         for (const OptionValue& value : later.all(option.name)) store(value, *chat);
       }
       corpus.reading.keys = record_keys(*chat);
+      corpus.reading.gives_spans = refers_to_inputs(*chat);
     }
     return {parse_hash(saved.value("tokenizer_xxh3", "")).value_or(0),
             model.tokenizing,

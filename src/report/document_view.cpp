@@ -45,7 +45,7 @@ std::string show_masked(const Tokenizer& tokenizer, const Document& document) {
   const std::vector<uint8_t>& mask = document.mask;
   std::string text = fmt::format("Trained on: {}, the lines with +\n",
                                  format_count(std::count(mask.begin(), mask.end(), 1), "token"));
-  for (const auto& [path, kind, grid] : document.media) {
+  for (const auto& [path, kind, grid, content] : document.media) {
     text += fmt::format("Media: {} ({}, {} patches)\n", printable(path),
                         kMediaKinds.at(static_cast<size_t>(kind)), fmt::join(grid, " x "));
   }
@@ -73,7 +73,7 @@ nlohmann::ordered_json document_json(const Tokenizer& tokenizer, const Document&
   if (document.mask.empty()) return json;
   json["loss_mask"] = document.mask;
   json["media"] = nlohmann::ordered_json::array();
-  for (const auto& [path, kind, grid] : document.media) {
+  for (const auto& [path, kind, grid, content] : document.media) {
     json["media"].push_back(
         {{"path", path}, {"kind", kMediaKinds.at(static_cast<size_t>(kind))}, {"grid", grid}});
   }

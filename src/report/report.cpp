@@ -108,7 +108,7 @@ void read_notes(const Json& json, Report& report) {
 
 Json index_json(const Index& index) {
   return {
-      {"format_version", kFormatVersion},
+      {"format_version", index.format_version},
       {"kind", index.kind},
       {"documents", index.documents()},
       {"tokens", index.tokens()},

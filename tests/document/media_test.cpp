@@ -20,7 +20,7 @@ class MediaFiles : public testing::Test {
  protected:
   MediaFiles() { options.processor = read_processor(load_template("qwen2_vl"), scratch.path()); }
 
-  MediaTokenCounts measure(std::vector<std::string> images, std::vector<Video> videos = {}) {
+  MediaTokenCounts measure(std::vector<Image> images, std::vector<Video> videos = {}) {
     Conversation conversation;
     conversation.images = std::move(images);
     conversation.videos = std::move(videos);
@@ -34,16 +34,18 @@ class MediaFiles : public testing::Test {
 
 TEST_F(MediaFiles, TheSizeComesFromTheHeaderAlone) {
   for (const std::string& header : {kPng, kGif, kJpeg, kWebp, kBmp}) {
-    EXPECT_EQ(image_size(File::open(scratch.write("a", header))), (PictureSize{300, 200}));
-    EXPECT_EQ(image_size(File::open(scratch.write("a", header.substr(0, header.size() - 1)))),
-              std::nullopt);
+    const File file = File::open(scratch.write("a", header));
+    HeaderBytes whole(file);
+    EXPECT_EQ(read_image_header(whole, true).value().size, (PictureSize{300, 200}));
+    HeaderBytes cut(std::string_view(header).substr(0, header.size() - 1));
+    EXPECT_FALSE(read_image_header(cut, true));
   }
 }
 
 // 300 by 200 is 11 by 7 steps of 28 pixels, and each step is 2 by 2 patches.
 TEST_F(MediaFiles, ImagesAndFramesBecomeGridsAndTokens) {
   scratch.write("a.png", kPng);
-  const MediaTokenCounts counts = measure({"a.png"}, {{{"a.png", "a.png", "a.png"}, true}});
+  const MediaTokenCounts counts = measure({{"a.png"}}, {{{"a.png", "a.png", "a.png"}, true}});
   EXPECT_EQ(counts.images, std::vector<uint64_t>{77});
   EXPECT_EQ(counts.videos, std::vector<uint64_t>{154});
   ASSERT_EQ(media.size(), 4);
@@ -68,12 +70,14 @@ TEST_F(MediaFiles, AMissingOrWrongFileIsABadRecord) {
   scratch.write("folder/text.png", "words");
   for (const std::string& path :
        {"gone.png"s, "folder"s, "folder/text.png"s, "folder/text.png/x"s, std::string(300, 'n')}) {
-    EXPECT_THROW(measure({path}), BadRecord) << path;
+    EXPECT_THROW(measure({{path}}), BadRecord) << path;
   }
 }
 
 // Reading a process's memory at address zero fails with EIO.
-TEST_F(MediaFiles, AFailedReadIsNoBadRecord) { EXPECT_THROW(measure({"/proc/self/mem"}), IoError); }
+TEST_F(MediaFiles, AFailedReadIsNoBadRecord) {
+  EXPECT_THROW(measure({{"/proc/self/mem"}}), IoError);
+}
 
 }  // namespace
 }  // namespace tokenmill::test

@@ -72,7 +72,7 @@ def read_dataset(folder):
     documents, document_starts, token_starts = [], [0], [0]
     with h5py.File(folder / "index.h5") as index:
         check_checksums(index)
-        assert (index.attrs["format"], index.attrs["format_version"]) == ("tokenmill", 1)
+        assert index.attrs["format"] == "tokenmill"
         paths = [folder / name.decode() for name in index["shard_names"]]
         assert paths == sorted((folder / "shards").iterdir())
         assert index["shard_bytes"][:].tolist() == [path.stat().st_size for path in paths]
@@ -83,6 +83,8 @@ def read_dataset(folder):
         assert index["document_starts"][:].tolist() == document_starts
         assert index["token_starts"][:].tolist() == token_starts
         facts = {"documents": len(documents), "tokens": token_starts[-1]}
+        has_references = any(b"://" in file[0] for d in documents for file in d.media or ())
+        facts["format_version"] = 2 if has_references else 1
         facts["digest"] = digest_of(documents)
         assert {name: index.attrs[name] for name in facts} == facts
         check_histogram(index["histogram"], documents)

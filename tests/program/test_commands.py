@@ -54,8 +54,8 @@ def test_inspect_refuses_what_is_not_a_whole_dataset_of_this_format(tool, corpus
     shard.unlink()
     assert f"{shard.name} is missing" in complaint()
     with h5py.File(tool.output / "index.h5", "r+") as index:
-        index.attrs["format_version"] = 2
-    assert "format version 2" in complaint()
+        index.attrs["format_version"] = 3
+    assert "format version 3" in complaint()
     (tool.output / "index.h5").unlink()
     assert "not finished" in complaint()
 

@@ -144,8 +144,8 @@ def test_what_is_no_dataset_of_ours(copy):
     refused(copy / "nowhere", "does not exist")
     refused(copy / "shards", "not a dataset")
     with h5py.File(copy / "index.h5", "r+") as index:
-        index.attrs["format_version"] = 2
-    refused(copy, "format version 2.*install a newer")
+        index.attrs["format_version"] = 3
+    refused(copy, "format version 3.*install a newer")
     overwrite_start(copy / "index.h5")
     refused(copy, "index.h5 is damaged")
     (copy / "index.h5").unlink()

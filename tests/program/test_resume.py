@@ -148,7 +148,7 @@ def test_an_empty_file_that_is_filled_later(tool, corpus):
 def test_a_newer_format_is_refused_and_not_replaced(tool, corpus, pattern):
     tool.convert(corpus)
     with h5py.File(next(tool.output.glob(pattern)), "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     before = identities(tool.output.glob("**/*.*"))
-    assert "format version 2" in only_complaint(tool.convert(corpus, status=1).stderr)
+    assert "format version 3" in only_complaint(tool.convert(corpus, status=1).stderr)
     assert identities(tool.output.glob("**/*.*")) == before

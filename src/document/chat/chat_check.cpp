@@ -128,6 +128,8 @@ std::vector<std::string> notes_on_chat_options(const ModelOptions& options, bool
     note(is_given && (!form.media || form.media->video.empty()), flag, "takes no video");
   };
   no_images(!options.media_folder.empty(), "media-dir");
+  no_images(chat.copies_media, "copy-media");
+  no_images(chat.keeps_literal_tags, "literal-media-tags");
   no_images(limits.image.min != usual.limits.image.min, "image-min-pixels");
   no_images(limits.image.max != usual.limits.image.max, "image-max-pixels");
   no_video(limits.video.min != usual.limits.video.min, "video-min-pixels");

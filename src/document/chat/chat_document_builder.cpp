@@ -93,8 +93,8 @@ class ChatDocumentBuilder::Maker {
   void fetch_media(const Record& record, const fs::path& media_folder) {
     if (!scratch_) scratch_.emplace(*this);
     try {
-      for (const std::string& path : scratch_->shapes.read(*record.fields).images) {
-        File::open(media_folder / path).fetch_start();
+      for (const Image& image : scratch_->shapes.read(*record.fields).images) {
+        if (image.data.empty()) File::open(media_folder / image.path).fetch_start();
       }
     } catch (const Error&) {
       return;  // `make` meets the same, and reports it.
@@ -133,11 +133,13 @@ class ChatDocumentBuilder::Maker {
     result_.unused_keys = scratch_->shapes.unused_keys();
     const bool was_pair = conversation.rejected.has_value();
     if (!options_.is_preference.value()) conversation.rejected.reset();
-    const bool has_new_placeholders = settle_placeholders(form_, conversation);
+    const bool has_new_placeholders =
+        settle_placeholders(form_, conversation, options_.keeps_literal_tags);
     taken += MediaMeter::memory_for(conversation);
     if (taken > memory_) throw MemoryShortage("reading video", taken);
     scratch_->media.clear();
-    const MediaTokenCounts counts = meter_.measure(conversation, media_folder, scratch_->media);
+    const MediaTokenCounts counts =
+        meter_.measure(conversation, media_folder, scratch_->media, record.spans);
 
     const auto render = [&] {
       try {

@@ -22,6 +22,12 @@ class WrongTemplate : public Error {
   using Error::Error;
 };
 
+/// A record has an image that only --copy-media can keep. The job fails in the same way.
+class CopyNeeded : public WrongTemplate {
+ public:
+  using WrongTemplate::WrongTemplate;
+};
+
 /// Reads --bos and --eos as a template takes them. Throws unless it suits the tokenizer.
 Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
                        const std::string& bos, const std::string& eos);

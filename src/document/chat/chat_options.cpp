@@ -55,6 +55,7 @@ std::string chat_options_json(const ChatOptions& options) {
   if (options.processor) {
     for_each_setting(*options.processor,
                      [&](const char* key, const auto& value) { json["processor"][key] = value; });
+    if (options.processor->is_models_own()) json["processor"]["name"] = options.processor->name;
   }
   return json.dump();
 }
@@ -76,6 +77,7 @@ std::optional<ChatOptions> chat_options_in(const std::string& json) {
       for_each_setting(options.processor.emplace(), [&](const char* key, auto& value) {
         saved["processor"].at(key).get_to(value);
       });
+      options.processor->name = saved["processor"].value("name", "");
     }
     for_each_plain_option(options,
                           [&](const char* key, auto& value) { saved.at(key).get_to(value); });

@@ -49,6 +49,11 @@ struct MediaProcessor {
   std::array<uint64_t, 2> crop{};
   /// Beyond one for each patch, such as a class token.
   uint64_t extra_tokens = 0;
+  /// Set with a Jinja template. Nothing then shrinks a picture before the processor sees it, and
+  /// its EXIF orientation applies.
+  std::string name = {};
+
+  [[nodiscard]] bool is_models_own() const { return !name.empty(); }
 };
 
 /// Everything that decides which documents conversations give.
@@ -68,9 +73,17 @@ struct ChatOptions {
   uint64_t seed = 0;
   std::map<std::string, std::string, std::less<>> fields;  // By one of kRecordParts.
   std::map<std::string, std::string, std::less<>> roles;   // To one of kRoleNames.
+  bool copies_media = false;
+  bool keeps_literal_tags = false;
   MediaLimits limits;
+  /// Those of `limits` that the user gave, and zero for the others.
+  PixelRange given_image_pixels;
+  PixelRange given_video_pixels;
   /// Set for a template that takes media.
   std::optional<MediaProcessor> processor;
+
+  /// Reads the processor in a model's folder. The given limits replace those of a model's own.
+  void set_processor(const fs::path& folder);
 };
 
 /// The checked definition of a built-in template or a file, with all that it extends. Throws
@@ -86,6 +99,9 @@ std::optional<MediaProcessor> read_processor(const std::string& definition, cons
 
 /// The top fields of a record that may matter.
 std::vector<std::string> record_keys(const ChatOptions& options);
+
+/// Whether a document may refer to an image inside its input.
+bool refers_to_inputs(const ChatOptions& options);
 
 /// A JSON object whose keys are flags, and back from one that holds them. Unset with no template.
 std::string chat_options_json(const ChatOptions& options);

@@ -45,6 +45,14 @@ struct Message {
   const FieldValue* content = nullptr;
 };
 
+/// A file that the record names, or one that it holds.
+struct Image {
+  /// Empty if there is `data`, which lasts as long as the record.
+  std::string path = {};
+  std::string_view data = {};
+  bool is_base64 = false;
+};
+
 struct Video {
   std::vector<std::string> paths;
   bool is_frames = false;
@@ -62,7 +70,7 @@ struct Conversation {
   std::vector<Message> messages;
   /// Of a pair: what stands in for the last message on the other side.
   std::optional<Message> rejected;
-  std::vector<std::string> images;
+  std::vector<Image> images;
   std::vector<Video> videos;
 };
 

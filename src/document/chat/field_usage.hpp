@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "input/json/json_parser.hpp"
@@ -28,6 +29,11 @@ class FieldUsage {
 
   /// The tree of `json`, which lasts until the next record. Null if it is not valid JSON.
   const FieldValue* parse(std::string_view json);
+
+  /// Holds a tree that was made of the record's values, and tracks it too. Both last until the next
+  /// record.
+  const FieldValue& adopt(FieldValue tree) { return parsed_.emplace_back(std::move(tree)); }
+  std::string_view keep(std::string_view text) { return strings_.keep(text); }
 
   /// The key of each member that is not null and was not read, once for each occurrence. If a whole
   /// object was not read, only its own key is given. They last until the next record.

@@ -1,33 +1,68 @@
 #include "document/chat/media_paths.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include "core/letter_case.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/values.hpp"
 
 namespace tokenmill {
 namespace {
 
-// It may be wrapped, as in {"url": "a.jpg"} or Hugging Face's {"bytes": null, "path": "a.jpg"}.
-std::string path_in(const FieldValue& value, FieldUsage& usage) {
-  const FieldValue* path = &value;
-  if (value.type == FieldValue::Type::object && value.find("bytes") == nullptr) {
-    path = value.find(value.find("url") != nullptr ? "url" : "path");
+using Type = FieldValue::Type;
+
+// Whether it starts as the base64 of a PNG, JPEG, GIF or WebP does, and is too long for a name.
+bool is_bare_base64(std::string_view text) {
+  constexpr std::array<std::string_view, 4> kStarts{"iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR"};
+  return text.size() >= 48 &&
+         std::ranges::any_of(kStarts, [&](auto start) { return text.starts_with(start); }) &&
+         text.find('.') == std::string_view::npos;
+}
+
+// The member that holds the file or names it: in OpenAI's {"url"}, Hugging Face's {"bytes", "path"}
+// or Anthropic's {"type", "media_type", "data"}. The others only describe the same file.
+const FieldValue* unwrapped(const FieldValue& value, FieldUsage& usage) {
+  if (value.type != Type::object) return usage.use(&value);
+  for (const std::string_view key : {"bytes", "data", "url", "path"}) {
+    const FieldValue* const member = value.find(key);
+    if (is_blank(member)) continue;
+    if (key == "bytes") usage.use(value.find("path"));
+    if (key == "data") usage.use(value.find("media_type"));
+    if (key == "data" || key == "url") usage.use(value.find("type"));
+    return usage.use(member);
   }
-  usage.use(path);
-  std::string_view text =
-      path != nullptr && path->type == FieldValue::Type::string ? path->text : "";
+  return nullptr;
+}
+
+Image file_in(const FieldValue& value, FieldUsage& usage) {
+  const FieldValue* const inner = unwrapped(value, usage);
+  if (inner != nullptr && inner->type == Type::bytes && !inner->text.empty()) {
+    return {.data = inner->text};
+  }
+  std::string_view text = inner != nullptr && inner->type == Type::string ? inner->text : "";
+  if (const size_t comma = match_in_any_case(text, "data:") ? text.find(',') : text.npos;
+      comma < text.size() - 1 && lowercase_ascii(text.substr(0, comma)).ends_with(";base64")) {
+    return {.data = text.substr(comma + 1), .is_base64 = true};
+  }
+  const bool is_content =
+      inner != nullptr && (inner == value.find("bytes") || inner == value.find("data"));
+  if (!text.empty() && (is_content || is_bare_base64(text))) {
+    return {.data = text, .is_base64 = true};
+  }
   if (text.starts_with("file://")) text.remove_prefix(7);
   if (text.empty() || text.starts_with("data:") || text.find("://") != std::string_view::npos ||
       text.find('\0') != std::string_view::npos) {
     throw BadRecord(Drop("bad_media"),
                     "an image or video is not given by its path; save it to a file, and name that");
   }
-  return std::string(text);
+  return {std::string(text)};
 }
 
 std::span<const FieldValue> files_in(const FieldValue& value, FieldUsage& usage) {
   const FieldValue& paths = unquoted_list(value, usage);
   if (!is_blank(&paths)) {
-    return paths.type == FieldValue::Type::list ? std::span(paths.items) : std::span(&paths, 1);
+    return paths.type == Type::list ? std::span(paths.items) : std::span(&paths, 1);
   }
   usage.use(&paths);
   return {};
@@ -35,21 +70,25 @@ std::span<const FieldValue> files_in(const FieldValue& value, FieldUsage& usage)
 
 }  // namespace
 
-void add_image(const FieldValue& path, FieldUsage& usage, Conversation& conversation) {
-  conversation.images.push_back(path_in(path, usage));
+void add_image(const FieldValue& image, FieldUsage& usage, Conversation& conversation) {
+  conversation.images.push_back(file_in(image, usage));
 }
 
 void add_video(const FieldValue& video, FieldUsage& usage, Conversation& conversation) {
   Video& added = conversation.videos.emplace_back();
-  added.is_frames = video.type == FieldValue::Type::list;
+  added.is_frames = video.type == Type::list;
   for (const FieldValue& frame : added.is_frames ? std::span(video.items) : std::span(&video, 1)) {
-    added.paths.push_back(path_in(frame, usage));
+    added.paths.push_back(file_in(frame, usage).path);
+    if (!added.paths.back().empty()) continue;
+    throw BadRecord(Drop("bad_media"),
+                    "a video lies inside the record, as only images may; save it to a file, and "
+                    "name that");
   }
   if (added.paths.empty()) throw BadRecord(Drop("bad_media"), "a video has no frames; repair it");
 }
 
-void add_images(const FieldValue& paths, FieldUsage& usage, Conversation& conversation) {
-  for (const FieldValue& path : files_in(paths, usage)) add_image(path, usage, conversation);
+void add_images(const FieldValue& images, FieldUsage& usage, Conversation& conversation) {
+  for (const FieldValue& image : files_in(images, usage)) add_image(image, usage, conversation);
 }
 
 void add_videos(const FieldValue& paths, FieldUsage& usage, Conversation& conversation) {

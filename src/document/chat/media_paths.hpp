@@ -5,13 +5,14 @@
 
 namespace tokenmill {
 
-/// These append a path or a list of paths to the conversation. In a list of videos, a list is one
-/// video's frames. They throw BadRecord for media that is not given by its path.
-void add_images(const FieldValue& paths, FieldUsage& usage, Conversation& conversation);
+/// These append a file or a list of files to the conversation. In a list of videos, a list is one
+/// video's frames. An image may be given by its path, as bytes or in base64, and a video only by
+/// its path. They throw BadRecord for anything else.
+void add_images(const FieldValue& images, FieldUsage& usage, Conversation& conversation);
 void add_videos(const FieldValue& paths, FieldUsage& usage, Conversation& conversation);
 
 /// The same for exactly one image or video.
-void add_image(const FieldValue& path, FieldUsage& usage, Conversation& conversation);
+void add_image(const FieldValue& image, FieldUsage& usage, Conversation& conversation);
 void add_video(const FieldValue& video, FieldUsage& usage, Conversation& conversation);
 
 }  // namespace tokenmill

@@ -5,6 +5,8 @@
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/media_paths.hpp"
+#include "document/chat/message_forms.hpp"
+#include "document/chat/python_json.hpp"
 #include "document/chat/values.hpp"
 
 namespace tokenmill {
@@ -21,7 +23,10 @@ constexpr auto kUsualRoles = std::to_array<std::pair<std::string_view, Role>>({
     {"gpt", Role::assistant},
     {"model", Role::assistant},
     {"function_call", Role::call},
+    {"tool_call", Role::call},
     {"observation", Role::result},
+    {"tool_response", Role::result},
+    {"function_response", Role::result},
     {"tool", Role::result},
     {"function", Role::result},
     {"ipython", Role::result},
@@ -38,6 +43,7 @@ constexpr auto kTrainingMarks = std::to_array<std::pair<std::string_view, bool>>
     {"train", true},
     {"training", true},
     {"trainable", true},
+    {"output_with_loss", true},
     {"masked", false},
 });
 
@@ -141,6 +147,7 @@ void MessageReader::add_typed_part(const FieldValue& part, std::string& text,
   }
   if (kind.ends_with("_url")) kind.remove_suffix(4);
   const FieldValue* own = part.type == Type::string ? &part : part.find(kind);
+  if (own == nullptr) own = part.find("value");
   if (const auto words = kind == "text" && own != nullptr ? scalar_text(*own) : std::nullopt) {
     usage_.use(own);
     text += *words;
@@ -152,8 +159,8 @@ void MessageReader::add_typed_part(const FieldValue& part, std::string& text,
         "a message has a part of type \"{}\" that is no text, image or video; remove it",
         shown(kind));
   }
-  for (const std::string& key :
-       {std::string(kind) + "_url", std::string("url"), std::string("path")}) {
+  for (const std::string& key : {std::string(kind) + "_url", std::string("url"),
+                                 std::string("path"), std::string("source")}) {
     if (own == nullptr) own = part.find(key);
   }
   text += kind == "image" ? kImagePlaceholder : kVideoPlaceholder;
@@ -282,7 +289,11 @@ void MessageReader::add_message(const FieldValue& message, Conversation& convers
                     list_keys(message));
   }
   const size_t files_before = conversation.images.size() + conversation.videos.size();
-  if (content != nullptr) read.text = read_content(*content, conversation);
+  if (content != nullptr && content->type == Type::object && read.role == Role::result) {
+    dump_as_python(*usage_.use(content), 0, UINT64_MAX, read.text);
+  } else if (content != nullptr) {
+    read.text = read_content(*content, conversation);
+  }
   if (form_.media && read.role != Role::system &&
       files_before == conversation.images.size() + conversation.videos.size()) {
     add_own_media(message, read.text, conversation);
@@ -326,8 +337,13 @@ void MessageReader::add_results(std::span<const FieldValue> results, Conversatio
   }
 }
 
-void MessageReader::add(const FieldValue& messages, Conversation& conversation) {
-  if (messages.type != Type::list) return add_message(unquoted(messages), conversation);
+void MessageReader::add(const FieldValue& given, Conversation& conversation) {
+  const FieldValue& messages = in_usual_form(unquoted(given));
+  if (messages.type != Type::list) return add_message(messages, conversation);
+  add_list(messages, conversation);
+}
+
+void MessageReader::add_list(const FieldValue& messages, Conversation& conversation) {
   const auto is_result = [&](const FieldValue& message) {
     return !form_.is_jinja && role_of(message) == Role::result;
   };
@@ -335,7 +351,11 @@ void MessageReader::add(const FieldValue& messages, Conversation& conversation) 
   for (auto next = messages.items.begin(); next != messages.items.end();) {
     const auto end = std::find_if_not(next, messages.items.end(), is_result);
     if (end == next) {
-      add(*next++, conversation);
+      if (next->type == Type::object) {
+        add_message(*next++, conversation);
+      } else {
+        add(*next++, conversation);
+      }
     } else {
       add_results({next, end}, conversation);
       next = end;

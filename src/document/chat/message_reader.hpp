@@ -11,7 +11,8 @@
 
 namespace tokenmill {
 
-/// Reads messages in ShareGPT's and OpenAI's forms. Throws BadRecord.
+/// Reads messages in ShareGPT's and OpenAI's forms, and those of message_forms.hpp. Throws
+/// BadRecord.
 class MessageReader {
  public:
   MessageReader(const ChatOptions& options, const Template& form, ToolWriter& tools,
@@ -19,7 +20,10 @@ class MessageReader {
       : options_(options), form_(form), tools_(tools), usage_(usage) {}
 
   /// Appends one message, or a list of them.
-  void add(const FieldValue& messages, Conversation& conversation);
+  void add(const FieldValue& given, Conversation& conversation);
+
+  /// The text of a string, or of a list of typed parts.
+  std::string read_content(const FieldValue& content, Conversation& conversation);
 
   /// Unset if `message` has no role, or an unknown one.
   [[nodiscard]] std::optional<Role> role_of(const FieldValue& message) const;
@@ -38,10 +42,13 @@ class MessageReader {
                                        std::string_view other_name) const;
   [[nodiscard]] bool is_message(const FieldValue& value) const;
   Role read_role(const FieldValue& message, const Conversation& conversation);
+  [[nodiscard]] bool is_exchange(const FieldValue& value) const;
+  [[nodiscard]] bool needs_joining(const FieldValue& turn, std::optional<Role> before) const;
+  const FieldValue& in_usual_form(const FieldValue& messages);
+  void add_list(const FieldValue& messages, Conversation& conversation);
   void add_message(const FieldValue& message, Conversation& conversation);
   void add_for_jinja(Message read, const FieldValue* calls, Conversation& conversation);
   void add_results(std::span<const FieldValue> results, Conversation& conversation);
-  std::string read_content(const FieldValue& content, Conversation& conversation);
   void add_typed_part(const FieldValue& part, std::string& text, Conversation& conversation);
   void add_own_media(const FieldValue& message, std::string& text, Conversation& conversation);
   const FieldValue* calls_of(const FieldValue& message);

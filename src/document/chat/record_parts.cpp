@@ -26,6 +26,7 @@ constexpr auto kUsualNames = std::to_array<std::pair<std::string_view, std::stri
     {"chosen", "chosen"},
     {"chosen", "preferred_output"},
     {"chosen", "chosen_response"},
+    {"chosen", "chosen_messages"},
     {"rejected", "rejected"},
     {"rejected", "non_preferred_output"},
     {"rejected", "rejected_response"},

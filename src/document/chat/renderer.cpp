@@ -91,13 +91,14 @@ void Renderer::write_media(const Marker& token, uint64_t count) {
   open_.media_end = writer_.size() - open_.begin;
 }
 
-// The caller has made sure that placeholders and files are as many.
+// A tag for which no file is left is text. See settle_placeholders.
 void Renderer::write_content(std::string_view text) {
   size_t done = 0;
   for (size_t at = 0; form_.media && (at = text.find('<', at)) != std::string_view::npos; ++at) {
     const bool is_image = text.substr(at).starts_with(kImagePlaceholder);
     if (!is_image && !text.substr(at).starts_with(kVideoPlaceholder)) continue;
     std::span<const uint64_t>& left = is_image ? images_left_ : videos_left_;
+    if (left.empty()) continue;
     writer_.text(text.substr(done, at - done));
     write_media(is_image ? image_ : video_, left.front());
     left = left.subspan(1);

@@ -1,10 +1,12 @@
 #include "document/chat/shapes.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/media_paths.hpp"
+#include "document/chat/transcript.hpp"
 #include "document/chat/values.hpp"
 
 namespace tokenmill {
@@ -95,6 +97,10 @@ void ShapeReader::read_history(Conversation& conversation) {
 
 void ShapeReader::read_question(Conversation& conversation) {
   const FieldValue* const messages = part("messages");
+  if (!is_blank(messages) && is_transcript(messages->text)) {
+    question_ = Question::messages;
+    return add_transcript(usage_.use(messages)->text, conversation);
+  }
   if (!is_blank(messages)) {
     const FieldValue& list = unquoted_list(messages_.unquoted(*messages), usage_);
     if (list.type != FieldValue::Type::list) {
@@ -130,6 +136,9 @@ void ShapeReader::add_answer(const FieldValue& field, Conversation& conversation
   const FieldValue& answer = messages_.unquoted(field);
   if (const std::optional<std::string_view> words = scalar_text(answer)) {
     usage_.use(&answer);
+    if (question_ == Question::none && is_transcript(*words)) {
+      return add_transcript(*words, conversation);
+    }
     return conversation.messages.push_back({Role::assistant, std::string(*words)});
   }
   const std::optional<Role> first = answer.type == FieldValue::Type::list && !answer.items.empty()
@@ -177,7 +186,8 @@ void ShapeReader::read_answers(Conversation& conversation) {
     rejected = nullptr;
   }
   if (question_ == Question::none &&
-      (!is_chosen || messages_.unquoted(*chosen).type != FieldValue::Type::list)) {
+      (!is_chosen || (messages_.unquoted(*chosen).type != FieldValue::Type::list &&
+                      !is_transcript(chosen->text)))) {
     throw_missing("messages or prompt", "--messages-field or --prompt-field");
   }
 
@@ -211,7 +221,10 @@ void ShapeReader::read_system(Conversation& conversation) {
     if (system != nullptr && system->text == first.text) usage_.use(system);
   } else if (conversation.system.empty() ||
              (system != nullptr && system->text == conversation.system)) {
-    conversation.system = text(system, "system");
+    const bool has_parts = !is_blank(system) && system->type == FieldValue::Type::list &&
+                           system->items.front().type == FieldValue::Type::object;
+    conversation.system =
+        has_parts ? messages_.read_content(*system, conversation) : text(system, "system");
   }
   if (const FieldValue* const tools = part("tools"); is_jinja_ && !is_blank(tools)) {
     if (conversation.tool_list == nullptr) conversation.tool_list = tools_.definition_list(*tools);
@@ -227,9 +240,13 @@ void ShapeReader::read_system(Conversation& conversation) {
 void ShapeReader::read_media(Conversation& conversation) {
   const FieldValue* const images = part("images");
   const FieldValue* const videos = part("videos");
-  const auto repeats_them = [](const FieldValue& field, const std::vector<std::string>& paths) {
-    if (field.type != FieldValue::Type::list) return paths.size() == 1 && paths[0] == field.text;
-    return std::ranges::equal(field.items, paths, {}, &FieldValue::text);
+  const auto repeats_them = [](const FieldValue& field, const std::vector<Image>& named) {
+    const auto is_same = [](const FieldValue& path, const Image& image) {
+      return !path.text.empty() && path.text == image.path;
+    };
+    return std::ranges::equal(
+        field.type == FieldValue::Type::list ? std::span(field.items) : std::span(&field, 1), named,
+        is_same);
   };
   if (!is_blank(images) && conversation.images.empty()) {
     add_images(*images, usage_, conversation);

@@ -38,6 +38,9 @@ struct Template {
     std::string video;
     std::string before;
     std::string after;
+    /// What a Jinja template writes for an image. `before`, the image's tokens and `after` replace
+    /// it.
+    std::string image_placeholder = {};
   };
 
   /// Throws nlohmann's exceptions, or an Error that says what is wrong.

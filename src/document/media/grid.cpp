@@ -53,13 +53,14 @@ Sides in_steps(Sides sides, double step, PixelRange range) {
 
 std::optional<Grid> grid_of(PictureSize size, std::optional<uint64_t> frames, PixelRange limit,
                             const MediaProcessor& processor) {
-  const auto sides =
-      within_limit({static_cast<double>(size.width), static_cast<double>(size.height)}, limit);
+  const Sides given{static_cast<double>(size.width), static_cast<double>(size.height)};
+  const auto sides = processor.is_models_own() ? given : within_limit(given, limit);
   if (!sides) return {};
   if (processor.merge == 0) {
     return Grid{1, narrow<uint32_t>(processor.crop[0] / processor.patch),
                 narrow<uint32_t>(processor.crop[1] / processor.patch)};
   }
+  if (sides->width / sides->height > 200 || sides->height / sides->width > 200) return {};
   const Sides steps = in_steps(*sides, static_cast<double>(processor.patch * processor.merge),
                                frames ? processor.video : processor.image);
   const auto patches = [&](double side) {

@@ -1,58 +1,16 @@
-// Five libraries would have to be loaded for what is a few bytes of each format, and most of them
+// Six libraries would have to be loaded for what is a few bytes of each format, and most of them
 // want the whole file.
 
 #include "document/media/image_size.hpp"
 
-#include <array>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
+
+#include "document/media/orientation.hpp"
 
 namespace tokenmill {
 namespace {
-
-/// A file's bytes, read a page at a time. Past its end they are zeros.
-class HeaderBytes {
- public:
-  explicit HeaderBytes(const File& file) : file_(file) { load(0); }
-
-  uint64_t byte(uint64_t at) {
-    if (at < start_ || at >= start_ + page_.size()) load(at);
-    is_short_ = is_short_ || at >= start_ + filled_;
-    return is_short_ ? 0 : static_cast<unsigned char>(page_[at - start_]);
-  }
-
-  uint64_t big(uint64_t at, size_t size) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; ++i) value = value << 8U | byte(at + i);
-    return value;
-  }
-
-  uint64_t little(uint64_t at, size_t size) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; ++i) value |= byte(at + i) << (8 * i);
-    return value;
-  }
-
-  /// Within the first page.
-  [[nodiscard]] bool has(uint64_t at, std::string_view text) const {
-    return at + text.size() <= filled_ && std::string_view(&page_[at], text.size()) == text;
-  }
-
-  /// Whether a byte past the end was asked for.
-  [[nodiscard]] bool is_short() const { return is_short_; }
-
- private:
-  void load(uint64_t at) {
-    start_ = at;
-    filled_ = file_.read_at(at, page_);
-  }
-
-  const File& file_;
-  std::array<char, 4096> page_{};
-  uint64_t start_ = 0;
-  size_t filled_ = 0;
-  bool is_short_ = false;
-};
 
 // Whole segments are stepped over, since one of them may hold a thumbnail with a size of its own.
 PictureSize jpeg_size(HeaderBytes& bytes) {
@@ -90,25 +48,37 @@ PictureSize bmp_size(HeaderBytes& bytes) {
   return {bytes.little(18, 4), static_cast<uint64_t>(std::abs(height))};
 }
 
-PictureSize size_by_format(HeaderBytes& bytes) {
-  if (bytes.has(0, "\xFF\xD8\xFF")) return jpeg_size(bytes);
+// Pillow rotates a TIFF as it opens it, so every trainer sees it rotated.
+PictureSize tiff_size(HeaderBytes& bytes) {
+  PictureSize size{tiff_tag(bytes, 256).value_or(0), tiff_tag(bytes, 257).value_or(0)};
+  if (swaps_sides(tiff_tag(bytes, kOrientationTag))) std::swap(size.width, size.height);
+  return size;
+}
+
+ImageHeader header_by_format(HeaderBytes& bytes) {
+  using namespace std::string_view_literals;
+  if (bytes.has(0, "\xFF\xD8\xFF")) return {jpeg_size(bytes), "jpg"};
   if (bytes.has(0, "\x89PNG\r\n\x1A\n") && bytes.has(12, "IHDR")) {
-    return {bytes.big(16, 4), bytes.big(20, 4)};
+    return {{bytes.big(16, 4), bytes.big(20, 4)}, "png"};
   }
-  if (bytes.has(0, "RIFF") && bytes.has(8, "WEBP")) return webp_size(bytes);
+  if (bytes.has(0, "RIFF") && bytes.has(8, "WEBP")) return {webp_size(bytes), "webp"};
   if (bytes.has(0, "GIF87a") || bytes.has(0, "GIF89a")) {
-    return {bytes.little(6, 2), bytes.little(8, 2)};
+    return {{bytes.little(6, 2), bytes.little(8, 2)}, "gif"};
   }
-  return bytes.has(0, "BM") ? bmp_size(bytes) : PictureSize();
+  for (const std::string_view mark : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (bytes.has(0, mark)) return {tiff_size(bytes), "tiff"};
+  }
+  return bytes.has(0, "BM") ? ImageHeader{bmp_size(bytes), "bmp"} : ImageHeader();
 }
 
 }  // namespace
 
-std::optional<PictureSize> image_size(const File& file) {
-  HeaderBytes bytes(file);
-  const PictureSize size = size_by_format(bytes);
-  if (bytes.is_short() || size.width == 0 || size.height == 0) return {};
-  return size;
+std::optional<ImageHeader> read_image_header(HeaderBytes& bytes, bool applies_exif) {
+  ImageHeader header = header_by_format(bytes);
+  auto& [width, height] = header.size;
+  if (bytes.is_short() || width == 0 || height == 0) return {};
+  if (applies_exif && swaps_sides(orientation_of(bytes))) std::swap(width, height);
+  return header;
 }
 
 }  // namespace tokenmill

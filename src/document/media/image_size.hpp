@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
-#include "storage/file.hpp"
+#include "document/media/header_bytes.hpp"
 
 namespace tokenmill {
 
@@ -14,8 +15,13 @@ struct PictureSize {
   bool operator==(const PictureSize&) const = default;
 };
 
-/// From the header of a JPEG, PNG, WebP, GIF or BMP, whatever its name. As in PIL, EXIF rotation
-/// is not applied. Unset for anything else.
-std::optional<PictureSize> image_size(const File& file);
+struct ImageHeader {
+  PictureSize size;
+  std::string_view extension;
+};
+
+/// Of a JPEG, PNG, WebP, GIF, BMP or TIFF, whatever its name. Unset for anything else. The size is
+/// the one that Pillow opens it with, or with `applies_exif` the one after its exif_transpose.
+std::optional<ImageHeader> read_image_header(HeaderBytes& bytes, bool applies_exif);
 
 }  // namespace tokenmill

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "core/media_reference.hpp"
 #include "core/plugin.hpp"
 #include "document/chat/bad_record.hpp"
 #include "storage/storage.hpp"
@@ -65,15 +66,35 @@ Grid MediaMeter::checked_grid(const fs::path& path, PictureSize size,
   const auto grid =
       grid_of(size, frames, frames ? limits.video : limits.image, *options_.processor);
   if (grid) return *grid;
-  throw BadRecord(Drop("bad_media"), "{} is {} by {}, too narrow to be shrunk; replace it",
+  throw BadRecord(Drop("bad_media"), "{} is {} by {}, too narrow to be resized; replace it",
                   path.string(), size.width, size.height);
 }
 
+ImageHeader MediaMeter::checked_header(const fs::path& path, HeaderBytes& bytes) const {
+  const auto header = read_image_header(bytes, options_.processor->is_models_own());
+  if (header) return *header;
+  throw BadRecord(
+      Drop("bad_media"),
+      "{} is cut short, or no JPEG, PNG, WebP, GIF, BMP or TIFF; fetch or convert it again",
+      path.string());
+}
+
 Grid MediaMeter::grid_of_image(const fs::path& path, std::optional<uint64_t> frames) const {
-  if (const auto size = image_size(open_media(path))) return checked_grid(path, *size, frames);
-  throw BadRecord(Drop("bad_media"),
-                  "{} is cut short, or no JPEG, PNG, WebP, GIF or BMP; fetch or convert it again",
-                  path.string());
+  const File file = open_media(path);
+  HeaderBytes bytes(file);
+  return checked_grid(path, checked_header(path, bytes).size, frames);
+}
+
+Media MediaMeter::measure_embedded(const Image& image, EmbeddedImages& embedded) const {
+  const fs::path name = "an image inside it";
+  std::string content = EmbeddedImages::content_of(image);
+  HeaderBytes bytes(content);
+  const ImageHeader header = checked_header(name, bytes);
+  const Grid grid = checked_grid(name, header.size, {});
+  if (!options_.copies_media)
+    return {embedded.reference_to(image, content), Media::Kind::image, grid};
+  std::string reference = reference_to_copy(content, header.extension);
+  return {std::move(reference), Media::Kind::image, grid, std::move(content)};
 }
 
 Grid MediaMeter::grid_of_video(const fs::path& path) const {
@@ -98,11 +119,15 @@ Grid MediaMeter::grid_of_video(const fs::path& path) const {
 }
 
 MediaTokenCounts MediaMeter::measure(const Conversation& conversation, const fs::path& folder,
-                                     std::vector<Media>& media) const {
+                                     std::vector<Media>& media,
+                                     std::span<const SourceSpan> spans) const {
   using Kind = Media::Kind;
   MediaTokenCounts counts;
-  for (const std::string& path : conversation.images) {
-    media.push_back({path, Kind::image, grid_of_image(folder / path, {})});
+  EmbeddedImages embedded(spans);
+  for (const Image& image : conversation.images) {
+    media.push_back(image.data.empty()
+                        ? Media{image.path, Kind::image, grid_of_image(folder / image.path, {})}
+                        : measure_embedded(image, embedded));
     counts.images.push_back(tokens_of(media.back().grid, *options_.processor));
   }
   for (const auto& [paths, is_frames] : conversation.videos) {

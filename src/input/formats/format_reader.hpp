@@ -20,6 +20,12 @@ struct ReadContext {
         memory(share),
         window(inputs, log, max_kept, task) {}
 
+  /// For a record that is the window's bytes from `start` to `end`.
+  void note_span(uint64_t start, uint64_t end, Record& record) const {
+    if (!options.gives_spans || window.is_filtered()) return;
+    record.spans.assign({{window.view(start, end), {start, end - start}}});
+  }
+
   const InputList& inputs;
   TaskContext* task;
   ReadOptions options;

@@ -10,7 +10,7 @@ namespace tokenmill {
 namespace {
 
 /// JSON that is not lines: the records are values one after another, or the elements of arrays that
-/// stand in their place. It reads from the start of the file.
+/// stand in their place. An array of messages is one record. It reads from the start of the file.
 class JsonReader final : public FormatReader {
  public:
   explicit JsonReader(ReadContext& context)
@@ -18,6 +18,7 @@ class JsonReader final : public FormatReader {
 
   bool start(const FileHead& file, InputShape& shape) override {
     field_.start(file);
+    has_lists_as_records_ = starts_with_message_list(file.text(), context_.options.keys);
     shape.is_sequential = true;
     return true;
   }
@@ -37,6 +38,7 @@ class JsonReader final : public FormatReader {
   JsonScanner scanner_;
   uint64_t begin_ = 0;
   uint64_t next_ = 0;
+  bool has_lists_as_records_ = false;
   bool in_array_ = false;
   bool in_value_ = false;  // Of a record that was rejected before its end.
   bool failed_ = false;
@@ -65,7 +67,7 @@ bool JsonReader::find_value() {
     const char byte = window_.view(next_).front();
     if (const uint64_t after = window_.after_boms(next_); after > next_) {
       next_ = after - 1;
-    } else if (byte == (in_array_ ? ']' : '[')) {
+    } else if (!has_lists_as_records_ && byte == (in_array_ ? ']' : '[')) {
       in_array_ = !in_array_;
     } else if (byte == ']' || byte == '}' || byte == ':') {
       return fail(fmt::format("its JSON has a stray {}", byte));
@@ -108,6 +110,7 @@ bool JsonReader::next(Record& record) {
       shrink();
     } else {
       if (size > Window::kOrdinaryRecord) context_.maker.charge(record, scanner_.memory(), size);
+      context_.note_span(start, next_, record);
       field_.extract(window_.view(start, next_), record);
     }
     return true;
@@ -115,7 +118,10 @@ bool JsonReader::next(Record& record) {
   return false;
 }
 
-Evidence evidence_of_json(const FileHead& file, const ReadOptions& /*options*/) {
+Evidence evidence_of_json(const FileHead& file, const ReadOptions& options) {
+  if (starts_with_message_list(file.text(), options.keys)) {
+    return has_one_value_a_line(file.text()) ? Evidence::none : Evidence::content;
+  }
   return is_json_file(file) && !is_json_lines(file.text()) ? Evidence::content : Evidence::none;
 }
 

@@ -118,6 +118,7 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
   line = skip_bom(line);
   line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
   if (line.empty()) return false;
+  context_.note_span(start, stop, record);
   field_.extract(line, record);
   if (stop < window_.size() || !record.drop) return true;
 
@@ -131,6 +132,9 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
 
 Evidence evidence_of_jsonl(const FileHead& file, const ReadOptions& options) {
   const std::string_view text = file.text();
+  if (starts_with_message_list(text, options.keys)) {
+    return has_one_value_a_line(text) ? Evidence::content : Evidence::none;
+  }
   if (is_json_file(file)) return is_json_lines(text) ? Evidence::content : Evidence::none;
   if (file.named != nullptr) return Evidence::none;
   // The first line may be the tail of a record, as `split` leaves it.

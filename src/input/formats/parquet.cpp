@@ -71,7 +71,8 @@ void ParquetReader::read_footer(const std::string& path) {
     context_.window.read_at(offset, buffer);
   };
   claim(0);
-  load_arrow_library(path)({context_.window.size(), read, claim}, file_);
+  load_arrow_library(path)({context_.window.size(), read, claim, context_.options.gives_spans},
+                           file_);
   group_starts_ = file_->group_starts();
   next_ = group_end_ = 0;
 }
@@ -149,7 +150,7 @@ void ParquetReader::read_row(bool is_wanted, Record& record) {
       return text_of(scalars[field] ? &*scalars[field] : nullptr, field, record);
     });
   }
-  const ParquetFile::RowSize size = file_->next_row(tree_);
+  const ParquetFile::RowSize size = file_->next_row(tree_, record.spans);
   if (!is_wanted) return;
   if (size.bytes > context_.options.max_record_size) return context_.maker.reject_too_large(record);
   record.size = size.bytes;

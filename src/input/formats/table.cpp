@@ -124,6 +124,7 @@ bool TableReader::next(Record& record) {
     const std::string_view row = window_.view(start, next_);
     const bool is_header = layout_->width > 1 && trimmed(row) == layout_->header;
     if (is_header || row.find_first_not_of(" \r\n") == std::string_view::npos) continue;
+    context_.note_span(start, next_, record);
     take_row(row, record);
     return true;
   }

@@ -36,6 +36,10 @@ bool is_scalar(std::string_view token) {
   return !token.empty() && std::all_of(token.begin(), token.end(), in_number);
 }
 
+bool is_list_of_objects(std::string_view json) {
+  return json.front() == '[' && trimmed(json.substr(1)).starts_with('{');
+}
+
 std::string_view kind_of(char first) {
   switch (first) {
     case '{':
@@ -134,7 +138,8 @@ class JsonField::Parser {
     return {};
   }
 
-  /// Checks the whole object, and mends its half surrogate pairs. False if it is rejected.
+  /// Checks the whole object or list of objects, and mends its half surrogate pairs. False if it is
+  /// rejected.
   bool check(std::string_view json, Record& record) {
     if (const error_code error = parse(json, {})) {
       reject(error, json, record);
@@ -161,10 +166,17 @@ class JsonField::Parser {
   error_code parse(std::string_view json, PathRest path) {
     ondemand::document document;
     if (const auto error = start(json, document)) return error;
-    if (json.front() != '{') return simdjson::INCORRECT_TYPE;
-    ondemand::object object;
-    if (const auto error = document.get_object().get(object)) return error;
-    if (const auto error = walk_object(object, path, 1)) return error;
+    if (json.front() == '{') {
+      ondemand::object object;
+      if (const auto error = document.get_object().get(object)) return error;
+      if (const auto error = walk_object(object, path, 1)) return error;
+    } else if (!path && is_list_of_objects(json)) {
+      ondemand::array array;
+      if (const auto error = document.get_array().get(array)) return error;
+      if (const auto error = walk_array(array, path, 1)) return error;
+    } else {
+      return simdjson::INCORRECT_TYPE;
+    }
     const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
@@ -240,11 +252,12 @@ class JsonField::Parser {
     } else if (error == simdjson::DEPTH_ERROR) {
       record.reject(Drop("too_deep"),
                     fmt::format("the record is nested over {} deep; flatten it", kMaxNested));
-    } else if (first == '[' || first == '"' || is_scalar(trimmed(json))) {
+    } else if ((first == '[' && (error == simdjson::INCORRECT_TYPE || !is_list_of_objects(json))) ||
+               first == '"' || is_scalar(trimmed(json))) {
       record.reject(Drop("not_an_object"),
                     fmt::format("the record is {}, not a JSON object; write an object for each",
                                 kind_of(first)));
-    } else if (first != '{') {
+    } else if (first != '{' && first != '[') {
       record.reject(Drop("invalid_json"),
                     fmt::format("the record is {}; repair it", describe_non_json(json)));
     } else {
@@ -332,7 +345,8 @@ void JsonField::take_fields(std::string_view json, Record& record) {
   record.size = json.size();
   record.values = JsonParser::max_values(json);
   context_.maker.charge_for_tree(record, JsonParser::kCopies);
-  record.fields = tree_parser_.parse(json, context_.options.keys);
+  record.fields = json.front() == '[' ? tree_parser_.parse_as_member("messages", json)
+                                      : tree_parser_.parse(json, context_.options.keys);
   if (record.fields != nullptr) return;
   record.reject(Drop("invalid_json"),
                 fmt::format("the conversation has a bad escape or number, or is nested over {} "

@@ -102,4 +102,12 @@ const FieldValue* JsonParser::parse(std::string_view json, std::span<const std::
   return is_valid && tree.items.size() == 1 ? tree.items.data() : nullptr;
 }
 
+const FieldValue* JsonParser::parse_as_member(std::string_view key, std::string_view json) {
+  if (parse(json) == nullptr) return nullptr;
+  FieldValue& object = state_->tree;
+  object.type = FieldValue::Type::object;
+  object.items.front().key = key;
+  return &object;
+}
+
 }  // namespace tokenmill

@@ -32,6 +32,9 @@ class JsonParser {
   /// The empty path stands for the whole object.
   const FieldValue* parse(std::string_view json, std::span<const std::string> paths = {});
 
+  /// The same, but the tree is an object that has the value under `key`, which must last as long.
+  const FieldValue* parse_as_member(std::string_view key, std::string_view json);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "input/field_value.hpp"
+#include "input/source_span.hpp"
 
 namespace tokenmill {
 
@@ -23,6 +24,8 @@ struct ParquetHost {
   std::function<void(uint64_t offset, std::span<char> buffer)> read;
   /// Called before the plugin's memory grows to this many bytes.
   std::function<void(uint64_t bytes)> claim;
+  /// Whether `next_row` tells where the file has each long string or binary value.
+  bool wants_spans = false;
 };
 
 /// A node of a file's schema.
@@ -76,8 +79,8 @@ class ParquetFile {
   /// The next row's scalars, which are not copied and last until the next call. One is unset if a
   /// list on its way is too short.
   virtual std::span<const std::optional<FieldValue>> next_scalars() = 0;
-  /// Replaces `tree` by the next row. Its strings may be invalid UTF-8.
-  virtual RowSize next_row(FieldTree& tree) = 0;
+  /// Replaces `tree` and `spans` by those of the next row. Its strings may be invalid UTF-8.
+  virtual RowSize next_row(FieldTree& tree, std::vector<SourceSpan>& spans) = 0;
 };
 
 using OpenParquet = void (*)(const ParquetHost& host, std::unique_ptr<ParquetFile>& file);
