@@ -2,10 +2,12 @@
 
 // What one conversation takes of the memory share for large records.
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
 #include "core/numbers.hpp"
+#include "document/chat/media_paths.hpp"
 #include "document/chat/renderer.hpp"
 #include "input/record.hpp"
 
@@ -29,11 +31,14 @@ inline uint64_t memory_for_ids(uint64_t bytes, const Conversation& conversation 
 inline uint64_t share_for(const Record& record, uint64_t share) {
   // The messages, twice over for a pair; the text that is being encoded; and the trees of the JSON
   // that lies inside strings, such as a tool call's arguments.
-  const uint64_t reading = 7 * record.size + FieldTree::kMemoryPerValue * record.values;
+  const uint64_t images = 7 * record.size > kOrdinaryReading
+                              ? std::min(record.size, image_bytes_in(*record.fields))
+                              : 0;
+  const uint64_t text = record.size - images;
+  const uint64_t reading = 7 * text + 3 * images + FieldTree::kMemoryPerValue * record.values;
   const uint64_t needed = record.memory + saturating_sub(reading, kOrdinaryReading);
   if (needed <= share) return needed;
-  throw MemoryShortage("a record of " + format_size(record.size),
-                       needed + memory_for_ids(record.size));
+  throw MemoryShortage("a record of " + format_size(record.size), needed + memory_for_ids(text));
 }
 
 }  // namespace tokenmill

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/letter_case.hpp"
+#include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/values.hpp"
 
@@ -69,6 +70,15 @@ std::span<const FieldValue> files_in(const FieldValue& value, FieldUsage& usage)
 }
 
 }  // namespace
+
+uint64_t image_bytes_in(const FieldValue& record) {
+  const bool is_image = record.type == Type::bytes
+                            ? !is_valid_utf8(record.text)
+                            : record.text.starts_with("data:image/") || is_bare_base64(record.text);
+  uint64_t bytes = is_image ? record.text.size() : 0;
+  for (const FieldValue& item : record.items) bytes += image_bytes_in(item);
+  return bytes;
+}
 
 void add_image(const FieldValue& image, FieldUsage& usage, Conversation& conversation) {
   conversation.images.push_back(file_in(image, usage));

@@ -15,4 +15,7 @@ void add_videos(const FieldValue& paths, FieldUsage& usage, Conversation& conver
 void add_image(const FieldValue& image, FieldUsage& usage, Conversation& conversation);
 void add_video(const FieldValue& video, FieldUsage& usage, Conversation& conversation);
 
+/// About how many bytes of a record are images, which become no text.
+uint64_t image_bytes_in(const FieldValue& record);
+
 }  // namespace tokenmill
