@@ -159,6 +159,14 @@ def test_other_columns_of_parquet(byte_tool):
         assert referred(byte_tool, "a.parquet") == IMAGES, column.type
 
 
+def test_a_row_may_have_no_image(byte_tool):
+    images = [None, {"bytes": None, "path": None}, {"bytes": IMAGES[0], "path": None}]
+    table = pa.table({"prompt": ["q"] * 3, "output": ["a"] * 3, "image": images})
+    pq.write_table(table, byte_tool.folder / "a.parquet")
+    assert referred(byte_tool, "a.parquet") == IMAGES[:1]
+    byte_tool.run("estimate", "a.parquet", "--tokenizer", byte_tool.model, TEMPLATE)
+
+
 def test_what_is_not_cheap_to_read_needs_a_copy(byte_tool):
     pngs = [IMAGES[0], IMAGES[6]]  # They start alike, so the second is stored as a difference.
     lines = "".join(json.dumps(asking(url_of(image))) + "\n" for image in pngs)

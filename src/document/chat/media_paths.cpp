@@ -62,7 +62,10 @@ Image file_in(const FieldValue& value, FieldUsage& usage) {
 
 std::span<const FieldValue> files_in(const FieldValue& value, FieldUsage& usage) {
   const FieldValue& paths = unquoted_list(value, usage);
-  if (!is_blank(&paths)) {
+  // Parquet may have a struct of nulls for a row with no image.
+  const bool is_null =
+      paths.type == Type::object && std::ranges::all_of(paths.items, &FieldValue::is_null);
+  if (!is_blank(&paths) && !is_null) {
     return paths.type == Type::list ? std::span(paths.items) : std::span(&paths, 1);
   }
   usage.use(&paths);

@@ -61,6 +61,10 @@ std::string_view type_of(const FieldValue& part) {
 
 bool is_thought(std::string_view type) { return type == "thinking" || type == "reasoning"; }
 
+bool is_call(std::string_view type) {
+  return type == "tool_use" || type == "tool_call" || type == "tool_calls";
+}
+
 // The message's list of calls, which is made if it has none.
 FieldValue& calls_in(FieldValue& message, FieldUsage& usage) {
   const FieldValue* const own = message.member("tool_calls");
@@ -162,8 +166,7 @@ void split_exchange(const FieldValue& exchange, std::vector<FieldValue>& message
 bool has_blocks(const FieldValue& content) {
   return content.type == Type::list && std::ranges::any_of(content.items, [](const auto& part) {
            const std::string_view type = type_of(part);
-           return is_thought(type) || type == "tool_use" || type == "tool_call" ||
-                  type == "tool_result";
+           return is_thought(type) || is_call(type) || type == "tool_result";
          });
 }
 
@@ -180,7 +183,7 @@ void split_blocks(const FieldValue& message, const FieldValue& content, FieldUsa
     if (type == "tool_result") {
       messages.push_back(result_message(part));
       ++results;
-    } else if (type == "tool_use" || type == "tool_call") {
+    } else if (is_call(type)) {
       add_call_part(part, usage, rest);
     } else if (is_thought(type)) {
       thought += take_thought(part, rest);

@@ -14,7 +14,8 @@ namespace {
 
 using Type = FieldValue::Type;
 
-constexpr auto kUsualRoles = std::to_array<std::pair<std::string_view, Role>>({
+using UsualRole = std::pair<std::string_view, Role>;
+constexpr auto kUsualRoles = std::to_array<UsualRole>({
     {"system", Role::system},
     {"developer", Role::system},
     {"user", Role::user},
@@ -79,8 +80,13 @@ std::optional<Role> MessageReader::role_of(const FieldValue& message) const {
     return static_cast<Role>(std::find(kRoleNames.begin(), kRoleNames.end(), given->second) -
                              kRoleNames.begin());
   }
+  const std::string_view name = trimmed(role->text);
+  if (const auto* const exact = std::ranges::find(kUsualRoles, name, &UsualRole::first);
+      exact != kUsualRoles.end()) {
+    return exact->second;
+  }
   for (const auto& [usual, meaning] : kUsualRoles) {
-    if (is_same_in_any_case(usual, trimmed(role->text))) return meaning;
+    if (is_same_in_any_case(usual, name)) return meaning;
   }
   return {};
 }
