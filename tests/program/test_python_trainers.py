@@ -1,5 +1,6 @@
 """The examples, and the package under the real PyTorch, transformers and LLaMA-Factory."""
 
+import base64
 import json
 import re
 from pathlib import Path
@@ -67,7 +68,7 @@ def test_llama_factory_trains_from_each_kind_of_export(tool, record_property):
     jobs = {}
 
     def add_job(name, model, *sides):
-        """With two sides, as docs/python.md says to join them."""
+        """With two sides, as docs/llama-factory.md says to join them."""
         output = tool.folder / f"export: #{name}"
         lines = [export(tool.output, output / side, *flags).stdout for side, flags in sides][0]
         if len(sides) == 2:
@@ -87,7 +88,9 @@ def test_llama_factory_trains_from_each_kind_of_export(tool, record_property):
     add_job("text", text, whole)
     Image.new("RGB", (900, 500)).save(tool.folder / "wide.png")
     write_video(tool.folder / "clip.mp4", (320, 240), frames=10, rate=5)
+    inside = base64.b64encode((tool.folder / "wide.png").read_bytes()).decode()
     media = [
+        sharegpt("human: <image>What?", "gpt: It is black.", images=[inside]),
         sharegpt("human: <image>What?", "gpt: It is black.", images=["wide.png"]),
         sharegpt("human: <video>What?", "gpt: It is black too.", videos=["clip.mp4"]),
     ]

@@ -193,7 +193,8 @@ def test_the_collator(text, chat, preference):
     )
 
     rows = [tokenmill.pack(text.split(0.02)[1], 200)[number] for number in (0, -1)]
-    batch = tokenmill.Collator(text, pad_id=9, tensors="np")(rows)
+    with pytest.warns(UserWarning, match="attend to each other"):
+        batch = tokenmill.Collator(text, pad_id=9, tensors="np")(rows)
     assert batch.keys() == {"input_ids", "position_ids", "labels"}
     assert batch["input_ids"].tolist() == padded([row.ids for row in rows], 9)
     wanted = [np.where(row.position_ids, row.ids.astype(int), -100) for row in rows]

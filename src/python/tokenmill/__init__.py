@@ -1,13 +1,14 @@
 """Reads tokenmill's datasets, and feeds them to a training loop.
 
-The names in `__all__` are the whole interface.
+The names in `__all__` are the whole interface, with those of `tokenmill.trl`.
 """
 
 from ._collators import Collator, DeepSpeedChatCollator
 from ._dataset import Dataset, open
 from ._errors import DatasetError
-from ._items import Document, Media, Origin, Packed, Pair
+from ._items import Document, Origin, Packed, Pair
 from ._join import join
+from ._media import Media
 from ._mix import mix
 from ._pack import pack
 from ._samplers import Sampler, TokenBudgetSampler

@@ -82,7 +82,7 @@ def main(words: list[str]) -> int:
         lines = export(
             given.dataset, given.output, selection, given.media_dir, given.overwrite, _say
         )
-    except (DatasetError, ExportError) as error:
+    except (DatasetError, ExportError, ImportError) as error:
         _say(str(error))
     except UnicodeEncodeError as error:
         _say(f"the path {error.object!r} is not UTF-8, which LLaMA-Factory needs; rename it")

@@ -1,5 +1,7 @@
-"""Turns a list of items into a padded batch."""
+"""Turns a list of items into a batch."""
 
+import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -7,11 +9,10 @@ import numpy as np
 
 from ._dataset import Dataset
 from ._errors import at_least
-from ._items import Document, Ids, Numbers, Packed, Pair
+from ._items import IGNORED, Document, Ids, Numbers, Pair
+from ._rows import BatchItem, Row, is_hf_pair, is_pair, rows_of
+from ._vision import VisionInputs
 
-IGNORED = -100  # The label that PyTorch's cross entropy passes over.
-
-Row = Ids | Document | Packed
 Tensors = Literal["pt", "np"]
 
 
@@ -27,22 +28,23 @@ class _Padder:
     def _padded(self, rows: Sequence[Row], width: int) -> dict[str, Numbers]:
         """On the right. A longer row is cut."""
         ids = np.full((len(rows), width), self._pad_id, np.int64)
-        attention = np.zeros_like(ids)
+        attention, labels = np.zeros_like(ids), np.full_like(ids, IGNORED)
         for number, row in enumerate(rows):
-            own = _ids_of(row)[:width]
-            ids[number, : len(own)] = own
-            attention[number, : len(own)] = 1
-        labels = np.where(attention, ids, IGNORED)
+            own = (number, slice(len(row.ids)))
+            ids[own], attention[own], labels[own] = row.ids[:width], 1, row.labels[:width]
         return {"input_ids": ids, "attention_mask": attention, "labels": labels}
 
-    def _converted(self, batch: dict[str, Numbers]) -> dict[str, Any]:
+    def _converted(self, batch: dict[str, Any]) -> dict[str, Any]:
         if self._tensors == "np":
             return batch
         try:
             import torch
         except ImportError:
             raise ImportError('PyTorch is not installed; install it or give tensors="np"') from None
-        return {name: torch.from_numpy(array) for name, array in batch.items()}
+        return {
+            name: torch.from_numpy(value) if isinstance(value, np.ndarray) else value
+            for name, value in batch.items()
+        }
 
 
 class Collator(_Padder):
@@ -50,33 +52,95 @@ class Collator(_Padder):
 
     Labels are not shifted, and are -100 on padding and where the mask is 0. Pairs give all the
     chosen rows, then all the rejected. Packed rows give `position_ids` in place of
-    `attention_mask`: only then does transformers keep their documents apart.
+    `attention_mask`, and need `packing` to keep their documents apart: "sdpa" pads the rows, and
+    "flash" joins them into one. With the `processor` of a vision model, the batch also has the
+    pixels and grids of its images and videos.
     """
 
     def __init__(
-        self, dataset: Dataset, *, pad_id: int | None = None, tensors: Tensors = "pt"
+        self,
+        dataset: Dataset,
+        *,
+        pad_id: int | None = None,
+        tensors: Tensors = "pt",
+        packing: Literal["sdpa", "flash"] | None = None,
+        processor: Any = None,
     ) -> None:
         super().__init__(dataset, pad_id, tensors)
-        self._kind = dataset.kind
+        if packing not in (None, "sdpa", "flash"):
+            raise ValueError(f'packing must be "sdpa" or "flash", not {packing!r}')
+        self._kind, self._packing = dataset.kind, packing
+        self._vision = None if processor is None else VisionInputs(dataset, processor)
+        self._warned: set[str] = set()
+        if processor is None and dataset._store.has_media:
+            self._warn_once(_NO_PIXELS)
 
-    def __call__(self, items: Sequence[Row | Pair]) -> dict[str, Any]:
-        rows = _rows_of(items)
-        width = max((len(_ids_of(row)) for row in rows), default=0)
-        batch = self._padded(rows, width)
-        for labels, row in zip(batch["labels"], rows, strict=True):
-            if isinstance(row, Document | Packed):
-                if row.mask is not None:
-                    labels[: len(row.mask)][row.mask == 0] = IGNORED
-            elif self._kind != "text":
-                view = "documents" if self._kind == "chat" else "pairs"
-                raise TypeError(
-                    f"bare ids have no loss mask, and this is a {self._kind} dataset; "
-                    f"load from dataset.{view}()"
-                )
-        if any(isinstance(row, Packed) for row in rows):
+    def __call__(self, items: Sequence[BatchItem]) -> dict[str, Any]:
+        rows = rows_of(items)
+        self._check(items)
+        if self._packing == "flash":
+            rows = [_joined(rows)]
+        width = max((len(row.ids) for row in rows), default=0)
+        batch: dict[str, Any] = self._padded(rows, width)
+        media = [one for row in rows for one in row.media]
+        if any(row.lengths is not None for row in rows):
             del batch["attention_mask"]
-            batch["position_ids"] = np.stack([_positions_of(row, width) for row in rows])
+            positions = np.stack([_padded_positions(row, width) for row in rows])
+            batch |= {"position_ids": positions} | self._separators(rows)
+            if self._vision:
+                ids = batch["input_ids"]
+                batch["position_ids"] = self._vision.packed_positions(ids, positions, media)
+        if self._vision:
+            batch |= self._vision(batch["input_ids"], media)
+        elif media:  # Of another dataset in a mix.
+            self._warn_once(_NO_PIXELS)
+        if any(map(is_hf_pair, items)):
+            batch |= _for_dpo_trainer(batch.pop("labels"), items)
         return self._converted(batch)
+
+    def _check(self, items: Sequence[BatchItem]) -> None:
+        if self._kind != "text" and any(isinstance(item, np.ndarray) for item in items):
+            view = "documents" if self._kind == "chat" else "pairs"
+            raise TypeError(
+                f"bare ids have no loss mask, and this is a {self._kind} dataset; "
+                f"load from dataset.{view}()"
+            )
+        if self._packing == "flash" and any(map(is_pair, items)):
+            raise TypeError('packing="flash" would join the sides of pairs; leave it out')
+
+    def _separators(self, rows: list[Row]) -> dict[str, Any]:
+        """What keeps packed documents from attending to each other."""
+        if self._packing is None:
+            self._warn_once(_NOT_SEPARATED)
+            return {}
+        # transformers builds a block-diagonal mask from position_ids, but only if it has no cache.
+        # A mask of ours would be quadratic in size, and would override a model's sliding window.
+        separators: dict[str, Any] = {"use_cache": False}
+        if self._packing == "flash":
+            lengths = rows[0].lengths or [0]
+            bounds = np.cumsum([0, *lengths], dtype=np.int32)
+            separators |= {"cu_seq_lens_q": bounds, "cu_seq_lens_k": bounds}
+            separators |= {"max_length_q": max(lengths), "max_length_k": max(lengths)}
+            separators["seq_idx"] = np.arange(len(lengths), dtype=np.int32).repeat(lengths)[None]
+        return separators
+
+    def _warn_once(self, message: str) -> None:
+        """Each DataLoader worker has its own copy of the collator, so only the first warns."""
+        loading = sys.modules.get("torch.utils.data")
+        worker = loading and loading.get_worker_info()
+        if message not in self._warned and not (worker and worker.id):
+            warnings.warn(message, stacklevel=3)
+        self._warned.add(message)
+
+
+_NO_PIXELS = (
+    "the dataset has images or videos, and the batches will have no pixels; give "
+    "Collator(dataset, processor=AutoProcessor.from_pretrained(MODEL))"
+)
+_NOT_SEPARATED = (
+    "packed documents attend to each other unless the model runs with use_cache=False; give "
+    'Collator(dataset, packing="sdpa"), or packing="flash" for FlashAttention'
+)
 
 
 class DeepSpeedChatCollator(_Padder):
@@ -108,27 +172,32 @@ class DeepSpeedChatCollator(_Padder):
     def __call__(self, items: Sequence[Ids | Document | Pair]) -> dict[str, Any]:
         if self._step == 2 and not all(isinstance(item, Pair) for item in items):
             raise TypeError("step 2 takes pairs; load from dataset.pairs()")
-        batch = self._padded(_rows_of(items), self._width)
+        batch = self._padded([Row(row.ids, row.ids) for row in rows_of(items)], self._width)
         if self._step == 2:
             del batch["labels"]
         return self._converted(batch)
 
 
-def _rows_of(items: Sequence[Row | Pair]) -> list[Row]:
-    pairs = [item for item in items if isinstance(item, Pair)]
-    rows = [item for item in items if isinstance(item, np.ndarray | Document | Packed)]
-    if len(items) not in (len(pairs), len(rows)):
-        found = ", ".join(sorted({type(item).__name__ for item in items}))
-        raise TypeError(f"a batch is of pairs, or of ids, documents and packed rows; not {found}")
-    return [*rows, *(pair.chosen for pair in pairs), *(pair.rejected for pair in pairs)]
+def _joined(rows: list[Row]) -> Row:
+    """One packed row that holds them all."""
+    row = Row(
+        np.concatenate([row.ids for row in rows], dtype=np.int64),
+        np.concatenate([row.labels for row in rows], dtype=np.int64),
+        [media for row in rows for media in row.media],
+        [length for row in rows for length in row.lengths or [len(row.ids)] if length],
+    )
+    row.labels[row.positions() == 0] = IGNORED
+    return row
 
 
-def _ids_of(row: Row) -> Ids:
-    return row if isinstance(row, np.ndarray) else row.ids
-
-
-def _positions_of(row: Row, width: int) -> Numbers:
+def _padded_positions(row: Row, width: int) -> Numbers:
     """The padding counts as one more document."""
-    length = len(_ids_of(row))
-    own = row.position_ids if isinstance(row, Packed) else np.arange(length)
-    return np.concatenate([own, np.arange(width - length)], dtype=np.int64)
+    return np.concatenate([row.positions(), np.arange(width - len(row.ids))], dtype=np.int64)
+
+
+def _for_dpo_trainer(labels: Numbers, rows: Sequence[Any]) -> dict[str, Any]:
+    """What TRL takes in place of labels."""
+    batch: dict[str, Any] = {"completion_mask": (labels != IGNORED).astype(np.int64)}
+    for name in {"ref_chosen_logps", "ref_rejected_logps"} & rows[0].keys():
+        batch[name] = np.array([row[name] for row in rows], np.float32)
+    return batch

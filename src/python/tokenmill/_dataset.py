@@ -32,6 +32,8 @@ def open(folder: StrPath, *, media_dir: StrPath | None = None, verify: bool = Fa
 class Dataset(View[Ids]):
     """Documents by number, each a read-only array of ids. `tokenmill.open` makes one."""
 
+    _item_types = frozenset([np.ndarray])
+
     def __init__(self, store: Store, media_dir: Path | None) -> None:
         index = store.index
         self.folder: Path = index.folder
@@ -46,8 +48,7 @@ class Dataset(View[Ids]):
         self._size = index.document_starts[-1]
         self._tokens: int | None = index.token_starts[-1]
         self._group = 2 if index.kind == "preference" else 1
-        hashes = (index.job.get(key, "") for key in ("tokenizer_xxh3", "tokenizer_settings_xxh3"))
-        self._tokenizers = frozenset(["".join(hashes)])
+        self._stores = (store,)
         self._loses_masks = index.kind != "text"
 
     def __repr__(self) -> str:
@@ -97,6 +98,10 @@ class Dataset(View[Ids]):
         train, validation = split_orders(self._size, self._group, validation_share, seed)
         return self._reordered(train), self._reordered(validation)
 
+    def to_hf(self) -> Any:
+        """That of `pairs()` for a preference dataset, and else that of `documents()`."""
+        return (self.pairs() if self.kind == "preference" else self.documents()).to_hf()
+
     def _item(self, number: int) -> Ids:
         number = self._number(number)
         return self._store.shard_of(number).ids(number)
@@ -124,10 +129,12 @@ class Dataset(View[Ids]):
 
 
 class _Documents(View[Document]):
+    _item_types = frozenset([Document])
+
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._size, self._group = len(dataset), dataset._group
-        self._tokenizers = dataset._tokenizers
+        self._stores = dataset._stores
 
     def lengths(self) -> Numbers:
         return self._dataset.lengths()
@@ -137,9 +144,11 @@ class _Documents(View[Document]):
 
 
 class _Pairs(View[Pair]):
+    _item_types = frozenset([Pair])
+
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._size, self._tokenizers = len(dataset) // 2, dataset._tokenizers
+        self._size, self._stores = len(dataset) // 2, dataset._stores
 
     def lengths(self) -> Numbers:
         sides = self._dataset.lengths()

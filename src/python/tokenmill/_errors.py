@@ -1,7 +1,9 @@
 """What goes wrong, and the checks of arguments that several files share."""
 
+import importlib
 import operator
 from pathlib import Path
+from typing import Any
 
 
 class DatasetError(Exception):
@@ -12,6 +14,17 @@ def damaged(path: Path, what: object) -> DatasetError:
     return DatasetError(
         f"{path} is damaged: {what}; copy it again, or run tokenmill verify on the dataset"
     )
+
+
+def imported(module: str, purpose: str, package: str | None = None) -> Any:
+    """An optional dependency."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name not in (module, module.partition(".")[0]):
+            raise
+        package = package or module
+        raise ImportError(f"{purpose} needs {package}; run: pip install {package}") from None
 
 
 def at_least(least: int, name: str, value: int) -> int:

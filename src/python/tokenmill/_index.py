@@ -9,7 +9,7 @@ from typing import Any
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, opened, spans, unreadable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KINDS = ("text", "chat", "preference")
 
 
@@ -54,7 +54,7 @@ def read_index(folder: Path, verify: bool) -> Index:
         if facts["format_version"] > FORMAT_VERSION:
             raise DatasetError(
                 f"{path} has format version {facts['format_version']}, and this package reads "
-                f"version {FORMAT_VERSION}; install a newer tokenmill"
+                f"up to version {FORMAT_VERSION}; install a newer tokenmill"
             )
         if verify:
             check_checksums(path, file)

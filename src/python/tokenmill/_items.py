@@ -1,10 +1,14 @@
 """What views give."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._media import Media
+
+IGNORED = -100  # The label that PyTorch's cross entropy passes over.
 
 Ids = NDArray[np.unsignedinteger[Any]]
 Mask = NDArray[np.uint8]
@@ -16,16 +20,6 @@ class Origin(NamedTuple):
 
     file: str
     position: int
-
-
-@dataclass(frozen=True)
-class Media:
-    """An image, a video file, or a video given as frames. Only the last has several paths."""
-
-    kind: Literal["image", "video", "frames"]
-    paths: tuple[str, ...]
-    grid: tuple[int, int, int]
-    """Time, height and width in patches."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,9 +77,11 @@ def _file(working_folder: Path, name: str) -> _File:
 
 
 class _Joined(View[tuple[Document, Document]]):
+    _item_types = frozenset([tuple])
+
     def __init__(self, first: Dataset, second: Dataset, ours: Numbers, theirs: Numbers) -> None:
         self._first, self._second, self._ours, self._theirs = first, second, ours, theirs
-        self._size, self._group, self._tokenizers = len(ours), first._group, first._tokenizers
+        self._size, self._group, self._stores = len(ours), first._group, first._stores
 
     def lengths(self) -> Numbers:
         return self._first.lengths()[self._ours]

@@ -43,7 +43,8 @@ def mix(
             raise ValueError(f"view {number} is empty; leave it out, or give it the weight 0")
     size = sum(map(len, views)) if size is None else at_least(0, "size", size)
     mixed = _Mix(list(views), _shares(size, weights), seed, at_least(0, "epoch", epoch))
-    if len(mixed._tokenizers) > 1:
+    keys = ("tokenizer_xxh3", "tokenizer_settings_xxh3")
+    if len({tuple(store.index.job.get(key, "") for key in keys) for store in mixed._stores}) > 1:
         warnings.warn("mixing datasets that were made with different tokenizers", stacklevel=2)
     return mixed
 
@@ -67,7 +68,8 @@ class _Mix(View[Item]):
         self._views = views
         self._starts = [0, *accumulate(shares)]
         self._size = self._starts[-1]
-        self._tokenizers = frozenset().union(*(view._tokenizers for view in views))
+        self._stores = tuple(store for view in views for store in view._stores)
+        self._item_types = frozenset().union(*(view._item_types for view in views))
         self._loses_masks = any(view._loses_masks for view in views)
         self._order = Permutation.of_epoch(self._size, seed, epoch)
         self._draws = [Permutation(len(v), seed, FIRST_MIX_STREAM + i) for i, v in enumerate(views)]

@@ -56,11 +56,13 @@ def _best_fit(lengths: Numbers, capacity: int) -> Numbers:
 
 
 class _Rows(View[Packed]):
+    _item_types = frozenset([Packed])
+
     def __init__(self, documents: View[Document], row_of: Numbers) -> None:
         self._documents = documents
         self._members = np.argsort(row_of, kind="stable")
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(row_of))])
-        self._size, self._tokenizers = len(self._starts) - 1, documents._tokenizers
+        self._size, self._stores = len(self._starts) - 1, documents._stores
 
     def lengths(self) -> Numbers:
         ends = np.concatenate([[0], np.cumsum(self._documents.lengths()[self._members])])

@@ -15,11 +15,14 @@ from numpy.typing import NDArray
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, mapped, opened, sliceable, spans
 from ._index import Index
-from ._items import Document, Ids, Media, Origin
+from ._items import Document, Ids, Origin
 from ._mapping import map_file
+from ._media import Media
 
 # The values of /media/kinds.
 IMAGE, VIDEO, FIRST_FRAME, LATER_FRAME = range(4)
+# What an entry of /media/paths starts with if the image is in the dataset, or inside its input.
+COPIED, EMBEDDED = "dataset://", "input://"
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Shard:
             number=document,
             ids=self.data[stretch],
             mask=None if self._mask is None else self._mask[stretch],
-            media=_media_of(sources, local, file, media_dir),
+            media=self._media_of(sources, local, file, media_dir),
             origin=Origin(
                 str(Path(folder, file)) if folder else file, int(sources.positions[local])
             ),
@@ -135,18 +138,32 @@ class Shard:
             raise damaged(self._path, "/media does not span its documents")
         return table
 
-
-def _media_of(sources: Sources, local: int, file: str, folder: Path | None) -> tuple[Media, ...]:
-    table = sources.media
-    if table is None:
-        return ()
-    folder = folder or sources.working_folder / (sources.media_folder or Path(file).parent)
-    found: list[Media] = []
-    for row in range(*table.offsets[local : local + 2].tolist()):
-        path, kind = str(folder / os.fsdecode(table.paths[row])), table.kinds[row]
-        if kind == LATER_FRAME and found:
-            found[-1] = replace(found[-1], paths=(*found[-1].paths, path))
-        else:
-            name: Any = {IMAGE: "image", VIDEO: "video"}.get(kind, "frames")
-            found.append(Media(name, (path,), tuple(table.grid[row].tolist())))
-    return tuple(found)
+    def _media_of(
+        self, sources: Sources, local: int, file: str, moved_to: Path | None
+    ) -> tuple[Media, ...]:
+        table = sources.media
+        if table is None:
+            return ()
+        folder = moved_to or sources.working_folder / (sources.media_folder or Path(file).parent)
+        found: list[Media] = []
+        for row in range(*table.offsets[local : local + 2].tolist()):
+            name, kind, embedded = os.fsdecode(table.paths[row]), table.kinds[row], None
+            if name.startswith(COPIED):
+                path = self._index.folder / name.removeprefix(COPIED)
+            elif name.startswith(EMBEDDED):
+                path, embedded = sources.working_folder / file, name.removeprefix(EMBEDDED)
+                if moved_to and (moved_to / path.name).exists() and not path.exists():
+                    path = moved_to / path.name
+            elif "://" in name:
+                raise DatasetError(
+                    f"{self._path} stores an image as {name.partition('://')[0]}://, which this "
+                    "package does not know; install a newer tokenmill"
+                )
+            else:
+                path = folder / name
+            if kind == LATER_FRAME and found:
+                found[-1] = replace(found[-1], paths=(*found[-1].paths, str(path)))
+            else:
+                sort: Any = {IMAGE: "image", VIDEO: "video"}.get(kind, "frames")
+                found.append(Media(sort, (str(path),), tuple(table.grid[row].tolist()), embedded))
+        return tuple(found)

@@ -4,6 +4,7 @@ import weakref
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from ._hdf5 import joined
 from ._index import Index
 from ._items import Ids, Numbers
-from ._shard import Shard
+from ._shard import MediaTable, Shard
 
 # For all the datasets of a process. Linux allows it 65,530 mappings by default.
 MOST_MAPPED = 30_000
@@ -45,6 +46,17 @@ class Store(dict[int, Shard]):
         for number in range(len(starts) - 1):
             if starts[number] < starts[number + 1]:
                 yield slice(starts[number], starts[number + 1]), self[number]
+
+    def media_tables(self) -> Iterator[MediaTable]:
+        """Those that are not empty. No shard is opened unless the template takes media."""
+        if "media" in self.index.job.get("template", {}):
+            for _, shard in self.filled_shards():
+                if (table := shard.sources().media) and len(table.paths):
+                    yield table
+
+    @cached_property
+    def has_media(self) -> bool:
+        return any(self.media_tables())
 
     def lengths(self) -> Numbers:
         lengths = np.empty(self.index.document_starts[-1], np.int64)

@@ -3,12 +3,14 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Generic, SupportsIndex, TypeVar
+from typing import Any, Generic, SupportsIndex, TypeVar
 
 import numpy as np
 
+from ._hf import to_hf
 from ._items import Numbers
 from ._order import Order, epoch_order, split_orders
+from ._store import Store
 
 Item = TypeVar("Item", covariant=True)
 
@@ -20,7 +22,8 @@ class View(ABC, Generic[Item]):
 
     _size: int
     _group = 1  # So many neighbours are split and shuffled as one.
-    _tokenizers: frozenset[str]  # The hashes of those that made the ids.
+    _stores: tuple[Store, ...]  # The datasets that the items come from.
+    _item_types: frozenset[type]  # Only a mix has several.
     _loses_masks = False  # The items are bare ids, from a dataset that has loss masks.
 
     def __len__(self) -> int:
@@ -51,6 +54,14 @@ class View(ABC, Generic[Item]):
         train, validation = split_orders(self._size, self._group, validation_share, seed)
         return _Reordered(self, train), _Reordered(self, validation)
 
+    def to_hf(self) -> Any:
+        """A `datasets.Dataset` for TRL's trainers, which reads each row when it is asked for.
+
+        The columns are `input_ids` and `labels`, and `seq_lengths` for packed rows. Pairs have
+        `prompt_ids`, `chosen_ids` and `rejected_ids`. A dataset with media also has `images`.
+        """
+        return to_hf(self)
+
     @abstractmethod
     def _item(self, number: int) -> Item:
         """The number is in range."""
@@ -64,8 +75,8 @@ class View(ABC, Generic[Item]):
 class _Reordered(View[Item]):
     def __init__(self, source: View[Item], order: Order) -> None:
         self._source, self._order = source, order
-        self._size, self._group, self._tokenizers = len(order), order.group, source._tokenizers
-        self._loses_masks = source._loses_masks
+        self._size, self._group, self._stores = len(order), order.group, source._stores
+        self._item_types, self._loses_masks = source._item_types, source._loses_masks
 
     def lengths(self) -> Numbers:
         lengths = self._source.lengths()

@@ -34,12 +34,14 @@ class DocumentStream:
 
 
 class Windows(View[Ids]):
+    _item_types = frozenset([np.ndarray])
+
     def __init__(
         self, stream: Stream, tokens: int, length: int, stride: int, source: View[Ids]
     ) -> None:
         self._stream, self._length, self._stride = stream, length, stride
         self._size = max(0, (tokens - length) // stride + 1)
-        self._tokenizers, self._loses_masks = source._tokenizers, source._loses_masks
+        self._stores, self._loses_masks = source._stores, source._loses_masks
 
     def lengths(self) -> Numbers:
         return np.broadcast_to(np.int64(self._length), self._size)

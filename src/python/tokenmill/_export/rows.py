@@ -7,15 +7,17 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from .._collators import IGNORED
 from .._dataset import Dataset
-from .._items import Document
-from .._shard import FIRST_FRAME, VIDEO
+from .._items import IGNORED, Document
+from .._media import Media
+from .._shard import EMBEDDED, FIRST_FRAME, VIDEO
 from .output import ExportError
 
 _BATCH_ROWS = 1000
 _BATCH_TOKENS = 1 << 20
+_BATCH_IMAGES = 32  # That are held in memory, because their bytes go into the export.
 _PATHS = pa.list_(pa.string())
+_BYTES_OR_PATHS = pa.list_(pa.struct({"bytes": pa.binary(), "path": pa.string()}))
 
 Row = list[Document]  # One, or the sides of a pair.
 
@@ -25,6 +27,7 @@ class RowWriter:
         self._dataset = dataset
         self._sides = ("chosen_", "rejected_") if dataset.kind == "preference" else ("",)
         self._videos = pa.list_(_PATHS) if _has_frames(dataset) else _PATHS
+        self._embeds = _has_embedded_images(dataset)
 
     def write(self, numbers: Iterable[int], file: BinaryIO) -> int:
         """Returns the count of tokens. There is at least one number."""
@@ -41,13 +44,14 @@ class RowWriter:
     def _batches(self, numbers: Iterable[int]) -> Iterator[list[Row]]:
         width = len(self._sides)
         rows: list[Row] = []
-        tokens = 0
+        tokens = images = 0
         for number in numbers:
             rows.append([self._dataset.document(number * width + side) for side in range(width)])
             tokens += sum(len(document.ids) for document in rows[-1])
-            if len(rows) == _BATCH_ROWS or tokens >= _BATCH_TOKENS:
+            images += sum(media.embedded is not None for media in rows[-1][0].media)
+            if len(rows) == _BATCH_ROWS or tokens >= _BATCH_TOKENS or images >= _BATCH_IMAGES:
                 yield rows
-                rows, tokens = [], 0
+                rows, tokens, images = [], 0, 0
         if rows:
             yield rows
 
@@ -63,8 +67,8 @@ class RowWriter:
             for name, flat in values.items():
                 columns[prefix + name] = pa.ListArray.from_arrays(offsets, pa.array(flat))
         if self._dataset.kind != "text":
-            images, videos = zip(*(_media_in(row[0]) for row in rows), strict=True)
-            columns["images"] = pa.array(images, _PATHS)
+            images, videos = zip(*(_media_in(row[0], self._embeds) for row in rows), strict=True)
+            columns["images"] = pa.array(images, _BYTES_OR_PATHS if self._embeds else _PATHS)
             columns["videos"] = pa.array(videos, self._videos)
             columns["audios"] = pa.nulls(len(rows), _PATHS)
         return columns
@@ -72,10 +76,8 @@ class RowWriter:
 
 def _has_frames(dataset: Dataset) -> bool:
     kinds: set[int] = set()
-    if "media" in dataset.job.get("template", {}):
-        for _, shard in dataset._store.filled_shards():
-            if media := shard.sources().media:
-                kinds.update(np.unique(media.kinds).tolist())
+    for table in dataset._store.media_tables():
+        kinds.update(np.unique(table.kinds).tolist())
     if {VIDEO, FIRST_FRAME} <= kinds:
         raise ExportError(
             f"{dataset.folder} has both video files and videos given as frames, and a column of "
@@ -84,7 +86,17 @@ def _has_frames(dataset: Dataset) -> bool:
     return FIRST_FRAME in kinds
 
 
-def _media_in(document: Document) -> tuple[list[Any] | None, list[Any] | None]:
+def _has_embedded_images(dataset: Dataset) -> bool:
+    prefix = EMBEDDED.encode()
+    return any(p.startswith(prefix) for table in dataset._store.media_tables() for p in table.paths)
+
+
+def _bytes_or_path(image: Media) -> dict[str, Any]:
+    """LLaMA-Factory cannot read an image from inside another file, so it gets a copy."""
+    return {"bytes": image.read()} if image.embedded else {"path": image.paths[0]}
+
+
+def _media_in(document: Document, embeds: bool) -> tuple[list[Any] | None, list[Any] | None]:
     """Its images and its videos; as in LLaMA-Factory, None stands for none."""
     images: list[Any] = []
     videos: list[Any] = []
@@ -95,6 +107,8 @@ def _media_in(document: Document) -> tuple[list[Any] | None, list[Any] | None]:
                     f"document {document.number} needs {path}, which is not there; "
                     "give --media-dir, the folder where the paths of media now start"
                 )
-        entry = media.paths if media.kind == "frames" else media.paths[0]
-        (images if media.kind == "image" else videos).append(entry)
+        if media.kind == "image":
+            images.append(_bytes_or_path(media) if embeds else media.paths[0])
+        else:
+            videos.append(media.paths if media.kind == "frames" else media.paths[0])
     return images or None, videos or None

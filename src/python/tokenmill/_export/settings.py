@@ -39,7 +39,7 @@ def settings_for(dataset: Dataset, output: Path, warn: Callable[[str], None]) ->
             "tokenized_path; if its longest samples do not fit, convert again with --max-length"
         )
     lines += _added_tokens(dataset, warn)
-    if "media" in job.get("template", {}):
+    if "media" in job.get("template", {}) and "jinja" not in job["template"]:
         for flag, key in _MEDIA_LIMITS.items():
             if flag not in job:
                 raise ExportError(
@@ -73,6 +73,18 @@ def _template(dataset: Dataset, warn: Callable[[str], None]) -> str:
     """With the ids made, it decides how media are loaded, the EOS, and the saved chat template."""
     template = dataset.job.get("template")
     if template is None:
+        return "empty"
+    if "jinja" in template:
+        if dataset._store.has_media:
+            raise ExportError(
+                f"{dataset.folder} has the image grids of the model's own processor, and "
+                "LLaMA-Factory computes others; convert with a built-in template, such as qwen2_vl"
+            )
+        warn(
+            "this dataset was made with a Jinja template, so the settings name the template empty; "
+            "LLaMA-Factory trains on the same ids, but its own chat commands need one of its "
+            "templates; for those, convert with a built-in template"
+        )
         return "empty"
     if template.get("name") in _SHARED_TEMPLATES:
         return str(template["name"])
