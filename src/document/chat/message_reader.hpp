@@ -44,7 +44,8 @@ class MessageReader {
   Role read_role(const FieldValue& message, const Conversation& conversation);
   [[nodiscard]] bool is_exchange(const FieldValue& value) const;
   [[nodiscard]] bool needs_joining(const FieldValue& turn, std::optional<Role> before) const;
-  const FieldValue& in_usual_form(const FieldValue& messages);
+  /// A list of the same messages in OpenAI's form. Null if they need no change.
+  const FieldValue* rewritten(const FieldValue& messages);
   void add_list(const FieldValue& messages, Conversation& conversation);
   void add_message(const FieldValue& message, Conversation& conversation);
   void add_for_jinja(Message read, const FieldValue* calls, Conversation& conversation);

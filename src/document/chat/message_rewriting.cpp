@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/letter_case.hpp"
@@ -27,7 +28,7 @@ bool MessageReader::needs_joining(const FieldValue& turn, std::optional<Role> be
          (is_same_in_any_case(role, "tool_call") && !options_.roles.contains(role));
 }
 
-const FieldValue& MessageReader::in_usual_form(const FieldValue& messages) {
+const FieldValue* MessageReader::rewritten(const FieldValue& messages) {
   using Type = FieldValue::Type;
   const std::span<const FieldValue> turns =
       messages.type == Type::list ? std::span(messages.items) : std::span(&messages, 1);
@@ -42,7 +43,7 @@ const FieldValue& MessageReader::in_usual_form(const FieldValue& messages) {
     if (!role) return is_exchange(turn);
     return role == Role::call ? needs_joining(turn, previous) : blocks_of(turn) != nullptr;
   });
-  if (is_usual) return messages;
+  if (is_usual) return nullptr;
 
   FieldValue list{Type::list};
   for (const FieldValue& turn : turns) {
@@ -67,7 +68,7 @@ const FieldValue& MessageReader::in_usual_form(const FieldValue& messages) {
     }
   }
   usage_.use(&messages);
-  return usage_.adopt(std::move(list));
+  return &usage_.adopt(std::move(list));
 }
 
 }  // namespace tokenmill
