@@ -63,8 +63,9 @@ class ColumnCursor {
     ++level_;
     if (defined < leaf_.in_list) return {};
     if (defined < defined_) return FieldValue();
-    return std::visit([&](const auto& batch) { return type_.value_of(batch.values[value_++]); },
-                      values_);
+    return std::visit(
+        [&](const auto& batch) -> FieldValue { return type_.value_of(batch.values[value_++]); },
+        values_);
   }
 
   /// Where the file has the value that `take` has just given.
@@ -117,7 +118,7 @@ class ColumnCursor {
 
   bool has_level() {
     if (level_ < levels_) return true;
-    const auto read = [&]<class Values>(Values& batch) {
+    const auto read = [&]<class Values>(Values& batch) -> int64_t {
       int64_t count = 0;
       return static_cast<typename Values::Reader&>(*reader_).ReadBatch(
           kBatch, definitions_.data(), repetitions_.data(), batch.values.data(), &count);

@@ -46,8 +46,8 @@ inline std::optional<std::string> time_text(int64_t nanoseconds) {
   if (nanoseconds < 0 || nanoseconds > kNanosecondsPerDay) return {};
   const int64_t seconds = nanoseconds / kNanosecondsPerSecond;
   const int64_t fraction = nanoseconds % kNanosecondsPerSecond;
-  const std::string whole = zero_padded(seconds / 3600, 2) + ':' +
-                            zero_padded(seconds / 60 % 60, 2) + ':' + zero_padded(seconds % 60, 2);
+  std::string whole = zero_padded(seconds / 3600, 2) + ':' + zero_padded(seconds / 60 % 60, 2) +
+                      ':' + zero_padded(seconds % 60, 2);
   if (fraction == 0) return whole;
   return whole + '.' + zero_padded(fraction, 9).substr(0, fraction % 1000 == 0 ? 6 : 9);
 }
