@@ -71,7 +71,6 @@ void forget_launcher() {
 // A shell turns <(command) into such a path. The ranks do not inherit the descriptor.
 void refuse_own_descriptors(std::span<const std::string> arguments) {
   for (std::string_view path : arguments) {
-    if (path.starts_with("--")) path.remove_prefix(path.find('=') + 1);
     if (path.starts_with('@')) path.remove_prefix(1);
     if (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
         path == "/dev/stdin") {

@@ -37,8 +37,16 @@ def check_whole_documents(tool, folder, texts, *flags):
     for at in range(0, len(texts), 500):
         batch = texts[at : at + 500]
         for text, ids in zip(batch, library(batch, verbose=False)["input_ids"], strict=True):
-            if ids != around and (own := next(found)) != ids + end:
-                raise AssertionError(shrink(text, own, ids + end))
+            if ids == around:
+                continue
+            expected = ids + end
+            # A text that has its own BOS or EOS does not get a second one.
+            if around[:1] == ids[:1] == ids[1:2] and text.startswith(library.decode(ids[:1])):
+                del expected[0]
+            if text.endswith(library.decode([eos])):
+                del expected[-1]
+            if (own := next(found)) != expected:
+                raise AssertionError(shrink(text, own, expected))
     assert next(found, None) is None
     assert tool.report()["vocab_size"] == len(library), tool.report()["vocab_size"]
     return messages

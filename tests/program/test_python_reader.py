@@ -172,7 +172,7 @@ def test_mappings_are_bounded_and_outlive_their_dataset(copy, text, monkeypatch)
     monkeypatch.setattr("tokenmill._store._mapped", deque())
     dataset = tokenmill.open(copy)
     first = dataset[0]
-    assert lists(dataset) == lists(text.dataset)
+    assert lists(dataset) == lists(document.ids for document in text.expected)
     assert Path("/proc/self/maps").read_text().count(str(copy)) == 3
     del dataset
     assert Path("/proc/self/maps").read_text().count(str(copy)) == 1

@@ -120,7 +120,7 @@ def test_a_join_matches_records_where_each_side_dropped_others(tool, preference)
     with pytest.raises(ValueError, match="give it first"):
         tokenmill.join(whole, preference)
     with pytest.warns(UserWarning, match="different tokenizers"):
-        tokenmill.mix([whole.windows(4), preference.windows(4)], [1, 1])
+        tokenmill.mix([whole.documents(), preference.documents()], [1, 1])
 
 
 @pytest.mark.parametrize("length", [200, 333, 1000])

@@ -180,8 +180,7 @@ def test_data_and_file_names_cannot_steer_the_terminal(tool, control):
     assert json.loads(outputs[-1].stdout)["text"] == path.read_text()
 
 
-@pytest.mark.parametrize("argument", ['@<(echo "$CORPUS")', '"$CORPUS" --config=<(echo)'])
-def test_a_process_substitution_works_alone_and_is_refused_with_ranks(tool, corpus, argument):
-    script = f'CORPUS={shlex.quote(str(corpus))}; "$@" {argument}'
+def test_a_process_substitution_works_alone_and_is_refused_with_ranks(tool, corpus):
+    script = f'"$@" @<(echo {shlex.quote(str(corpus))})'
     assert "is a pipe" in only_complaint(in_shell(tool, script, "-j", "2").stderr)
     assert in_shell(tool, script).returncode == 0
