@@ -101,7 +101,7 @@ def test_a_mix_keeps_its_weights_and_repeats_last(text, chat):
     assert Counter(Counter(epochs[0][1]).values()) == {1: 99, 2: 51}
 
 
-def test_a_join_matches_records_where_each_side_dropped_others(tool, preference):
+def test_a_join_matches_records_where_each_side_dropped_others(tool, chat, preference):
     texts = [f"{'la ' * (n % 7)}{n}" for n in range(60)]
     for name, some in (("a", texts[:30]), ("b", texts[30:])):
         write_jsonl(tool.folder / f"{name}.jsonl", some)
@@ -120,7 +120,7 @@ def test_a_join_matches_records_where_each_side_dropped_others(tool, preference)
     with pytest.raises(ValueError, match="give it first"):
         tokenmill.join(whole, preference)
     with pytest.warns(UserWarning, match="different tokenizers"):
-        tokenmill.mix([whole.documents(), preference.documents()], [1, 1])
+        tokenmill.mix([whole.documents(), chat.documents()], [1, 1])
 
 
 @pytest.mark.parametrize("length", [200, 333, 1000])
