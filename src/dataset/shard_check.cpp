@@ -1,5 +1,7 @@
 // The parts of ShardReader that go through all of a shard's content.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <optional>

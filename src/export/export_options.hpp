@@ -7,6 +7,7 @@
 #include "export/formats.hpp"
 #include "options/option.hpp"
 #include "options/option_values.hpp"
+#include "storage/file.hpp"
 
 namespace tokenmill {
 

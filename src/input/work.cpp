@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/numbers.hpp"
+
 namespace tokenmill {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "document/chat/chat_document_builder.hpp"
+
 namespace tokenmill {
 
 namespace {

@@ -11,6 +11,7 @@
 
 #include "checkpoint/job_options.hpp"
 #include "checkpoint/shard_source.hpp"
+#include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "core/numbers.hpp"
 #include "core/plugin.hpp"
 #include "document/chat/bad_record.hpp"
 #include "storage/storage.hpp"
