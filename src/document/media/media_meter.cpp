@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/media_reference.hpp"
+#include "core/numbers.hpp"
 #include "core/plugin.hpp"
 #include "document/chat/bad_record.hpp"
 #include "storage/storage.hpp"
