@@ -2,13 +2,7 @@
 
 #include <array>
 
-#include "export/export_job.hpp"
-
 namespace tokenmill {
-
-// Each is defined by one file in formats/.
-ExportResult export_megatron(const ExportJob& job);
-ExportResult export_cerebras(const ExportJob& job);
 
 std::span<const ExportFormat> export_formats() {
   static constexpr std::array kFormats{

@@ -25,6 +25,10 @@ struct ExportFormat {
   ExportResult (*write)(const ExportJob&);
 };
 
+// Each is defined by one file in formats/.
+ExportResult export_megatron(const ExportJob& job);
+ExportResult export_cerebras(const ExportJob& job);
+
 std::span<const ExportFormat> export_formats();
 
 }  // namespace tokenmill

@@ -51,7 +51,7 @@ class FieldPath {
 };
 
 struct FieldPath::Element {
-  uint64_t index;
+  uint64_t index = 0;
   FieldPath rest;
 };
 

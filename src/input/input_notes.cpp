@@ -59,7 +59,7 @@ Note note_on_ignored(const InputList& inputs, const ReadOptions& options) {
     }
   }
   if (count == 0) return {};
-  const std::string note =
+  std::string note =
       inputs.shape(example).ignored == Ignored::bookkeeping
           ? fmt::format("ignoring {} with no data, such as {}", format_count(count, "file"),
                         inputs.path(example))

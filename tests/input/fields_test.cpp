@@ -61,6 +61,7 @@ TEST(JsonParser, GivesTypesAndKeepsTheDigits) {
   JsonParser parser;
   const FieldValue& values = *parser.parse("[true, -12345678901234567890123, 1.50, 1e3, \"1\"]");
   std::vector<FieldType> types;
+  types.reserve(values.items.size());
   for (const FieldValue& item : values.items) types.push_back(item.type);
   using enum FieldValue::Type;
   EXPECT_EQ(types, (std::vector{boolean, integer, real, real, string}));

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/manual/manual.hpp"
 #include "cli/manual/text.hpp"
 #include "cli/manual/values.hpp"
 

@@ -114,6 +114,7 @@ bool MessageReader::is_message(const FieldValue& value) const {
          (part(value, "content", "value") != nullptr || value.find("tool_calls") != nullptr);
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the record's tree owns `value`.
 const FieldValue& MessageReader::unquoted(const FieldValue& value) {
   const std::string_view text = value.type == Type::string ? trimmed(value.text) : "";
   if (!text.starts_with('[') && !text.starts_with('{')) return value;
@@ -140,6 +141,7 @@ const FieldValue& MessageReader::unquoted(const FieldValue& value) {
   usage_.use(&value);
   return *inner;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 const FieldValue* MessageReader::calls_of(const FieldValue& message) {
   for (const std::string_view key : {"tool_calls", "function_call"}) {

@@ -261,7 +261,8 @@ void ShapeReader::refuse_unusable() {
     throw BadRecord(Drop("bad_conversation"), "it has audio, which no template takes; remove that");
   }
   for (const FieldValue* const label : {part("kto_tag"), part("label")}) {
-    const std::optional<bool> is_good = label != nullptr ? truth_of(*label) : std::nullopt;
+    if (label == nullptr) continue;
+    const std::optional<bool> is_good = truth_of(*label);
     if (is_good.has_value()) usage_.use(label);
     if (is_good.value_or(true)) continue;
     throw BadRecord(Drop("bad_conversation"),

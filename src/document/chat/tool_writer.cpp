@@ -198,7 +198,8 @@ std::vector<const FieldValue*> ToolWriter::in_order_of_calls(std::span<const Fie
   for (const FieldValue& result : results) {
     ordered.push_back(&result);
     const FieldValue* const id = result.find("tool_call_id");
-    const auto call = id != nullptr ? open_calls.lower_bound(id->text) : open_calls.end();
+    if (id == nullptr) continue;
+    const auto call = open_calls.lower_bound(id->text);
     if (call == open_calls.end() || call->first != id->text) continue;
     by_call.emplace(call->second, &result);
     open_calls.erase(call);

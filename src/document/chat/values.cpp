@@ -33,6 +33,7 @@ std::optional<bool> truth_of(const FieldValue& value) {
   return number == 0 || number == 1 ? std::optional(number == 1) : std::nullopt;
 }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): the record's tree owns `value`.
 const FieldValue& unquoted_list(const FieldValue& value, FieldUsage& usage) {
   if (value.type != FieldValue::Type::string || !trimmed(value.text).starts_with('[')) return value;
   const FieldValue* const list = usage.parse(value.text);
@@ -40,6 +41,7 @@ const FieldValue& unquoted_list(const FieldValue& value, FieldUsage& usage) {
   usage.use(&value);
   return *list;
 }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 std::string shown(std::string_view text) {
   return printable(text.substr(0, character_start(text, 60)));
