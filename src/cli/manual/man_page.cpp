@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/manual/manual.hpp"
 #include "cli/manual/text.hpp"
 #include "commands/command.hpp"
 
