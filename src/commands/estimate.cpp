@@ -135,7 +135,7 @@ class Forecast {
     uint64_t bytes = rounded(sample_.array_bytes()) + plan_.parts() * kShardStructure + kReports;
     for (const auto& entry : pass_.corpus.inputs.entries())
       bytes += kForAnInput + 2 * uint64_t{entry.path_length};
-    for (const TokenizerFile& file : pass_.model.tokenizer->files())
+    for (const TokenizerFile& file : pass_.model.files_to_copy())
       bytes += file.edited ? file.edited->size() : File::open(file.path).stamp().size;
     const uint64_t histograms = pass_.model.rules.chat ? 2 : 1;
     return bytes + histograms * 2 * sizeof(uint64_t) * std::min(longest(), Histogram::kExactUpTo);

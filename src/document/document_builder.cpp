@@ -6,7 +6,7 @@
 namespace tokenmill {
 
 uint64_t DocumentRules::fixed_memory() const {
-  return chat ? ChatDocumentBuilder::kFixedMemory : TextDocumentBuilder::memory_for(limit);
+  return chat ? ChatDocumentBuilder::memory_for(*chat) : TextDocumentBuilder::memory_for(limit);
 }
 
 std::unique_ptr<DocumentBuilder> make_document_builder(const DocumentRules& rules,

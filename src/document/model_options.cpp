@@ -18,6 +18,12 @@ void store_encoder(const OptionValue& value, ModelOptions& options) {
   }
 }
 
+std::vector<std::string_view> template_names() {
+  std::vector<std::string_view> names = built_in_templates();
+  names.insert(names.begin(), "auto");
+  return names;
+}
+
 const OptionRows<ModelOptions>& model_rows() {
   using Value = const OptionValue&;
   using Out = ModelOptions&;
@@ -64,9 +70,9 @@ const OptionRows<ModelOptions>& model_rows() {
         .type = ValueType::path,
         .placeholder = "NAME",
         .help =
-            "read records as conversations, by a JSON file or a built-in template such as qwen3, "
-            "llama3 or qwen2_vl; the flags below need it",
-        .choices = built_in_templates(),
+            "read records as conversations, by auto (the model's own template), a .jinja or JSON "
+            "file, or a built-in template such as qwen3; the flags below need it",
+        .choices = template_names(),
         .effect = Effect::ids},
        [](Value value, Out out) { out.chat.emplace().definition = load_template(value.text()); }},
       {{.name = "media-dir",
@@ -138,6 +144,10 @@ ModelOptions read_model_options(const OptionValues& values) {
   }
   refuse_text_options(values, options.limit);
   note_given_pixels(values, *options.chat);
+  for (const char* name : {"template-var", "answer-start", "answer-end", "close-answers"}) {
+    if (!values.is_given(name) || options.chat->is_jinja()) continue;
+    throw UsageError("--{} is for Jinja templates; give --template auto or a .jinja file", name);
+  }
   if (options.chat->mask_history && options.chat->train_on_prompt) {
     throw UsageError("--mask-history and --train-on-prompt exclude each other; give one");
   }

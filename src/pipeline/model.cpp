@@ -2,7 +2,11 @@
 
 #include <optional>
 
+<<<<<<< HEAD
 #include "document/chat/chat_document_builder.hpp"
+=======
+#include "document/chat/jinja/definition.hpp"
+>>>>>>> e92abe6 (Convert with a model's own Jinja chat template)
 
 namespace tokenmill {
 
@@ -22,6 +26,12 @@ bool current_rules_differ(const ModelOptions& options) {
 
 }  // namespace
 
+std::vector<TokenizerFile> Model::files_to_copy() const {
+  const std::span<const TokenizerFile> files = tokenizer->files();
+  if (!rules.chat || !rules.chat->is_jinja()) return {files.begin(), files.end()};
+  return with_jinja_template(files, rules.chat->definition);
+}
+
 ModelSource find_model(const World& world, const ModelOptions& options, TokenizerRules rules,
                        MemoryBudget& budget) {
   ModelSource source{
@@ -34,7 +44,9 @@ ModelSource find_model(const World& world, const ModelOptions& options, Tokenize
     if (rules != TokenizerRules::current)
       source.tokenizer = TokenizerSource::find(options.tokenizer, rules);
     if (auto& chat = source.rules.chat) {
-      chat->set_processor(source.tokenizer.model.parent_path());
+      const fs::path folder = source.tokenizer.model.parent_path();
+      if (chat->is_jinja()) complete_jinja_template(folder, *chat);
+      chat->set_processor(folder);
     }
   });
   source.memory_to_load = world.max(source.memory_to_load);
@@ -52,10 +64,12 @@ Model load_model(const World& world, const ModelOptions& options, const ModelSou
       trim_heap();
     }
     const uint64_t before = resident_memory();
-    model.tokenizer = std::make_unique<Tokenizer>(source.tokenizer, options.tokenizing);
+    const std::optional<ChatOptions>& chat = model.rules.chat;
+    TokenizerOptions tokenizing = options.tokenizing;
+    if (chat) add_template_tokens(chat->definition, tokenizing);
+    model.tokenizer = std::make_unique<Tokenizer>(source.tokenizer, tokenizing);
     trim_heap();
     kept = saturating_sub(resident_memory(), before);
-    const std::optional<ChatOptions>& chat = model.rules.chat;
     model.rules.markers = chat ? choose_markers(*chat, *model.tokenizer, options.bos, options.eos)
                                : choose_markers(*model.tokenizer, options.bos, options.eos);
   });

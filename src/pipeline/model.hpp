@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "cluster/world.hpp"
 #include "core/memory_budget.hpp"
@@ -17,6 +18,9 @@ struct Model {
   DocumentRules rules;
   /// The tokenizer was loaded by the first release's rules, and the current rules differ for it.
   bool has_old_ids = false;
+
+  /// The files of a dataset's tokenizer folder.
+  [[nodiscard]] std::vector<TokenizerFile> files_to_copy() const;
 
   /// An encoder with a word cache of `cache_bytes`.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(uint64_t cache_bytes) const {

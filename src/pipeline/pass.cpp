@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "document/chat/chat_check.hpp"
+#include "document/chat/jinja/comparison.hpp"
 #include "input/field_check.hpp"
 #include "pipeline/saved_options.hpp"
 
@@ -36,9 +37,14 @@ Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerR
         has_pairs = check_conversations(corpus.inputs, corpus.reading, *chat, bytes);
       });
       for (const std::string& note :
-           notes_on_chat_options(options.model, chat->is_preference.value_or(has_pairs))) {
+           notes_on_chat_options(options.model, *chat, chat->is_preference.value_or(has_pairs))) {
         context.console.message(note);
       }
+      records.lend([&](uint64_t bytes) {
+        const auto warning = compare_with_model_template(corpus.inputs, corpus.reading, model.rules,
+                                                         *model.tokenizer, bytes);
+        if (warning) context.console.message(*warning);
+      });
     });
     chat->is_preference = chat->is_preference.value_or(world.max(has_pairs ? 1 : 0) != 0);
   }

@@ -93,7 +93,7 @@ std::vector<ShardCopy> find_shards(const World& world, const Pass& pass,
   std::vector<Position> begins;
   world.together([&] {
     if (!output.ranks().is_leader()) return;
-    begins = claim_output(output.layout(), identity, pass.model.tokenizer->files(),
+    begins = claim_output(output.layout(), identity, pass.model.files_to_copy(),
                           output.options().overwrite);
   });
   // A copy takes a third of what a shard does in the index.

@@ -209,6 +209,11 @@ Html details_card(const Index& index, const Report& report) {
   add_if_any("Pairs as chosen alone", tally.pairs_as_chosen);
   add_if_any("Answers whose header was cut", tally.headers_cut);
   add_if_any("Empty answers", tally.empty_answers);
+  add_if_any("System messages left out", tally.system_left_out);
+  add_if_any("Records with reasoning left out", tally.reasoning_left_out);
+  add_if_any("Records with other text left out", tally.text_left_out);
+  add_if_any("Records with results out of order", tally.results_out_of_order);
+  add_if_any("Records with an answer not closed", tally.answers_not_closed);
   add_if_any("Records that spell a special token", tally.special_tokens_as_text);
   add_if_any("TSV records that may be several rows", tally.merged_rows);
   add_if_any("Kinds of unused keys", report.unused_fields.counts().size());

@@ -47,6 +47,22 @@ std::vector<std::string> warnings_about(const Report& report) {
   warn(tally.empty_answers, "conversation",
        "an answer is empty or null, and the model is trained to say nothing; remove such records "
        "if that is not meant");
+  warn(tally.system_left_out, "conversation",
+       "the chat template left out the system message; if the model must see it, move it into the "
+       "first question");
+  warn(tally.reasoning_left_out, "conversation",
+       "the chat template left out an answer's reasoning, as many do for earlier turns; to train "
+       "only on the last answer, give --mask-history");
+  warn(
+      tally.text_left_out, "conversation",
+      "the chat template left out the tools' definitions, a question, a tool's result or a part of "
+      "a message; if the model must see that, give another --template");
+  warn(tally.results_out_of_order, "conversation",
+       "the tools' results are not in the order of their calls, and the chat template writes no "
+       "tool_call_id, so the model cannot match them; sort the results");
+  warn(tally.answers_not_closed, "conversation",
+       "the chat template writes no end token after an answer, so the model does not learn to stop "
+       "there; to add one, give --close-answers");
   warn(tally.special_tokens_as_text, "record",
        "the text spells out a special token, and it was encoded as ordinary text; if the text is "
        "your own rendered chat, give --special-tokens parse");

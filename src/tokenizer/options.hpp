@@ -30,6 +30,9 @@ struct TokenizerOptions {
   /// first list are appended to it, and those of the second are left out.
   std::vector<std::string> needed_markers;
   std::vector<std::string> markers;
+  /// The tags that start and end the turns of a Jinja template. Those that are added tokens are
+  /// made special.
+  std::vector<std::string> turn_markers;
   /// The text comes from a chat template, which writes special tokens and spaces of its own.
   bool has_template = false;
   /// For a tiktoken file: a standard encoding's name or a regular expression. Empty to go by the

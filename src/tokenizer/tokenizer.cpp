@@ -63,6 +63,9 @@ void add_markers(const TokenizerOptions& options, TokenizerSpec& spec) {
         "the template adds {} to the vocabulary, from id {}; the model's embeddings must grow",
         format_count(spec.vocab_size() - before, "token"), before));
   }
+  for (const std::string& text : options.turn_markers) {
+    if (spec.find_added(text) != nullptr) make_special(text);
+  }
   for (const std::string& text : options.markers) {
     if (spec.find(text)) {
       make_special(text);
@@ -90,6 +93,7 @@ struct Tokenizer::Loaded {
       add_markers(options, spec);
       choose_bos_and_eos(config, format, spec);
       finish_unigram(config, is_folder, spec);
+      if (options.has_template) named_tokens = config.tokens_by_name();
       compiled.emplace(spec, options.parse_special);
     });
     has_new_tokens = spec.added().size() > own_tokens;
@@ -106,6 +110,7 @@ struct Tokenizer::Loaded {
   std::vector<TokenizerFile> files;
   TokenizerSpec spec;
   std::optional<CompiledSpec> compiled;
+  std::map<std::string, std::string> named_tokens;
   bool has_new_tokens = false;
 };
 
@@ -195,6 +200,12 @@ std::vector<std::string_view> Tokenizer::special_tokens() const {
     if (token.special) texts.emplace_back(token.text);
   }
   return texts;
+}
+
+std::span<const AddedToken> Tokenizer::added_tokens() const { return loaded_->spec.added(); }
+
+const std::map<std::string, std::string>& Tokenizer::named_tokens() const {
+  return loaded_->named_tokens;
 }
 
 std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) const {

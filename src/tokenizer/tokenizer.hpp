@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,8 @@
 #include "tokenizer/source.hpp"
 
 namespace tokenmill {
+
+struct AddedToken;
 
 /// These change speed, never ids.
 struct EncoderOptions {
@@ -72,6 +75,10 @@ class Tokenizer {
   [[nodiscard]] std::optional<Marker> marker_at(std::string_view text) const;
   /// The texts of all special tokens. They last as long as the tokenizer.
   [[nodiscard]] std::vector<std::string_view> special_tokens() const;
+  /// All tokens that are matched as whole strings, special or not.
+  [[nodiscard]] std::span<const AddedToken> added_tokens() const;
+  /// The tokens that the folder's settings name, such as "bos_token". Set only for a template.
+  [[nodiscard]] const std::map<std::string, std::string>& named_tokens() const;
 
   /// The special token with a conventional end-of-text name. It may differ from the EOS.
   [[nodiscard]] std::optional<TokenId> end_of_text() const;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/chat_memory.hpp"
+#include "document/chat/jinja/definition.hpp"
 #include "document/chat/shapes.hpp"
 #include "input/field_check.hpp"
 #include "input/record_reader.hpp"
+#include "jinja/template.hpp"
 
 namespace tokenmill {
 namespace {
@@ -101,8 +104,8 @@ bool check_conversations(const InputList& inputs, const ReadOptions& reading,
   return check.has_pairs.value_or(false);
 }
 
-std::vector<std::string> notes_on_chat_options(const ModelOptions& options, bool has_pairs) {
-  const ChatOptions& chat = options.chat.value();
+std::vector<std::string> notes_on_chat_options(const ModelOptions& options, const ChatOptions& chat,
+                                               bool has_pairs) {
   const ChatOptions usual;
   const Template form(chat.definition);
   std::vector<std::string> notes;
@@ -112,13 +115,34 @@ std::vector<std::string> notes_on_chat_options(const ModelOptions& options, bool
         fmt::format("warning: --{} has no effect, since {} {}", flag, form.name, reason));
   };
   const auto is_token = [](const std::string& value) { return value != "auto" && value != "none"; };
-  note(is_token(options.bos) && !form.uses(Template::kBos), "bos", "writes no BOS");
-  note(options.eos != "auto" && options.eos != form.eos && !form.uses(Template::kEos), "eos",
-       "sets the token that ends a turn itself");
-  note(chat.seed != usual.seed && form.variants.size() == 1, "seed", "has no variants to draw");
-  note(chat.date != usual.date &&
-           (!form.tools || form.tools->prompt.find("{{date}}") == std::string::npos),
-       "date", "writes no date");
+  note(chat.seed != usual.seed && form.variants.size() <= 1, "seed", "has no variants to draw");
+  if (form.is_jinja) {
+    const JinjaDefinition definition = JinjaDefinition::of(chat.definition);
+    const jinja::Template usual_one(definition.source.value());
+    const jinja::Template with_tools(definition.tool_use.value_or(""));
+    const auto reads = [&](std::string_view name) {
+      return usual_one.input(name) || with_tools.input(name);
+    };
+    note(is_token(options.bos) && !reads("bos_token"), "bos", "does not read bos_token");
+    note(
+        chat.date != usual.date && !reads("strftime_now"), "date",
+        reads("date_string") ? "takes its date from --template-var date_string" : "writes no date");
+    note(chat.system == "", "system ''", "decides itself whether to add a system message");
+    for (const auto& [name, json] : chat.variables) {
+      note(!reads(name), "template-var " + printable(name), "does not read that variable");
+    }
+    const bool follows_tag = usual_one.has_generation_tag() && !chat.answer_start;
+    constexpr std::string_view kHasTag = "marks its answers with {% generation %}";
+    note(follows_tag && !chat.answer_ends.empty(), "answer-end", kHasTag);
+    note(follows_tag && chat.closes_answers, "close-answers", kHasTag);
+  } else {
+    note(is_token(options.bos) && !form.uses(Template::kBos), "bos", "writes no BOS");
+    note(options.eos != "auto" && options.eos != form.eos && !form.uses(Template::kEos), "eos",
+         "sets the token that ends a turn itself");
+    note(chat.date != usual.date &&
+             (!form.tools || form.tools->prompt.find("{{date}}") == std::string::npos),
+         "date", "writes no date");
+  }
 
   const MediaLimits& limits = chat.limits;
   const auto no_images = [&](bool is_given, std::string_view flag) {

@@ -21,6 +21,8 @@ bool check_conversations(const InputList& inputs, const ReadOptions& reading,
                          const ChatOptions& chat, uint64_t memory);
 
 /// A warning for each option that is given and has no effect with this template or these records.
-std::vector<std::string> notes_on_chat_options(const ModelOptions& options, bool has_pairs);
+/// `chat` is `options.chat`, completed from the model's folder.
+std::vector<std::string> notes_on_chat_options(const ModelOptions& options, const ChatOptions& chat,
+                                               bool has_pairs);
 
 }  // namespace tokenmill

@@ -6,6 +6,7 @@
 #include "core/utf8.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/chat_memory.hpp"
+#include "document/chat/jinja/jinja_renderer.hpp"
 #include "document/chat/placeholders.hpp"
 #include "document/chat/renderer.hpp"
 #include "document/chat/shapes.hpp"
@@ -16,7 +17,8 @@ namespace {
 
 bool has_empty_answer(const Conversation& conversation) {
   const auto is_empty_answer = [](const Message& message) {
-    return message.role == Role::assistant && message.is_trained && message.text.empty();
+    return message.role == Role::assistant && message.is_trained && message.text.empty() &&
+           message.calls.empty() && message.reasoning.empty();
   };
   return std::ranges::any_of(conversation.messages, is_empty_answer);
 }
@@ -35,6 +37,13 @@ void halve_question(Conversation& conversation) {
 Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
                        const std::string& bos, const std::string& eos) {
   const Template form(options.definition);
+  if (form.is_jinja) {
+    const Markers markers = choose_jinja_markers(tokenizer, bos, eos);
+    const std::unique_ptr<Encoder> encoder = tokenizer.make_encoder({});
+    IdWriter writer(*encoder, tokenizer.vocab_size(), {});
+    const JinjaRenderer checked(options, form, tokenizer, markers, *encoder, writer);
+    return markers;
+  }
   const bool is_own_bos = bos == "auto" && !form.bos_if_default;
   std::string end = eos == "auto" && !form.eos.empty() ? form.eos : eos;
   if (end == "auto" && !form.uses(Template::kEos) && !tokenizer.eos()) end = "none";
@@ -106,12 +115,20 @@ class ChatDocumentBuilder::Maker {
   struct ChatScratch {
     explicit ChatScratch(const Maker& maker)
         : shapes(maker.options_, maker.form_, (2 * kOrdinaryReading + maker.memory_) / 16),
-          writer(maker.encoder_, maker.tokenizer_.vocab_size(), maker.markers_.bos),
-          renderer(maker.options_, maker.form_, maker.tokenizer_, maker.markers_, writer) {}
+          writer(maker.encoder_, maker.tokenizer_.vocab_size(), maker.markers_.bos) {
+      if (maker.form_.is_jinja) {
+        jinja.emplace(maker.options_, maker.form_, maker.tokenizer_, maker.markers_, maker.encoder_,
+                      writer);
+      } else {
+        renderer.emplace(maker.options_, maker.form_, maker.tokenizer_, maker.markers_, writer);
+      }
+    }
 
     ShapeReader shapes;
     IdWriter writer;
-    Renderer renderer;
+    // One of the two is set.
+    std::optional<Renderer> renderer;
+    std::optional<JinjaRenderer> jinja;
     std::vector<std::vector<Segment>> sides;
     std::vector<Media> media;
     std::array<std::string, 2> ids;
@@ -120,7 +137,7 @@ class ChatDocumentBuilder::Maker {
   };
 
   void make_documents(const Record& record, const fs::path& media_folder, Tally& tally) {
-    if (!scratch_ || scratch_->is_swollen ||
+    if (!scratch_ || scratch_->is_swollen || (scratch_->jinja && scratch_->jinja->is_swollen()) ||
         scratch_->writer.size() > kOrdinaryIds / IdWriter::kMemoryPerId) {
       scratch_.reset();
       trim_heap();
@@ -143,8 +160,13 @@ class ChatDocumentBuilder::Maker {
 
     const auto render = [&] {
       try {
-        scratch_->writer.restart(kOrdinaryIds + memory_ - taken);
-        scratch_->renderer.render(conversation, counts, scratch_->sides);
+        const uint64_t memory = kOrdinaryIds + memory_ - taken;
+        if (scratch_->jinja) {
+          render_jinja(conversation, record.size, counts, memory);
+        } else {
+          scratch_->writer.restart(memory);
+          scratch_->renderer->render(conversation, counts, scratch_->sides);
+        }
         scratch_->writer.stored(0, 0);
       } catch (const MemoryShortage& shortage) {
         scratch_->is_swollen = true;
@@ -167,7 +189,9 @@ class ChatDocumentBuilder::Maker {
 
     assemble();
     tally.records_written = 1;
-    tally.headers_cut = is_over && has_lost_header(scratch_->sides.front()) ? 1 : 0;
+    if (scratch_->jinja) scratch_->jinja->count_warnings(tally);
+    tally.headers_cut =
+        is_over && !form_.is_jinja && has_lost_header(scratch_->sides.front()) ? 1 : 0;
     tally.empty_answers = has_empty_answer(conversation) && form_.needs_answer() ? 1 : 0;
     tally.merged_rows = record.may_be_merged_rows ? 1 : 0;
     tally.records_truncated = is_over ? 1 : 0;
@@ -175,6 +199,15 @@ class ChatDocumentBuilder::Maker {
     tally.unknown_tokens = scratch_->writer.unknown();
     tally.placeholders_added = has_new_placeholders ? 1 : 0;
     tally.pairs_as_chosen = was_pair && !conversation.rejected ? 1 : 0;
+  }
+
+  void render_jinja(const Conversation& conversation, uint64_t record_size,
+                    const MediaTokenCounts& media, uint64_t memory) {
+    JinjaRenderer& jinja = *scratch_->jinja;
+    jinja.render(conversation, record_size, media, memory, scratch_->sides);
+    if (jinja.values_read().empty()) return;
+    for (const FieldValue* value : jinja.values_read()) scratch_->shapes.use(*value);
+    result_.unused_keys = scratch_->shapes.unused_keys();
   }
 
   Conversation read_conversation(const Record& record) {
@@ -216,9 +249,16 @@ class ChatDocumentBuilder::Maker {
     return !drop && has_equal_sides() ? Drop("nothing_to_train") : drop;
   }
 
-  // Such a pair gives no gradient. The sides share all segments but their last.
+  // Such a pair gives no gradient. With a built-in template, the sides share all segments but their
+  // last. With a Jinja template, the ids of each side are in one piece.
   bool has_equal_sides() {
     const auto& sides = scratch_->sides;
+    if (sides.size() == 2 && form_.is_jinja) {
+      const auto ids = [&](const std::vector<Segment>& side) {
+        return scratch_->writer.stored(side.front().begin, remains_of(side).tokens);
+      };
+      return ids(sides[0]) == ids(sides[1]);
+    }
     const auto kept_ids = [&](const Segment& last) {
       return scratch_->writer.stored(last.begin, last.kept);
     };
@@ -260,6 +300,11 @@ class ChatDocumentBuilder::Maker {
   std::optional<ChatScratch> scratch_;
   Result result_;
 };
+
+// A Jinja template adds its syntax tree, and the first blocks of its interpreter.
+uint64_t ChatDocumentBuilder::memory_for(const ChatOptions& options) {
+  return 8 * kMiB + (options.is_jinja() ? 4 * kMiB + 128 * options.definition.size() : 0);
+}
 
 ChatDocumentBuilder::ChatDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer,
                                          Encoder& encoder, uint64_t memory, DocumentSink& sink)

@@ -36,7 +36,7 @@ Markers choose_markers(const ChatOptions& options, const Tokenizer& tokenizer,
 class ChatDocumentBuilder final : public DocumentBuilder {
  public:
   /// What it takes, in addition to the share for a large record.
-  static constexpr uint64_t kFixedMemory = 8 * kMiB;
+  static uint64_t memory_for(const ChatOptions& options);
 
   ChatDocumentBuilder(const DocumentRules& rules, const Tokenizer& tokenizer, Encoder& encoder,
                       uint64_t memory, DocumentSink& sink);

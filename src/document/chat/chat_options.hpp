@@ -73,6 +73,11 @@ struct ChatOptions {
   uint64_t seed = 0;
   std::map<std::string, std::string, std::less<>> fields;  // By one of kRecordParts.
   std::map<std::string, std::string, std::less<>> roles;   // To one of kRoleNames.
+  /// For a Jinja template: the JSON of each variable, and what the mask is found by.
+  std::map<std::string, std::string> variables;
+  std::optional<std::string> answer_start;
+  std::vector<std::string> answer_ends;
+  bool closes_answers = false;
   bool copies_media = false;
   bool keeps_literal_tags = false;
   MediaLimits limits;
@@ -82,12 +87,14 @@ struct ChatOptions {
   /// Set for a template that takes media.
   std::optional<MediaProcessor> processor;
 
+  [[nodiscard]] bool is_jinja() const;
+
   /// Reads the processor in a model's folder. The given limits replace those of a model's own.
   void set_processor(const fs::path& folder);
 };
 
-/// The checked definition of a built-in template or a file, with all that it extends. Throws
-/// UsageError.
+/// The checked definition of a built-in template or a file, with all that it extends. That of a
+/// Jinja template is completed from the model's folder later. Throws UsageError.
 std::string load_template(const std::string& name_or_file);
 std::vector<std::string_view> built_in_templates();
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/utf8.hpp"
+#include "input/json/json_parser.hpp"
 
 namespace tokenmill {
 namespace {
@@ -48,6 +49,20 @@ void store_video_fps(const OptionValue& value, ChatOptions& options) {
   options.limits.video_fps = value.number();
 }
 
+void store_variable(const OptionValue& value, ChatOptions& options) {
+  const std::string& given = value.utf8();
+  const size_t equals = given.find('=');
+  const std::string name = given.substr(0, equals);
+  if (equals == std::string::npos || name.empty() ||
+      JsonParser().parse(given.substr(equals + 1)) == nullptr) {
+    value.refuse(R"(NAME=JSON, such as enable_thinking=false or 'effort="high"')");
+  }
+  if (name == "messages" || name == "add_generation_prompt") {
+    value.refuse("a variable that tokenmill does not set itself");
+  }
+  options.variables[name] = given.substr(equals + 1);
+}
+
 }  // namespace
 
 const OptionRows<ChatOptions>& chat_rows() {
@@ -75,9 +90,29 @@ const OptionRows<ChatOptions>& chat_rows() {
        [](Value value, Out out) { out.system = value.raw().empty() ? "" : value.utf8(); }},
       {{.name = "date",
         .placeholder = "STR",
-        .help = "what Llama 3's prompt for tools gives as today",
+        .help = "what a template gives as today's date",
         .default_value = "26 Jul 2024"},
        [](Value value, Out out) { out.date = value.utf8(); }},
+      {{.name = "template-var",
+        .placeholder = "NAME=JSON",
+        .help = "a variable of a Jinja template, such as enable_thinking=false; may be repeated",
+        .effect = Effect::ids,
+        .repeats = true},
+       store_variable},
+      {{.name = "answer-start",
+        .placeholder = "STR",
+        .help = "the header that a Jinja template writes before an answer (default: found by "
+                "rendering it)"},
+       [](Value value, Out out) { out.answer_start = unescaped(value.utf8()); }},
+      {{.name = "answer-end",
+        .placeholder = "STR",
+        .help = "a token with which it ends an answer; may be repeated (default: found likewise)",
+        .repeats = true},
+       [](Value value, Out out) { out.answer_ends.push_back(unescaped(value.utf8())); }},
+      {{.name = "close-answers",
+        .type = ValueType::flag,
+        .help = "add the end token to answers that a Jinja template leaves without one"},
+       [](Value value, Out out) { out.closes_answers = value.is_on(); }},
       {{.name = "seed",
         .type = ValueType::count,
         .placeholder = "N",

@@ -51,10 +51,19 @@ void IdWriter::drain() {
   discard(count());
 }
 
+void IdWriter::encode(std::string_view text, Edges edges) {
+  unknown_ += encoder_.encode(text, edges, *this, memory_ / 2);
+}
+
+void IdWriter::token(TokenId id, uint64_t times) {
+  check_memory(size() + times);
+  for (; times > 0; --times) push(id);
+}
+
 void IdWriter::encode_pending(bool strips_end) {
   if (pending_.empty()) return;
   edges_.strips_end = strips_end;
-  unknown_ += encoder_.encode(pending_, edges_, *this, memory_ / 2);
+  encode(pending_, edges_);
   pending_.clear();
 }
 

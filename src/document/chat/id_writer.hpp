@@ -39,6 +39,13 @@ class IdWriter final : private TokenSink {
   /// Lets go of all ids. `memory` is for the ids and for encoding.
   void restart(uint64_t memory);
 
+  void set_memory(uint64_t memory) { memory_ = memory; }
+  [[nodiscard]] uint64_t memory() const { return memory_; }
+
+  /// For a caller that has the whole text, and splits it at special tokens itself.
+  void encode(std::string_view text, Edges edges);
+  void token(TokenId id, uint64_t times);
+
   void text(std::string_view text) { pending_ += text; }
   void marker(const Marker& marker, uint64_t times = 1);
   /// What follows is encoded apart from what came before.

@@ -10,6 +10,7 @@
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 #include "document/chat/chat_options.hpp"
+#include "document/chat/jinja/definition.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -99,6 +100,18 @@ Template::MediaTokens read_media_tokens(Members given) {
   return media;
 }
 
+// tokenmill has written this definition, so it needs no checks.
+void read_jinja(const Definition& definition, Template& form) {
+  form.name = definition.value("name", "the Jinja template");
+  form.is_jinja = form.reasoning = true;
+  form.cut = Template::Cut::end;
+  form.markers = definition.value("markers", Template::Slots());
+  if (!definition.contains("media")) return;
+  const auto text = [&](const char* key) { return definition["media"].at(key).get<std::string>(); };
+  form.media = {text("processor"), text("image"), text("video"),
+                text("before"),    text("after"), text("image_placeholder")};
+}
+
 std::optional<std::string_view> built_in(std::string_view name) {
   for (const auto& [known, text] : kBuiltIn) {
     if (known == name) return text;
@@ -121,7 +134,12 @@ Definition with_its_base(std::string_view text) {
 }  // namespace
 
 Template::Template(const std::string& definition) {
-  Members given(Definition::parse(definition));
+  Definition parsed = Definition::parse(definition);
+  if (parsed.contains("jinja")) {
+    read_jinja(parsed, *this);
+    return;
+  }
+  Members given(std::move(parsed));
   name = given.take<std::string>("name", "this template");
   prefix = given.take_slots("prefix", 0, 0);
   system = given.take_slots("system", 1, 1);
@@ -190,6 +208,9 @@ std::string filled(std::string_view pattern, std::string_view content, std::stri
   return at == std::string::npos ? text : text.replace(at, blank.size(), content);
 }
 
+// The keys of a definition are sorted.
+bool ChatOptions::is_jinja() const { return definition.starts_with(R"({"jinja":)"); }
+
 std::vector<std::string_view> built_in_templates() {
   std::vector<std::string_view> names;
   for (const auto& [name, text] : kBuiltIn) names.push_back(name);
@@ -197,10 +218,11 @@ std::vector<std::string_view> built_in_templates() {
 }
 
 std::string load_template(const std::string& name_or_file) {
+  if (std::optional<std::string> jinja = load_jinja_template(name_or_file)) return *jinja;
   const std::optional<std::string_view> known = built_in(name_or_file);
   const std::optional<FileStatus> file = known ? std::nullopt : stat_file(name_or_file);
   if (!known && (!file || file->kind != FileStatus::Kind::file)) {
-    throw UsageError("--template takes a JSON file or one of {}, not \"{}\"",
+    throw UsageError("--template takes auto, a .jinja file, a JSON file or one of {}, not \"{}\"",
                      fmt::join(built_in_templates(), ", "), name_or_file);
   }
   const auto refuse = [&](std::string_view cause) {
@@ -215,6 +237,7 @@ std::string load_template(const std::string& name_or_file) {
       throw Error("it has over 10,000 brackets");
     }
     Definition definition = with_its_base(text);
+    if (definition.contains("jinja")) throw Error("\"jinja\" is no key of a template");
     if (known) definition["name"] = name_or_file;
     std::string line = definition.dump();
     static_cast<void>(Template(line));
@@ -234,7 +257,7 @@ void add_template_tokens(const std::string& definition, TokenizerOptions& option
   options.needed_markers = parsed.add_tokens;
   if (!parsed.eos.empty())
     options.needed_markers.insert(options.needed_markers.begin(), parsed.eos);
-  options.markers = parsed.markers;
+  (parsed.is_jinja ? options.turn_markers : options.markers) = parsed.markers;
   options.has_template = true;
 }
 

@@ -51,7 +51,7 @@ struct Template {
   [[nodiscard]] bool needs_answer() const;
 
   std::string name;
-  /// The model's own template. Of the other members, only `reasoning` and `media` then apply.
+  /// The model's own template. Of the other members, only `markers` and `media` then vary.
   bool is_jinja = false;
   Slots prefix;
   Slots system;

@@ -125,11 +125,17 @@ std::string ToolWriter::calls(const FieldValue& calls, std::string_view said) {
 std::pair<std::string, const FieldValue*> ToolWriter::split_calls(std::string_view text) {
   constexpr std::string_view kStart = "<tool_call>";
   constexpr std::string_view kEnd = "</tool_call>";
+  constexpr std::string_view kThoughtClosing = "</think>";
+  const bool looks_like_json = trimmed(text).starts_with('{') || trimmed(text).starts_with('[');
   std::string before;
   std::string json;
   if (const std::string_view call = find_between(text, kStart, kEnd); !call.empty()) {
     before = without(text, call);
     json = call.substr(kStart.size(), call.size() - kStart.size() - kEnd.size());
+  } else if (form_.is_jinja && !looks_like_json && text.find(kThoughtClosing) != std::string_view::npos) {
+    // The model's template reads a thought in any spelling.
+    before = text.substr(0, text.find(kThoughtClosing) + kThoughtClosing.size());
+    json = text.substr(before.size());
   } else {
     before = find_between(text, kThoughtStart, kThoughtEnd);
     json = without(text, before);

@@ -39,6 +39,29 @@ Value Arena::keep(std::string_view text, Origin origin) {
   return Value::of_text({copy, text.copy(copy, text.size())}, origin);
 }
 
+Value Arena::join(std::span<const Value> strings) {
+  if (strings.size() == 1) return strings.front();
+  size_t size = 0;
+  size_t count = 0;
+  for (const Value string : strings) {
+    size += string.size;
+    count += string.has_runs ? string.origin : 1;
+  }
+  Run* run = allocate<Run>(count + size / sizeof(Run) + 1).data();
+  char* const bytes = reinterpret_cast<char*>(run + count);
+  uint32_t done = 0;
+  for (const Value string : strings) {
+    const Run whole{0, string.origin};
+    for (const Run& own : string.has_runs ? string.runs() : std::span(&whole, 1)) {
+      *run++ = {done + own.begin, own.origin};
+    }
+    done += static_cast<uint32_t>(string.text().copy(bytes + done, string.size));
+  }
+  Value joined = Value::of(Type::string, bytes, size, static_cast<Origin>(count));
+  joined.has_runs = count > 0;
+  return joined;
+}
+
 // Growth is given back, so that whether a render fits never depends on earlier renders.
 void TextStack::restart() {
   if (capacity_ != kFirstSize) bytes_ = std::make_unique_for_overwrite<char[]>(kFirstSize);

@@ -44,6 +44,8 @@ class Arena {
 
   /// A copy of `text` with one origin.
   Value keep(std::string_view text, Origin origin = kFromTemplate);
+  /// The concatenation of `strings`. An empty one keeps its place.
+  Value join(std::span<const Value> strings);
 
  private:
   void add_block(size_t bytes);

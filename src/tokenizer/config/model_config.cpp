@@ -146,6 +146,20 @@ std::vector<AddedToken> ModelConfig::named_tokens() const {
   return tokens;
 }
 
+std::map<std::string, std::string> ModelConfig::tokens_by_name() const {
+  using Type = JsonTree::Type;
+  std::map<std::string, std::string> tokens;
+  for (const std::string_view setting : kTokenSettings) tokens.emplace(setting, token(setting));
+  for (const JsonTree* const object : {&settings_, &settings_["extra_special_tokens"]}) {
+    for (const JsonTree& value : object->children) {
+      const bool is_token = value.type == Type::string || value.has("content");
+      if (is_token && value.key.ends_with("_token")) tokens[value.key] = content_of(value);
+    }
+  }
+  std::erase_if(tokens, [](const auto& entry) { return entry.second.empty(); });
+  return tokens;
+}
+
 uint64_t ModelConfig::extra_ids() const {
   if (!class_->reads(TokenizerClass::kExtraIds)) return 0;
   const JsonTree& count = settings_["extra_ids"];

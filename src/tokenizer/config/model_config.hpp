@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -61,6 +62,8 @@ class ModelConfig {
   [[nodiscard]] bool declares_flags() const { return settings_.has("added_tokens_decoder"); }
   /// The special tokens that settings name without ids, in the order in which they are added.
   [[nodiscard]] std::vector<AddedToken> named_tokens() const;
+  /// The texts of the tokens that have a setting of their own, which a chat template can read.
+  [[nodiscard]] std::map<std::string, std::string> tokens_by_name() const;
   /// How many <extra_id_N> tokens the class adds.
   [[nodiscard]] uint64_t extra_ids() const;
 
