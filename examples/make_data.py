@@ -1,4 +1,4 @@
-"""Writes the example data of the guides: make_data.py corpus|chats
+"""Writes the example data of the guides: make_data.py corpus|chats|pairs|pictures
 
 The data is the same on every machine, so your counts and digests match those in the guides.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 NAMES = ["Ada", "Boris", "Chen", "Dalia", "Emeka", "Freya", "Goro", "Hana"]
 TOWNS = ["Lisbon", "Nairobi", "Osaka", "Quito", "Riga", "Toronto"]
 GOODS = ["apples", "bricks", "candles", "kites", "lamps", "maps", "spoons"]
+COLORS = ["red", "green", "blue", "yellow", "white"]
 SENTENCES = [
     "{name} took the train to {town}.",
     "In {town}, {name} bought {count} {goods}.",
@@ -54,6 +55,33 @@ def chat() -> dict[str, object]:
     }
 
 
+def pair() -> dict[str, object]:
+    """The order as JSON is preferred to a polite answer."""
+    facts = random_facts()
+    order = {key: facts[key] for key in ("goods", "count", "town")}
+    return {
+        "prompt": rng.choice(REQUESTS).format(**facts),
+        "chosen": json.dumps(order),
+        "rejected": "Thank you for your order of {count} {goods}!".format(**facts),
+    }
+
+
+def picture(path: Path) -> dict[str, object]:
+    """Also writes the image, which has one color and a random size."""
+    from PIL import Image
+
+    color = rng.choice(COLORS)
+    path.parent.mkdir(exist_ok=True)
+    Image.new("RGB", (rng.randint(20, 600), rng.randint(20, 600)), color).save(path)
+    return {
+        "messages": [
+            {"role": "user", "content": "<image>What color is this?"},
+            {"role": "assistant", "content": f"It is {color}."},
+        ],
+        "images": [str(path)],
+    }
+
+
 def write_jsonl(path: Path, records: Iterable[object]) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
@@ -72,5 +100,9 @@ if __name__ == "__main__":
         write_corpus()
     elif sys.argv[1:] == ["chats"]:
         write_jsonl(Path("chats.jsonl"), [chat() for _ in range(200)])
+    elif sys.argv[1:] == ["pairs"]:
+        write_jsonl(Path("pairs.jsonl"), [pair() for _ in range(200)])
+    elif sys.argv[1:] == ["pictures"]:
+        write_jsonl(Path("pictures.jsonl"), [picture(Path(f"images/{n}.png")) for n in range(100)])
     else:
         sys.exit(__doc__)

@@ -4,7 +4,7 @@
 # --sanitize runs the unit tests again under ASan and UBSan.
 # --long adds that, every code point, whole corpora and the largest inputs.
 # --llama-factory compares with the real one, which takes 2 GB and needs micromamba or conda.
-# --trainers trains tiny models with PyTorch, LLaMA-Factory and megatron-core, in that environment.
+# --trainers trains tiny models with PyTorch, TRL, LLaMA-Factory and megatron-core, in that environment.
 # --packages builds and installs the packages outside the checkout.
 # --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail

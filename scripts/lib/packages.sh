@@ -94,6 +94,22 @@ install_trainers() {
   local python=${TOKENMILL_LLAMA_FACTORY:-$root/build/llama-factory/bin/python}
   "$python" -m pip install --quiet 'h5py>=3.10,<4' >&2
   "$python" -m pip install --quiet --no-deps megatron-core==0.16.1 >&2
+  install_trl "$python"
+}
+
+# install_trl PYTHON: LLaMA-Factory pins older releases than the references. So they get a virtual
+# environment of their own, which takes PyTorch and all else from PYTHON's.
+install_trl() {
+  local venv=$root/build/trl requirements=$root/tests/requirements-trl.txt
+  local packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+  ! cmp --quiet "$requirements" "$venv/installed" || return 0
+  "$1" -m venv --clear --without-pip "$venv"
+  "$1" -c "$packages" >"$("$venv/bin/python" -c "$packages")/shared.pth"
+  # The constraint makes pip fail rather than download another PyTorch, with its GPU libraries.
+  "$1" -m pip list --format freeze | grep '^torch' >"$venv/constraints"
+  "$venv/bin/python" -m pip install --quiet --no-warn-conflicts --requirement "$requirements" \
+    --constraint "$venv/constraints" >&2
+  cp "$requirements" "$venv/installed"
 }
 
 pyarrow_folder() {

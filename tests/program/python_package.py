@@ -7,6 +7,7 @@ import sys
 from harness import HANG_SECONDS, ROOT
 
 TRAINERS = os.environ.get("TOKENMILL_LLAMA_FACTORY", ROOT / "build/llama-factory/bin/python")
+TRL = ROOT / "build/trl/bin/python"  # The same PyTorch, with the current transformers.
 SETTINGS = {"PYTHONPATH": str(ROOT / "src/python"), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
 
 

@@ -4,6 +4,7 @@ Commands are the lines that start with `$` in a `console` block. The `sh` blocks
 so they are not run: the test environment takes their place.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import HANG_SECONDS, PROGRAM, ROOT
-from python_package import TRAINERS
+from python_package import TRAINERS, TRL
 
 BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r".*<<END\n(?:.*\n)*?END\n|.*\n")
@@ -49,7 +50,8 @@ def first_missing_line(shown, printed):
 
 def follow(steps, folder, python):
     """Runs the steps as a reader would after the set-up. Returns all that they print."""
-    (folder / "examples").symlink_to(ROOT / "examples")
+    for name in ("configs", "examples"):
+        (folder / name).symlink_to(ROOT / name)
     path = [PROGRAM.parent.absolute(), Path(python).parent, os.environ["PATH"]]
     settings = {
         "PATH": os.pathsep.join(map(str, path)),
@@ -92,15 +94,26 @@ def test_the_pretraining_guide_without_its_training_run(tool):
 
 @pytest.mark.trainers
 def test_the_pretraining_guide(tool):
-    printed = follow(steps_of("pretraining.md"), tool.folder, TRAINERS)
+    printed = follow(steps_of("pretraining.md"), tool.folder, TRL)
     losses = [float(loss) for loss in re.findall(r"^step \d+ loss (\S+)", printed, re.MULTILINE)]
     assert losses[-1] < 0.7 * losses[0]
 
 
 @pytest.mark.trainers
-def test_the_fine_tuning_guide(tool):
-    """Downloads the guide's model from the Hugging Face Hub."""
-    printed = follow(steps_of("finetuning.md"), tool.folder, TRAINERS)
-    before, after = map(float, re.search(r"loss (\S+) before, (\S+) after", printed).groups())
-    assert after < 0.5 * before
-    assert (tool.folder / "tuned-by-llama-factory/model.safetensors").is_file()
+@pytest.mark.parametrize(
+    ("page", "runs"), [("finetuning", 1), ("trl", 2), ("vision", 1), ("deepspeed-chat", 2)]
+)
+def test_the_loss_falls_in_each_fine_tuning_guide(tool, page, runs):
+    """The first downloads its model from the Hugging Face Hub."""
+    printed = follow(steps_of(f"{page}.md"), tool.folder, TRL)
+    losses = re.findall(r"loss (\S+) before, (\S+) after", printed)
+    assert [float(after) < 0.5 * float(before) for before, after in losses] == [True] * runs, losses
+
+
+@pytest.mark.trainers
+def test_the_llama_factory_guide(tool):
+    follow(steps_of("llama-factory.md"), tool.folder, TRAINERS)
+    history = json.loads((tool.folder / "tuned/trainer_state.json").read_text())["log_history"]
+    losses = [entry["loss"] for entry in history if "loss" in entry]
+    assert losses[-1] < 0.7 * losses[0]
+    assert (tool.folder / "tuned/model.safetensors").is_file()

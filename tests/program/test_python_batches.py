@@ -66,7 +66,14 @@ def test_packed_rows_warn_once_unless_they_are_kept_apart(chat):
     assert ['packing="sdpa"' in str(warning.message) for warning in caught] == [True]
     assert released.keys() == {"input_ids", "position_ids", "labels"}
     batch = tokenmill.Collator(chat, packing="sdpa", tensors="np")(rows)
-    np.testing.assert_equal(batch, released | {"use_cache": False})
+    np.testing.assert_equal({name: batch[name] for name in released}, released)
+    assert batch["use_cache"] is False
+    width = batch["input_ids"].shape[1]
+    lengths = [
+        n for r in rows for n in (*(len(d.ids) for d in r.documents), width - len(r.ids)) if n
+    ]
+    assert np.diff(batch["cu_seq_lens_q"]).tolist() == lengths
+    assert np.bincount(batch["seq_idx"].ravel()).tolist() == lengths
 
 
 def test_mistakes_are_explained(chat, tmp_path_factory):
@@ -99,6 +106,8 @@ def write_parquet(tool, **options):
 def test_media_without_a_processor_warns(byte_tool):
     text = converted(byte_tool, byte_tool.save([asking()]))
     collator = tokenmill.Collator(text, tensors="np")  # The template alone is no cause.
+    with pytest.warns(UserWarning, match="position_ids of their own"):
+        tokenmill.Collator(text, packing="sdpa")
     shutil.rmtree(byte_tool.output)
     dataset = converted(byte_tool, byte_tool.save([asking(), asking(url_of(IMAGES[0]))]))
     with pytest.warns(UserWarning, match="no pixels; give Collator.*processor="):

@@ -74,6 +74,8 @@ class Collator(_Padder):
         self._warned: set[str] = set()
         if processor is None and dataset._store.has_media:
             self._warn_once(_NO_PIXELS)
+        elif processor is None and packing and dataset.job.get("processor", {}).get("merge"):
+            self._warn_once(_NO_VISION_POSITIONS)
 
     def __call__(self, items: Sequence[BatchItem]) -> dict[str, Any]:
         rows = rows_of(items)
@@ -86,7 +88,11 @@ class Collator(_Padder):
         if any(row.lengths is not None for row in rows):
             del batch["attention_mask"]
             positions = np.stack([_padded_positions(row, width) for row in rows])
-            batch |= {"position_ids": positions} | self._separators(rows)
+            batch["position_ids"] = positions
+            if self._packing:
+                batch |= _separators(positions)
+            else:
+                self._warn_once(_NOT_SEPARATED)
             if self._vision:
                 ids = batch["input_ids"]
                 batch["position_ids"] = self._vision.packed_positions(ids, positions, media)
@@ -108,22 +114,6 @@ class Collator(_Padder):
         if self._packing == "flash" and any(map(is_pair, items)):
             raise TypeError('packing="flash" would join the sides of pairs; leave it out')
 
-    def _separators(self, rows: list[Row]) -> dict[str, Any]:
-        """What keeps packed documents from attending to each other."""
-        if self._packing is None:
-            self._warn_once(_NOT_SEPARATED)
-            return {}
-        # transformers builds a block-diagonal mask from position_ids, but only if it has no cache.
-        # A mask of ours would be quadratic in size, and would override a model's sliding window.
-        separators: dict[str, Any] = {"use_cache": False}
-        if self._packing == "flash":
-            lengths = rows[0].lengths or [0]
-            bounds = np.cumsum([0, *lengths], dtype=np.int32)
-            separators |= {"cu_seq_lens_q": bounds, "cu_seq_lens_k": bounds}
-            separators |= {"max_length_q": max(lengths), "max_length_k": max(lengths)}
-            separators["seq_idx"] = np.arange(len(lengths), dtype=np.int32).repeat(lengths)[None]
-        return separators
-
     def _warn_once(self, message: str) -> None:
         """Each DataLoader worker has its own copy of the collator, so only the first warns."""
         loading = sys.modules.get("torch.utils.data")
@@ -136,6 +126,10 @@ class Collator(_Padder):
 _NO_PIXELS = (
     "the dataset has images or videos, and the batches will have no pixels; give "
     "Collator(dataset, processor=AutoProcessor.from_pretrained(MODEL))"
+)
+_NO_VISION_POSITIONS = (
+    "Qwen's vision models keep packed documents apart only with position_ids of their own; give "
+    "Collator(dataset, packing=..., processor=AutoProcessor.from_pretrained(MODEL))"
 )
 _NOT_SEPARATED = (
     "packed documents attend to each other unless the model runs with use_cache=False; give "
@@ -193,6 +187,24 @@ def _joined(rows: list[Row]) -> Row:
 def _padded_positions(row: Row, width: int) -> Numbers:
     """The padding counts as one more document."""
     return np.concatenate([row.positions(), np.arange(width - len(row.ids))], dtype=np.int64)
+
+
+def _separators(positions: Numbers) -> dict[str, Any]:
+    """What keeps packed documents from attending to each other."""
+    starts = positions.ravel() == 0
+    bounds = np.append(np.flatnonzero(starts), positions.size).astype(np.int32)
+    longest = int(positions.max(initial=-1)) + 1
+    return {
+        # transformers builds a block-diagonal mask from position_ids, but only if it has no cache.
+        # A mask of ours would be quadratic in size, and would override a model's sliding window.
+        "use_cache": False,
+        # For FlashAttention, and for the convolution and linear-attention layers of hybrid models.
+        "cu_seq_lens_q": bounds,
+        "cu_seq_lens_k": bounds,
+        "max_length_q": longest,
+        "max_length_k": longest,
+        "seq_idx": (starts.cumsum(dtype=np.int32) - 1).reshape(positions.shape),
+    }
 
 
 def _for_dpo_trainer(labels: Numbers, rows: Sequence[Any]) -> dict[str, Any]:
