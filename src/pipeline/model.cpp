@@ -2,11 +2,8 @@
 
 #include <optional>
 
-<<<<<<< HEAD
 #include "document/chat/chat_document_builder.hpp"
-=======
 #include "document/chat/jinja/definition.hpp"
->>>>>>> e92abe6 (Convert with a model's own Jinja chat template)
 
 namespace tokenmill {
 
