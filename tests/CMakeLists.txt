@@ -14,8 +14,8 @@ target_link_libraries(test_models PUBLIC tokenmill_storage PkgConfig::sentencepi
 
 # One program for each module, of all the sources in its folder here. None needs mpirun: what
 # does is tested in program/.
-foreach(module core options storage input tokenizer document dataset checkpoint cluster report
-    pipeline export commands cli)
+foreach(module core options storage input tokenizer jinja document dataset checkpoint cluster
+    report pipeline export commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_test ${sources})
   target_link_libraries(${module}_test
@@ -39,7 +39,9 @@ set_source_files_properties(tokenizer/all_kernels.cpp PROPERTIES COMPILE_OPTIONS
 if(TOKENMILL_FUZZ)
   add_executable(fuzz_records fuzz/records.cpp)
   add_executable(fuzz_tokenizer fuzz/tokenizer.cpp)
+  add_executable(fuzz_jinja fuzz/jinja.cpp)
+  target_link_libraries(fuzz_jinja PRIVATE tokenmill_jinja -fsanitize=fuzzer)
   target_link_libraries(fuzz_records PRIVATE tokenmill_input -fsanitize=fuzzer)
   target_link_libraries(fuzz_tokenizer PRIVATE tokenmill_tokenizer -fsanitize=fuzzer)
-  add_custom_target(fuzzers DEPENDS fuzz_records fuzz_tokenizer)
+  add_custom_target(fuzzers DEPENDS fuzz_jinja fuzz_records fuzz_tokenizer)
 endif()

@@ -24,6 +24,7 @@ from .race import race
 from .race_tables import show_race
 from .reader import race_reader
 from .resources import compare_limits, compare_ranks
+from .templates import race_templates
 from .uncut import time_uncut_text
 
 LARGE_BYTES = 28 << 30
@@ -131,6 +132,8 @@ def main() -> None:
         folder = Path(name)
         if arguments.finetuning:
             race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), folder)
+        elif arguments.templates:
+            race_templates(Path(os.environ["TOKENMILL_TEST_DATA"]), arguments.runs, folder)
         elif arguments.baseline:
             models = {model.name: model.path for model in arguments.models}
             corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]

@@ -85,6 +85,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--formats", action="store_true", help="measure compression and Parquet")
     add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
+    add("--templates", action="store_true", help="measure Jinja templates; needs the test data")
     add("--reader", action="store_true", help="measure the Python reader beside numpy.memmap")
     add(
         "--scale",
@@ -153,6 +154,7 @@ def parse_arguments() -> argparse.Namespace:
         arguments.formats,
         arguments.balance,
         arguments.finetuning,
+        arguments.templates,
         arguments.scale,
         arguments.reader,
     )
@@ -166,8 +168,8 @@ def parse_arguments() -> argparse.Namespace:
     for folder in (arguments.disk, *([arguments.json.parent] if arguments.json else [])):
         if not folder.is_dir():
             parser.error(f"{folder} is not a folder")
-    if arguments.finetuning and not os.environ.get("TOKENMILL_TEST_DATA"):
-        parser.error("--finetuning needs TOKENMILL_TEST_DATA")
+    if (arguments.finetuning or arguments.templates) and not os.environ.get("TOKENMILL_TEST_DATA"):
+        parser.error("--finetuning and --templates need TOKENMILL_TEST_DATA")
     if arguments.balance and len(arguments.corpora) != 2:
         parser.error("--balance takes two corpora: the slow one, then the fast one")
     if not arguments.reader:

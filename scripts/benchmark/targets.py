@@ -17,5 +17,8 @@ UNDER_TIGHT_LIMIT = 0.85
 OVER_ONE_RANK = 1.85
 OVER_INDEPENDENT_RUNS = 0.95
 
+# The whole job with a model's own template, start-up included, over the batch call alone.
+OVER_APPLY_CHAT_TEMPLATE = 30.0
+
 # The large run must take the offsets beyond 32 bits.
 TOKENS_OF_LARGE_RUN = 2**32
