@@ -39,7 +39,8 @@ std::string traced(std::string_view source, std::string_view a = "", std::string
 TEST(JinjaOrigins, SurviveJoiningAndCutting) {
   EXPECT_EQ(traced("<{{ a }}|{{ b }}>", "x", "y"), "<[1:x]|[2:y]>");
   EXPECT_EQ(traced("{{ (a + '-' + b)[1:-1] }}", "wé", "yz"), "[1:é]-[2:y]");
-  EXPECT_EQ(traced("{{ (a ~ b).split(',')|join('; ') }}", "p,q", "r,s"), "[1:p]; [1:q][2:r]; [2:s]");
+  EXPECT_EQ(traced("{{ (a ~ b).split(',')|join('; ') }}", "p,q", "r,s"),
+            "[1:p]; [1:q][2:r]; [2:s]");
   EXPECT_EQ(traced("{{ (' ' + a + b)|trim }}", " x", "y\n"), "[1:x][2:y]");
   EXPECT_EQ(traced("{{ a.replace('-', b) }}", "p-q", "y"), "[1:p][2:y][1:q]");
 }

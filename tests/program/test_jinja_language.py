@@ -140,11 +140,11 @@ def random_expression(generator, depth):
         random_expression(generator, depth - 1),
         random_expression(generator, generator.randrange(depth)),
     )
-    operator = "+ - // % ~ == != < >= in and or".split()
+    operator = ["+", "-", "//", "%", "~", "==", "!=", "<", ">=", "in", "and", "or"]
     plain = "length list first last trim string tojson int float upper sort join sum max abs safe e"
     with_one = "join default trim replace('a', select('eq', selectattr indent map(attribute="
-    method = "split strip startswith find count get join index partition rsplit".split()
-    test = "defined none string mapping iterable sequence number odd".split()
+    method = ["split", "strip", "startswith", "find", "count", "get", "join", "index", "partition", "rsplit"]
+    test = ["defined", "none", "string", "mapping", "iterable", "sequence", "number", "odd"]
     call = choice(with_one.split())
     call += "" if call.endswith(("=", ",")) else "("
     listed = "|list" if call.startswith(("select", "map")) else ""

@@ -22,7 +22,9 @@ def chatml(content="m.content", before=""):
 
 def chat(*texts, **more):
     roles = ["user", "assistant"] * len(texts)
-    return {"messages": [{"role": r, "content": t} for r, t in zip(roles, texts, strict=False)]} | more
+    return {
+        "messages": [{"role": r, "content": t} for r, t in zip(roles, texts, strict=False)]
+    } | more
 
 
 def set_model(tool, source, **settings):
@@ -84,7 +86,9 @@ def test_where_the_template_is_found(byte_tool):
     assert names() == ["file", "file"]
     (byte_tool.model / "chat_template.jinja").unlink()
     assert names() == ["setting", "setting"]
-    named = [{"name": n, "template": chatml(f"'{n} ' ~ m.content")} for n in ("tool_use", "default")]
+    named = [
+        {"name": n, "template": chatml(f"'{n} ' ~ m.content")} for n in ("tool_use", "default")
+    ]
     edit_settings(byte_tool, chat_template=named)
     assert names() == ["default", "tool_use"]
     edit_settings(byte_tool, chat_template=None)
@@ -196,7 +200,9 @@ def test_special_tokens_are_parsed_on_request(byte_tool):
 def test_a_turn_marker_that_is_not_marked_special_cannot_be_forged(byte_tool):
     set_model(byte_tool, chatml(), ordinary=[START, "<think>"])
     (document,) = convert_each(byte_tool, [chat(START, "<think>")])
-    counts = [document.ids.tolist().count(byte_tool.tokenizer.token_to_id(t)) for t in (START, "<think>")]
+    counts = [
+        document.ids.tolist().count(byte_tool.tokenizer.token_to_id(t)) for t in (START, "<think>")
+    ]
     assert counts == [2, 1]
 
 

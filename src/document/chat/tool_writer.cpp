@@ -132,7 +132,8 @@ std::pair<std::string, const FieldValue*> ToolWriter::split_calls(std::string_vi
   if (const std::string_view call = find_between(text, kStart, kEnd); !call.empty()) {
     before = without(text, call);
     json = call.substr(kStart.size(), call.size() - kStart.size() - kEnd.size());
-  } else if (form_.is_jinja && !looks_like_json && text.find(kThoughtClosing) != std::string_view::npos) {
+  } else if (form_.is_jinja && !looks_like_json &&
+             text.find(kThoughtClosing) != std::string_view::npos) {
     // The model's template reads a thought in any spelling.
     before = text.substr(0, text.find(kThoughtClosing) + kThoughtClosing.size());
     json = text.substr(before.size());

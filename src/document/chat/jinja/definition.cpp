@@ -132,7 +132,7 @@ std::optional<std::string> load_jinja_template(const std::string& name_or_file) 
   try {
     const std::optional<std::string> source = read_source(name_or_file);
     if (!source) throw Error("--template {} is no file; check the path", name_or_file);
-    definition["jinja"]["source"] = *source;
+    definition["jinja"]["source"] = skip_bom(*source);
     return definition.dump();
   } catch (const IoError&) {
     throw;
