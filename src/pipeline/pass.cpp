@@ -19,6 +19,8 @@ Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerR
   // All large charges come before the first check, so that the limit which it names is enough.
   const ModelSource source = find_model(world, options.model, rules, memory.budget());
   Corpus corpus = list_corpus(world, options.corpus, options.output.folder, memory.budget());
+  // Only the model's folder tells whether a Jinja template takes media.
+  corpus.reading.gives_spans = source.rules.chat && refers_to_inputs(*source.rules.chat);
   memory.charge_for_index(world, corpus.inputs, corpus.inputs.file_bytes(),
                           options.output.part_size);
   Model model = load_model(world, options.model, source, memory.budget());

@@ -63,10 +63,7 @@ PassOptions read_pass_options(OptionValues& values) {
   PassOptions options;
   options.corpus = read_corpus_options(values);
   options.model = read_model_options(values);
-  if (const auto& chat = options.model.chat) {
-    options.corpus.reading.keys = record_keys(*chat);
-    options.corpus.reading.gives_spans = refers_to_inputs(*chat);
-  }
+  if (const auto& chat = options.model.chat) options.corpus.reading.keys = record_keys(*chat);
   store_values(output_rows(), values, options.output);
   options.memory_limit = read_memory_limit(values);
   options.recorded = values.recorded();

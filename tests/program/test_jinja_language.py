@@ -1,6 +1,8 @@
 """Jinja and Python's methods, against jinja2. One template holds many snippets, and each record
 chooses one of them."""
 
+# ruff: noqa: E501
+
 import random
 
 import pytest
@@ -143,18 +145,31 @@ def random_expression(generator, depth):
     operator = ["+", "-", "//", "%", "~", "==", "!=", "<", ">=", "in", "and", "or"]
     plain = "length list first last trim string tojson int float upper sort join sum max abs safe e"
     with_one = "join default trim replace('a', select('eq', selectattr indent map(attribute="
-    method = ["split", "strip", "startswith", "find", "count", "get", "join", "index", "partition", "rsplit"]
+    method = [
+        "split",
+        "strip",
+        "startswith",
+        "find",
+        "count",
+        "get",
+        "join",
+        "index",
+        "partition",
+        "rsplit",
+    ]
     test = ["defined", "none", "string", "mapping", "iterable", "sequence", "number", "odd"]
     call = choice(with_one.split())
     call += "" if call.endswith(("=", ",")) else "("
     listed = "|list" if call.startswith(("select", "map")) else ""
+    # jinja2 folds an invalid slice of constants to undefined. At run time it fails, as we always do.
+    sliced = f"({a} if i else 0)[{b}:]"
     forms = [
         f"({a} {choice(operator)} {b})",
         f"({a}|{choice(plain.split())})",
         f"({a}|{call}{b}){listed})",
         f"({a}).{choice(method)}({b})",
         f"({a} is {choice(test)})",
-        choice([f"({a})[{b}]", f"({a})[{b}:]", f"[{a}, {b}]", f"({a} if {b})", f"(not {a})"]),
+        choice([f"({a})[{b}]", sliced, f"[{a}, {b}]", f"({a} if {b})", f"(not {a})"]),
     ]
     return choice(forms)
 

@@ -163,7 +163,7 @@ def test_ids_equal_those_of_apply_chat_template(real_model):
     )
     cases = len(records)
     records += [conversations.record() for _ in range(150)]
-    # transformers 5 rebuilds SmolLM2's tokenizer without its rule for digits, and we follow the file.
+    # transformers 5 rebuilds SmolLM2's tokenizer without its rule for digits. We follow the file.
     encode = reference.backend_tokenizer.from_file(f"{tool.model}/tokenizer.json").encode
     results = convert_each(tool, records)
     for number, (record, result) in enumerate(zip(records, results, strict=True)):

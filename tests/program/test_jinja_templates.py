@@ -117,9 +117,9 @@ def test_variables_and_the_template_belong_to_the_job(byte_tool):
     shown(byte_tool, [chat("Q", "A")], flag)
     command = ("a.jsonl", "--template=auto")
     byte_tool.convert(*command, flag)
-    assert "different job" in byte_tool.convert(*command, status=1).stderr
+    assert "was made with --template-var" in byte_tool.convert(*command, status=1).stderr
     (byte_tool.model / "chat_template.jinja").write_text(chatml(before="{{ mood }}"))
-    assert "different job" in byte_tool.convert(*command, flag, status=1).stderr
+    assert "was made with" in byte_tool.convert(*command, flag, status=1).stderr
     assert "NAME=JSON" in byte_tool.convert(*command, "--template-var=a=b", status=2).stderr
 
 
@@ -127,17 +127,25 @@ def test_an_unknown_mask_is_refused_with_the_flags_that_settle_it(byte_tool):
     set_model(byte_tool, "{% for m in messages %}{{ m.content }}{% endfor %}")
     message = byte_tool.failure(byte_tool.save([chat("Q", "A")]), "--template=auto")
     assert "--answer-start and --answer-end" in message
-    assert shown(byte_tool, [chat("Q", "A", "R", "B")], "--answer-start=") == ["Q«A»R«B»"]
+    assert shown(byte_tool, [chat("Q", "A", "R", "B")], "--answer-start", "") == ["Q«A»R«B»"]
     set_model(byte_tool, "{% for m in messages %}{{ m.role }}: ({{ m.content }}).{% endfor %}")
     flags = ("--answer-start=assistant: ", "--answer-end=)")
     assert shown(byte_tool, [chat("Q", "A")], *flags) == ["user: (Q).assistant: «(A)»."]
 
 
-def test_an_answer_without_an_end_token(byte_tool):
-    set_model(byte_tool, chatml().replace(END, ""))
-    assert shown(byte_tool, [chat("Q", "A")]) == ["<user:Q <assistant:«A» "]
+@pytest.mark.parametrize(
+    ("header", "open_text", "closed_text"),
+    [
+        ("{{ m.role }}: ", "user: Qassistant: «A»", "user: Qassistant: «A>»"),
+        ("<|{{ m.role }}|>", "<|user|>Q<|assistant|>«A»", "<|user|>Q<|assistant|>«A<|user|>»"),
+    ],
+)
+def test_an_answer_without_an_end_token(byte_tool, header, open_text, closed_text):
+    source = f"{{% for m in messages %}}{header}{{{{ m.content }}}}{{% endfor %}}"
+    set_model(byte_tool, source, special=["<|user|>", "<|assistant|>"])
+    assert shown(byte_tool, [chat("Q", "A")]) == [open_text]
     assert "--close-answers" in byte_tool.stderr
-    assert shown(byte_tool, [chat("Q", "A")], "--close-answers") == ["<user:Q <assistant:«A>» "]
+    assert shown(byte_tool, [chat("Q", "A")], "--close-answers") == [closed_text]
     assert not byte_tool.warnings()
 
 

@@ -103,7 +103,9 @@ const OptionRows<ChatOptions>& chat_rows() {
         .placeholder = "STR",
         .help = "the header that a Jinja template writes before an answer (default: found by "
                 "rendering it)"},
-       [](Value value, Out out) { out.answer_start = unescaped(value.utf8()); }},
+       [](Value value, Out out) {
+         out.answer_start = value.raw().empty() ? "" : unescaped(value.utf8());
+       }},
       {{.name = "answer-end",
         .placeholder = "STR",
         .help = "a token with which it ends an answer; may be repeated (default: found likewise)",

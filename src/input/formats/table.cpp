@@ -172,8 +172,12 @@ std::optional<std::string_view> TableReader::cell_text(std::string_view row, siz
   if (column < cells.size()) {
     return context_.maker.decode(text_of_cell(row, cells[column], unquoted_), record);
   }
-  record.reject(Drop("missing_field"), fmt::format("the row has {}, and so no column {}; repair it",
-                                                   format_count(cells.size(), "cell"), column + 1));
+  const std::string_view start =
+      row.substr(0, std::min(row.find_first_of("\r\n"), character_start(row, 40)));
+  record.reject(
+      Drop("missing_field"),
+      fmt::format("the row has {}, and so no column {}; repair the row that starts with \"{}\"",
+                  format_count(cells.size(), "cell"), column + 1, printable(start)));
   return {};
 }
 

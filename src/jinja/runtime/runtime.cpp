@@ -47,6 +47,7 @@ void throw_wrong_type(Value value, std::string_view complaint) {
 }
 
 int64_t integer_of(Value value) {
+  if (value.is(Type::big_integer)) throw RenderError("integers beyond 64 bits are not implemented");
   if (!value.is_integer()) throw_wrong_type(value, "is used as an integer");
   return value.integer;
 }

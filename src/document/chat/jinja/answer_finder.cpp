@@ -21,6 +21,13 @@ std::optional<size_t> after_header(std::string_view window, const AnswerHeader& 
   return {};
 }
 
+std::optional<size_t> start_of_call(std::string_view window, const AnswerFormat& format) {
+  for (const std::string& opening : format.call_openings) {
+    if (window.ends_with(opening)) return window.size() - opening.size();
+  }
+  return {};
+}
+
 // `window` is the text from the answer's last byte to the next message. Sets `span.end`, which is
 // at its start.
 void close_span(std::string_view window, const AnswerFormat& format, bool is_final_call,
@@ -117,6 +124,7 @@ void AnswerFinder::find(const RenderedChat& chat, const AnswerFormat& format,
       // Two answers in a row may share one turn.
       if (chat.is_answer(before.message) && before.core_begin != SIZE_MAX) start = 0;
     }
+    if (!start && !chat.messages[own.message]->calls.empty()) start = start_of_call(window, format);
     if (!start) {
       throw BadRecord(Drop("bad_conversation"),
                       "the chat template writes no header before message {}, so its loss mask is "

@@ -22,6 +22,9 @@ struct AnswerFormat {
   AnswerHeader header;
   /// Some templates start no new turn after a tool's result.
   AnswerHeader header_after_result;
+  /// What stands before a tool call's name, from each of its tags on, the longest first. Some
+  /// templates write no header before a later call, and that call then starts with one of these.
+  std::vector<std::string> call_openings;
   /// Any of these ends an answer, and is trained on. The usual one is first.
   std::vector<std::string> closers;
   /// The tag that starts the next turn, if it is no closer. No answer reaches past it.

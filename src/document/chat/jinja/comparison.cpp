@@ -66,7 +66,10 @@ class ChatPrinter {
 
 std::string excerpt_around(std::string_view text, size_t place) {
   const size_t begin = character_start(text, saturating_sub(place, 24));
-  return json_string(text.substr(begin, character_start(text, place + 48) - begin));
+  std::string quoted;
+  append_json_string(text.substr(begin, character_start(text, place + 48) - begin),
+                     JsonEscapes::python, quoted);
+  return printable_json(quoted);
 }
 
 }  // namespace

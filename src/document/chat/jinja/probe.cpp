@@ -230,10 +230,23 @@ class Prober {
     if (holds(after_answer.substr(0, end), format_.opener)) format_.opener.clear();
   }
 
+  void learn_call_openings(std::string_view before_arguments) {
+    if (format_.header.forms.empty()) return;
+    const std::string& header = format_.header.forms.front();
+    const size_t at = before_arguments.rfind(header);
+    if (at == std::string_view::npos) return;
+    const std::string_view opening = up_to(before_arguments.substr(at + header.size()), "look");
+    for (const std::string_view unit : units_of(opening)) {
+      if (is_tag(unit))
+        format_.call_openings.emplace_back(opening.substr(unit.data() - opening.data()));
+    }
+  }
+
   // A call may have a closer of its own, and the answer after a result a header of its own.
   void learn_tools(std::string_view after_last_answer) {
     const std::optional<Gaps> whole = render("qcra");
     if (!whole) return;
+    learn_call_openings(whole->front());
     const std::string_view after_call = up_to((*whole)[1], format_.opener);
     if (!has_closer(after_call)) {
       const std::string at_end = render("qc").value_or(Gaps(2))[1];
