@@ -6,7 +6,6 @@ Importing PyTorch and TRL takes longer than any check, so each function makes se
 import base64
 import io
 import json
-import os
 import pickle
 import random
 import runpy
@@ -39,7 +38,6 @@ TAGGED = (
     "{% else %}{{ m.content }}<|im_end|>{% endif %}{{ '\\n' }}{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
-AUTO = os.environ.get("AUTO", "auto")
 
 
 def says(role, content):
@@ -85,7 +83,7 @@ def labels_of(document):
 
 def rows():
     make_text_model("model")
-    chat = converted("chat", CHATS, "--template", AUTO, "--part-size", "2K")
+    chat = converted("chat", CHATS, "--template", "auto", "--part-size", "2K")
     text = converted("text", [{"text": f"{a} and {b}"} for a, b in SUMS])
     files = set(Path().rglob("*"))
 
@@ -144,12 +142,12 @@ def supervised():
         return loss(view.to_hf(), dataset_kwargs={"skip_prepare_dataset": True}, **settings)
 
     theirs = datasets.Dataset.from_list(CHATS)
-    whole = converted("whole", CHATS, "--template", AUTO, "--train-on-prompt")
+    whole = converted("whole", CHATS, "--template", "auto", "--train-on-prompt")
     on_all = loss(theirs)
     assert ours(whole) == pytest.approx(on_all, rel=1e-6)
 
     Path("model/chat_template.jinja").write_text(TAGGED)
-    answers = converted("answers", CHATS, "--template", AUTO)
+    answers = converted("answers", CHATS, "--template", "auto")
     on_answers = loss(theirs, assistant_only_loss=True)
     assert on_answers != pytest.approx(on_all, rel=1e-3)
     assert ours(answers, dataloader_num_workers=1) == pytest.approx(on_answers, rel=1e-6)
@@ -172,7 +170,7 @@ def preferences():
         return first_loss(trainer("model", reference, config, train_dataset=table))
 
     make_text_model("reference", seed=1)
-    table = converted("pairs", PAIRS, "--template", AUTO).to_hf()
+    table = converted("pairs", PAIRS, "--template", "auto").to_hf()
     theirs = datasets.Dataset.from_list(PAIRS)
     wanted = loss(trl.DPOTrainer, theirs)
     assert abs(wanted - np.log(2)) > 0.01
@@ -195,7 +193,7 @@ def losses():
 def packing():
     """Under each model's default settings, packed documents get the loss that they get apart."""
     make_text_model("model")
-    dataset = converted("chat", CHATS, "--template", AUTO)
+    dataset = converted("chat", CHATS, "--template", "auto")
     packed = tokenmill.pack(dataset, 256)
     some = [packed[0], packed[-1]]
     documents = [document for row in some for document in row.documents]
@@ -271,7 +269,7 @@ def images_of_many_sizes(model, processor):
         ("own", [], {}),
         ("limited", ["--image-max-pixels", 50_000], limited),
     ]:
-        dataset = converted(name, records, "--template", AUTO, *flags)
+        dataset = converted(name, records, "--template", "auto", *flags)
         batch = tokenmill.Collator(dataset, processor=processor, **pad)(list(dataset.documents()))
         labels = batch.pop("labels")
         assert_close(batch, processed(processor, groups, **options), rtol=0, atol=0)
@@ -310,7 +308,7 @@ def images_inside_the_data(processor):
     pq.write_table(pa.Table.from_pylist(cells), "inside.parquet")
     urls = [about([f"data:image/jpeg;base64,{base64.b64encode(i).decode()}"]) for i in images]
     for name, records in [("parquet", "inside.parquet"), ("urls", urls)]:
-        dataset = converted(name, records, "--template", AUTO)
+        dataset = converted(name, records, "--template", "auto")
         batch = tokenmill.Collator(dataset, processor=processor)(list(dataset.documents()))
         assert_close(batch["pixel_values"], wanted["pixel_values"], rtol=0, atol=0)
 
@@ -352,7 +350,7 @@ def other_processors():
     for name, processor in processors.items():
         processor.save_pretrained(f"{name}-model")
         records = list(map(about, groups))
-        dataset = converted(name, records, "--template", AUTO, model=f"{name}-model")
+        dataset = converted(name, records, "--template", "auto", model=f"{name}-model")
         batch = tokenmill.Collator(dataset, processor=processor)(list(dataset.documents()))
         del batch["labels"]
         assert_close(batch, processed(processor, groups), rtol=0, atol=0)
@@ -396,7 +394,7 @@ def images_in_trainers(processor, dataset):
     sides = {"chosen": [says("assistant", "Noise.")], "rejected": [says("assistant", "A cat.")]}
     files = ["4.jpg", "5.jpg"]
     records = [{"prompt": [says("user", "<image>What?")], "images": [f], **sides} for f in files]
-    pairs = converted("pairs", records, "--template", AUTO)
+    pairs = converted("pairs", records, "--template", "auto")
     theirs = datasets.Dataset.from_list(
         [record | {"prompt": [says("user", "What?")]} for record in records]
     ).cast_column("images", datasets.List(datasets.Image()))

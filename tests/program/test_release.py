@@ -97,14 +97,18 @@ def test_a_finished_dataset_is_left_untouched(release, tool, job):
     assert content_of(tool.output) == before
 
 
-def test_an_unfinished_dataset_resumes(release, tool, job):
+def test_an_unfinished_dataset_resumes_or_is_refused(release, tool, job):
     assert run(release, tool, *job, "--output", tool.output).returncode == 0
     digest = digest_in(tool.output)
     shutil.rmtree(tool.output)
     killer = faults(path=tool.output / "shards", fault="rename 3 kill")
     assert run(release, tool, *job, "--output", tool.output, wrapper=killer).returncode == -9
-    tool.run(*job, "--output", tool.output)
-    assert tool.report()["parts_reused"] == 2
+    is_corrected = "--template" in job  # The ids of some conversations have been corrected since.
+    if is_corrected:
+        refused = tool.run(*job, "--output", tool.output, status=1)
+        assert "start again with --overwrite" in refused.stderr
+    tool.run(*job, "--output", tool.output, *["--overwrite"] * is_corrected)
+    assert tool.report()["parts_reused"] == (0 if is_corrected else 2)
     assert digest_in(tool.output) == digest
     assert not list(tool.output.rglob("*.partial"))
 
