@@ -33,7 +33,7 @@ std::optional<size_t> match_characters(std::string_view text, std::string_view p
 
 }  // namespace
 
-std::optional<size_t> match_in_any_case(std::string_view text, std::string_view prefix) {
+std::optional<size_t> match_each_letter(std::string_view text, std::string_view prefix) {
   for (size_t at = 0; at < prefix.size(); ++at) {
     if (at == text.size()) return {};
     const auto a = static_cast<unsigned char>(text[at]);

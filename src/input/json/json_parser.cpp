@@ -76,8 +76,18 @@ struct JsonParser::State {
 };
 
 uint64_t JsonParser::max_values(std::string_view json) {
-  const auto precedes_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
-  return 1 + static_cast<uint64_t>(std::count_if(json.begin(), json.end(), precedes_value));
+  // A count of one byte lets the compiler compare 16 bytes at a time.
+  constexpr size_t kChunk = 240;
+  uint64_t values = 1;
+  for (size_t at = 0; at < json.size(); at += kChunk) {
+    uint8_t count = 0;
+    for (const char byte : json.substr(at, kChunk)) {
+      count += static_cast<uint8_t>(static_cast<int>(byte == ',') + static_cast<int>(byte == '[') +
+                                    static_cast<int>(byte == '{'));
+    }
+    values += count;
+  }
+  return values;
 }
 
 JsonParser::JsonParser() : state_(std::make_unique<State>()) {}

@@ -51,6 +51,27 @@ void TracedEncoder::find_candidates(std::string_view text) {
   if (first_bytes_.size() > 1) std::ranges::sort(candidates_);
 }
 
+// The longest token at the start of `text` that lies within its first `allowed` bytes, or null.
+const AddedToken* TracedEncoder::token_at(std::string_view text, size_t allowed,
+                                          bool& spells_token) {
+  for (const AddedToken* const token : usual_tokens_) {
+    if (text.substr(0, allowed).starts_with(token->text)) return token;
+  }
+  const AddedToken* found = nullptr;
+  trie_.for_each_prefix(text, [&](size_t length, uint32_t number) {
+    if (length <= allowed) found = &tokens_[number];
+    spells_token = spells_token || (length > allowed && tokens_[number].special);
+  });
+  if (found != nullptr && tokens_tried_ < kMaxUsualTokens) {
+    ++tokens_tried_;
+    const auto extends_it = [&](const AddedToken& other) {
+      return &other != found && other.text.starts_with(found->text);
+    };
+    if (std::ranges::none_of(tokens_, extends_it)) usual_tokens_.push_back(found);
+  }
+  return found;
+}
+
 std::string_view TracedEncoder::encode_apart(std::string_view text, Edges edges) {
   constexpr size_t kMaxKept = 256;
   if (text != last_prefix_ || edges.follows_token != last_edges_.follows_token ||
@@ -71,16 +92,16 @@ uint64_t TracedEncoder::ids_before(std::string_view prefix, Edges edges, std::st
   const std::string_view own = encode_apart(prefix, edges);
   const size_t width = id_bytes_for(tokenizer_.vocab_size());
   if (ids.starts_with(own)) return own.size() / width;
-  const auto token_at = [&](std::string_view stored, size_t number) {
+  const auto text_of = [&](std::string_view stored, size_t number) {
     TokenId id = 0;
     std::memcpy(&id, stored.data() + number * width, width);
     return tokenizer_.token(id);
   };
   size_t count = static_cast<size_t>(std::ranges::mismatch(own, ids).in1 - own.begin()) / width;
   std::string spelt;
-  for (size_t number = count; number < own.size() / width; ++number) spelt += token_at(own, number);
+  for (size_t number = count; number < own.size() / width; ++number) spelt += text_of(own, number);
   for (std::string_view rest = spelt; !rest.empty() && count < ids.size() / width; ++count) {
-    const std::string token = token_at(ids, count);
+    const std::string token = text_of(ids, count);
     if (!rest.starts_with(token)) return rounds_up ? count + 1 : count;
     rest.remove_prefix(token.size());
   }
@@ -129,11 +150,7 @@ bool TracedEncoder::encode(jinja::TracedText text, std::span<const size_t> bound
   for (const size_t place : candidates_) {
     if (place < done) continue;
     const size_t allowed = end_of_template_text(text, place, run) - place;
-    const AddedToken* token = nullptr;
-    trie_.for_each_prefix(text.text.substr(place), [&](size_t length, uint32_t number) {
-      if (length <= allowed) token = &tokens_[number];
-      spells_token = spells_token || (length > allowed && tokens_[number].special);
-    });
+    const AddedToken* const token = token_at(text.text.substr(place), allowed, spells_token);
     if (token == nullptr || !token->special) continue;
 
     edges.strips_end = token->strips_left;

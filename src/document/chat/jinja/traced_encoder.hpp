@@ -32,6 +32,7 @@ class TracedEncoder {
 
  private:
   void find_candidates(std::string_view text);
+  const AddedToken* token_at(std::string_view text, size_t allowed, bool& spells_token);
   void encode_stretch(std::string_view text, size_t begin, size_t end, Edges edges);
   uint64_t ids_before(std::string_view prefix, Edges edges, std::string_view ids, bool rounds_up);
   std::string_view encode_apart(std::string_view text, Edges edges);
@@ -42,6 +43,12 @@ class TracedEncoder {
   /// The bytes that special tokens start with.
   std::string first_bytes_;
   IdWriter& writer_;
+
+  // A template writes the same few tokens again and again, and comparing with those is faster than
+  // the trie. None of them is the start of a longer token.
+  static constexpr size_t kMaxUsualTokens = 6;
+  std::vector<const AddedToken*> usual_tokens_;
+  size_t tokens_tried_ = 0;
 
   // The same header stands before most answers, so its ids are kept.
   IdWriter prefix_writer_;
