@@ -1,9 +1,11 @@
 """Fine-tunes with the Hugging Face Trainer: finetune_chat.py DATASET OUTPUT [MODEL]
 
 MODEL is the model folder that was given to convert as --tokenizer. Without MODEL, a tiny model with
-random weights is trained, which checks a dataset in seconds. The weights are saved in OUTPUT.
+random weights is trained, which checks a dataset in seconds. OUTPUT gets the weights and the
+tokenizer.
 """
 
+import shutil
 import sys
 
 from transformers import (
@@ -40,5 +42,6 @@ if __name__ == "__main__":  # Spawned DataLoader workers import this file.
     )
     before = trainer.evaluate()["eval_loss"]
     trainer.train()
+    shutil.copytree(f"{sys.argv[1]}/tokenizer", sys.argv[2], dirs_exist_ok=True)
     trainer.save_model()
     print(f"validation loss {before:.3f} before, {trainer.evaluate()['eval_loss']:.3f} after")

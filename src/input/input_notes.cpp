@@ -61,7 +61,7 @@ Note note_on_ignored(const InputList& inputs, const ReadOptions& options) {
   if (count == 0) return {};
   std::string note =
       inputs.shape(example).ignored == Ignored::bookkeeping
-          ? fmt::format("ignoring {} with no data, such as {}", format_count(count, "file"),
+          ? fmt::format("ignoring {}, such as {}", format_count(count, "bookkeeping file"),
                         inputs.path(example))
           : fmt::format("ignoring {} of unknown kinds ({}), such as {}{}",
                         format_count(count, "file"), describe_extensions(ignored_bytes(inputs)),
@@ -107,6 +107,31 @@ Note note_on_repeats(const InputList& inputs) {
       "each file once",
       inputs.path(example.second), inputs.path(example.first),
       repeats > 1 ? fmt::format(" ({} in all)", format_count(repeats, "repeat")) : "");
+}
+
+// An unfinished download or a backup, or a file beside its compressed copy, which sorts right after
+// it.
+Note note_on_leftovers(const InputList& inputs) {
+  constexpr std::string_view kLeftovers =
+      ".part .partial .incomplete .crdownload .download .tmp .bak .old .orig";
+  constexpr std::string_view kCompressed = ".gz .zst .xz .bz2";
+  std::string_view previous;
+  for (uint64_t input = 0; input < inputs.size(); ++input) {
+    if (!is_read(inputs, input) || !inputs.entries()[input].is_from_folder) continue;
+    const std::string_view path = inputs.path(input);
+    const size_t dot = std::min(path.rfind('.'), path.size());
+    const bool is_copy = path.substr(0, dot) == previous && has_word(kCompressed, path.substr(dot));
+    if (is_copy || (dot < path.size() && has_word(kLeftovers, path.substr(dot)))) {
+      return fmt::format(
+          "warning: by its name, {} is {}, and it is read too; if that is not meant, move it out "
+          "of "
+          "the folder",
+          path,
+          is_copy ? fmt::format("a copy of {}", previous) : "an unfinished download or a backup");
+    }
+    previous = path;
+  }
+  return {};
 }
 
 // By whole words, as in "test.jsonl", "c4-validation.00001.json.gz" and "dev/a.txt".
@@ -225,9 +250,9 @@ std::map<std::string, uint64_t> ignored_bytes(const InputList& inputs) {
 
 std::vector<std::string> notes_on_inputs(const InputList& inputs, const ReadOptions& options) {
   std::vector<std::string> notes;
-  for (const Note& note :
-       {note_on_ignored(inputs, options), note_on_repeats(inputs), note_on_held_out(inputs),
-        note_on_table_log(inputs), note_on_idle_options(inputs, options)}) {
+  for (const Note& note : {note_on_ignored(inputs, options), note_on_repeats(inputs),
+                           note_on_leftovers(inputs), note_on_held_out(inputs),
+                           note_on_table_log(inputs), note_on_idle_options(inputs, options)}) {
     if (note) notes.push_back(*note);
   }
   return notes;

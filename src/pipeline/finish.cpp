@@ -24,12 +24,13 @@ namespace {
   const char* advice = "check --format and --field";
   if (count(Drop("nothing_to_train")) > 0) {
     advice =
-        "check that the answers are there, and that --max-length leaves them, and those of a pair "
-        "different";
+        "a conversation needs an answer that is not marked against training and that --max-length "
+        "leaves in, and the answers of a pair must differ";
   }
   const bool is_too_short = count(Drop("too_long")) + count(Drop("media_cut")) > 0;
   throw Error(
-      "the inputs give no documents ({} read{}); {}, and add --overwrite to run with others",
+      "the inputs give no documents ({} read{}); {}; to run again with other options, add "
+      "--overwrite",
       format_count(tally.records_read, "record"), reasons,
       is_too_short ? "check --max-length" : advice);
 }

@@ -51,8 +51,11 @@ std::vector<std::string> warnings_about(const Report& report) {
        "the chat template left out the system message; if the model must see it, move it into the "
        "first question");
   warn(tally.reasoning_left_out, "conversation",
-       "the chat template left out an answer's reasoning, as many do for earlier turns; to train "
-       "only on the last answer, give --mask-history");
+       "the chat template left out an answer's reasoning, so that answer is trained on without it; "
+       "if "
+       "only earlier answers lose it, --mask-history leaves them untrained, and if the last does "
+       "too, "
+       "give another --template");
   warn(
       tally.text_left_out, "conversation",
       "the chat template left out the tools' definitions, a question, a tool's result or a part of "

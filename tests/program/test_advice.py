@@ -110,3 +110,33 @@ def test_quotes_that_are_text_lead_to_quoting_none(byte_tool):
     name = byte_tool.write("a.csv", 'id,text\n1,a\n2,"b\n3,c\n')
     assert re.search("quote at byte 14 .* --quoting none", byte_tool.failure(name))
     assert byte_tool.texts(name, "--quoting=none") == ["a", '"b', "c"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,content,type\n1,first,text\n2,second,image\n",
+        "content,type\nfirst,text\nsecond,image\nthird,text\n",
+    ],
+)
+def test_a_record_that_holds_the_columns_name_is_no_header(byte_tool, table):
+    assert 'no column "text"' in byte_tool.failure(byte_tool.write("a.csv", table))
+    assert byte_tool.texts("a.csv", "--field=content")[:2] == ["first", "second"]
+
+
+def test_a_full_row_above_the_header_is_reported(byte_tool):
+    assert byte_tool.texts(byte_tool.write("a.csv", "Exported,2024\nid,text\n1,a\n")) == ["a"]
+    (warning,) = byte_tool.warnings()
+    assert '"id,text" is taken as the header, and 1 full row above it is skipped' in warning
+
+
+def test_quotes_with_a_backslash_are_not_called_plain_text(byte_tool):
+    message = byte_tool.failure(byte_tool.write("a.csv", 'id,text\n1,"a \\"b\\" c"\n2,d\n'))
+    assert "backslash" in message
+    assert "--quoting none" not in message
+
+
+def test_a_misspelt_answer_field_is_shown(byte_tool):
+    name = byte_tool.save([{"prompt": "q", "response": "a"}])
+    message = byte_tool.failure(name, "--template=chatml", "--response-field=respnse")
+    assert "--response-field respnse matches no field" in message

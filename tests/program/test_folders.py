@@ -166,3 +166,16 @@ def test_an_option_for_another_format_gets_a_warning(byte_tool, name, flag):
     assert byte_tool.texts(name, flag) == ["a"]
     (warning,) = byte_tool.warnings()
     assert f"{flag.partition('=')[0]} has no effect" in warning
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a.jsonl.gz", "a copy of in/a.jsonl"), ("b.jsonl.part", "an unfinished download")],
+)
+def test_leftovers_in_a_folder_are_named(byte_tool, name, kind):
+    line = b'{"text": "a"}\n'
+    byte_tool.write("in/a.jsonl", line)
+    byte_tool.write(f"in/{name}", gzip.compress(line) if name.endswith(".gz") else line)
+    assert byte_tool.texts("in") == ["a", "a"]
+    (warning,) = byte_tool.warnings()
+    assert f"in/{name} is {kind}" in warning

@@ -70,6 +70,16 @@ def test_pairs_train_only_their_last_answers(byte_tool):
     assert byte_tool.report()["records_dropped"]["nothing_to_train"] == 1
 
 
+@pytest.mark.parametrize("template", ["auto", "chatml"])
+def test_a_chosen_answer_may_repeat_the_last_message(byte_tool, template):
+    set_model(byte_tool, chatml())
+    sides = {"chosen": "yes", "rejected": "no"}
+    expected = shown(byte_tool, [chat("Q", **sides)], template=template)
+    assert shown(byte_tool, [chat("Q", "yes", **sides)], template=template) == expected
+    name = byte_tool.save([chat("Q", "maybe", **sides)])
+    assert "chosen answer is another" in byte_tool.failure(name, "--template", template)
+
+
 def test_where_the_template_is_found(byte_tool):
     set_model(byte_tool, chatml("'file ' ~ m.content"))
     records = [chat("Q", "A"), chat("Q", "A", tools=[{"type": "function", "function": {}}])]
@@ -147,6 +157,25 @@ def test_an_answer_without_an_end_token(byte_tool, header, open_text, closed_tex
     assert "--close-answers" in byte_tool.stderr
     assert shown(byte_tool, [chat("Q", "A")], "--close-answers") == [closed_text]
     assert not byte_tool.warnings()
+
+
+def test_an_end_tag_that_is_no_token_is_reported(byte_tool):
+    set_model(byte_tool, "", eos_token="<|endoftext|>")
+    command = (byte_tool.save([chat("Q", "A")]), "--template")
+    template = byte_tool.write("a.jinja", chatml().replace(END, "<|stop|>"))
+    (spelt,) = byte_tool.documents(*command, template)
+    (warning,) = byte_tool.warnings()
+    assert "--add-token '<|stop|>'" in warning
+    (added,) = byte_tool.documents(*command, template, "--add-token=<|stop|>")
+    assert (spelt.mask.sum(), added.mask.sum()) == (9, 2)
+    assert "not a token" not in byte_tool.stderr
+
+
+def test_a_null_content_that_the_template_fails_on_is_named(byte_tool):
+    set_model(byte_tool, chatml("'' + m.content"))
+    refused, fine = convert_each(byte_tool, [chat("Q", None), chat("Q", "")])
+    assert "replace the nulls" in refused
+    assert marked(fine, byte_tool.tokenizer).endswith(f"assistant:«{END}» ")
 
 
 def test_what_the_template_leaves_out_is_reported(byte_tool):

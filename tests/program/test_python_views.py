@@ -215,6 +215,8 @@ def test_deepspeed_chats_batches(chat, preference):
         "input_ids": padded(ids, preference.eos_id, 100),
         "attention_mask": padded([[1] * len(row) for row in ids], 0, 100),
     }
+    with pytest.warns(UserWarning, match="convert with --max-length 1"):
+        tokenmill.DeepSpeedChatCollator(preference, 2, max_seq_len=1, tensors="np")(pairs)
 
 
 def test_mistakes_are_explained(text, chat, preference):

@@ -52,6 +52,13 @@ class ConversationCheck {
 
   [[nodiscard]] bool has_matched_all() const { return unmatched_.empty(); }
 
+  /// Whether the complaint advises a flag that is given already, with a name that no record has.
+  [[nodiscard]] bool lacks_named_field() const {
+    return std::ranges::any_of(unmatched_, [&](const auto& field) {
+      return complaint.find(fmt::format("--{}-field", field.first)) != std::string::npos;
+    });
+  }
+
   void refuse_unmatched_flags() const {
     for (const auto& [part, path] : unmatched_) {
       // If no record can be read, its messages may never have been reached.
@@ -96,6 +103,7 @@ bool check_conversations(const InputList& inputs, const ReadOptions& reading,
   }
   if (!check.has_pairs && !check.complaint.empty()) {
     const std::string& complaint = check.complaint;
+    if (check.lacks_named_field()) check.refuse_unmatched_flags();
     const auto wrapper = explain_wrapper_at(inputs, reading, memory, check.position);
     throw Error("{}: {}", inputs.describe(check.position),
                 wrapper ? complaint.substr(0, complaint.rfind("; ") + 2) + *wrapper : complaint);

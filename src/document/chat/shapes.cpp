@@ -38,6 +38,21 @@ bool repeats(const Conversation& whole, const Conversation& start) {
          std::equal(start.messages.begin(), start.messages.end(), whole.messages.begin(), is_same);
 }
 
+// The first `count` messages ended with an answer. If the chosen answer was appended to them, it
+// must be that answer once more. Returns whether it was.
+bool remove_repeated_answer(std::vector<Message>& messages, size_t count) {
+  if (messages.size() != count + 1 || is_question(messages[count]) ||
+      is_question(messages[count - 1]))
+    return false;
+  if (messages[count].text != messages[count - 1].text) {
+    throw BadRecord(Drop("bad_conversation"),
+                    "its messages end with an answer, and its chosen answer is another; remove one "
+                    "of the two");
+  }
+  messages.erase(messages.end() - 2);
+  return true;
+}
+
 void check_turns(const std::vector<Message>& messages, bool takes_any_order) {
   if (std::all_of(messages.begin(), messages.end(), is_question)) {
     throw BadRecord(Drop("nothing_to_train"), "");
@@ -210,7 +225,11 @@ void ShapeReader::read_answers(Conversation& conversation) {
     for (Message& message : conversation.messages) message.is_trained = is_question(message);
   }
   Conversation other = rejected != nullptr ? conversation : Conversation();
+  const size_t before = conversation.messages.size();
   add_answer(*answer, conversation);
+  if (has_answer && remove_repeated_answer(conversation.messages, before) && rejected != nullptr) {
+    other.messages.pop_back();
+  }
   if (rejected != nullptr) read_rejected(*rejected, std::move(other), conversation);
 }
 

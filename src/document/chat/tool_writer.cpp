@@ -41,6 +41,24 @@ std::string without(std::string_view text, std::string_view part) {
                   what);
 }
 
+struct CallFields {
+  const FieldValue* id;  // May be null.
+  const FieldValue* name;
+  const FieldValue* arguments;
+};
+
+CallFields read_call(const FieldValue& call, FieldUsage& usage) {
+  const FieldValue* const inner = call.find("function");
+  const FieldValue* const name = (inner != nullptr ? *inner : call).find("name");
+  const FieldValue* const arguments = (inner != nullptr ? *inner : call).member("arguments");
+  if (name == nullptr || arguments == nullptr) {
+    throw BadRecord(Drop("bad_conversation"),
+                    R"(a tool call lacks its "name" or "arguments"; repair it)");
+  }
+  usage.use(call.find("type"));
+  return {usage.use(call.find("id")), usage.use(name), usage.use(arguments)};
+}
+
 }  // namespace
 
 std::string_view find_between(std::string_view text, std::string_view start, std::string_view end) {
@@ -85,17 +103,7 @@ std::string ToolWriter::write_calls(const FieldValue& calls, bool has_quoted_arg
   std::string text;
   last_calls_.clear();
   for (const FieldValue& call : all) {
-    const FieldValue* inner = call.find("function");
-    const FieldValue* name = (inner != nullptr ? *inner : call).find("name");
-    const FieldValue* arguments = (inner != nullptr ? *inner : call).member("arguments");
-    if (name == nullptr || arguments == nullptr) {
-      throw BadRecord(Drop("bad_conversation"),
-                      R"(a tool call lacks its "name" or "arguments"; repair it)");
-    }
-    usage_.use(name);
-    usage_.use(arguments);
-    usage_.use(call.find("type"));
-    const FieldValue* const id = usage_.use(call.find("id"));
+    auto [id, name, arguments] = read_call(call, usage_);
     last_calls_.push_back({id != nullptr ? id->text : "", name->text});
     if (arguments->is_null()) {
       arguments = parser_.parse("{}");
@@ -166,24 +174,14 @@ const FieldValue* ToolWriter::definition_list(const FieldValue& tools) {
 
 void ToolWriter::add_calls(const FieldValue& calls, Message& message) {
   for (const FieldValue& call : one_or_many(calls)) {
-    const FieldValue* inner = call.find("function");
-    const FieldValue* name = (inner != nullptr ? *inner : call).find("name");
-    const FieldValue* arguments = (inner != nullptr ? *inner : call).member("arguments");
-    if (name == nullptr || arguments == nullptr) {
-      throw BadRecord(Drop("bad_conversation"),
-                      R"(a tool call lacks its "name" or "arguments"; repair it)");
-    }
-    usage_.use(name);
-    usage_.use(arguments);
-    usage_.use(call.find("type"));
-    const FieldValue* const id = usage_.use(call.find("id"));
+    auto [id, name, arguments] = read_call(call, usage_);
     if (arguments->is_null() || arguments->type == FieldValue::Type::string) {
       const bool is_empty = arguments->is_null() || trimmed(arguments->text).empty();
       arguments = usage_.use(usage_.parse(is_empty ? "{}" : arguments->text));
       if (arguments == nullptr) throw_not_json("a tool call's \"arguments\"");
     }
-    message.calls.push_back(
-        {id != nullptr ? id->text : "", name->text, arguments, inner != nullptr ? &call : nullptr});
+    message.calls.push_back({id != nullptr ? id->text : "", name->text, arguments,
+                             call.find("function") != nullptr ? &call : nullptr});
   }
 }
 

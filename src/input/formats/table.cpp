@@ -17,6 +17,7 @@ class TableReader final : public FormatReader {
   TableReader(ReadContext& context, char usual_delimiter)
       : context_(context), window_(context.window), usual_delimiter_(usual_delimiter) {}
 
+  [[nodiscard]] std::optional<std::string> warning(const FileHead& file) const override;
   bool start(const FileHead& file, InputShape& shape) override;
 
   void open(uint64_t begin, uint64_t end) override;
@@ -46,6 +47,17 @@ class TableReader final : public FormatReader {
 
 // A row is held as read, and a cell again without its doubled quotes.
 constexpr uint64_t kRowCopies = 2;
+
+std::optional<std::string> TableReader::warning(const FileHead& file) const {
+  const TableLayout layout(context_, file.path, usual_delimiter_ == '\t');
+  if (layout.skipped_rows == 0) return {};
+  return fmt::format(
+      "warning: {}: the row \"{}\" is taken as the header, and {} above it {} skipped; if the "
+      "header "
+      "is above it, name one of that row's columns as the field",
+      file.path, printable(layout.header.substr(0, character_start(layout.header, 80))),
+      format_count(layout.skipped_rows, "full row"), layout.skipped_rows == 1 ? "is" : "are");
+}
 
 bool TableReader::start(const FileHead& file, InputShape& shape) {
   shape.is_sequential = true;
@@ -147,9 +159,12 @@ bool looks_like_several_rows(std::string_view row, size_t width) {
 void TableReader::take_row(std::string_view row, Record& record) {
   const std::vector<RowScanner::Cell>& cells = scanner_.cells();
   if (had_stray_quote_ && layout_->dialect.delimiter != '\t') {
-    return record.reject(Drop("invalid_row"),
-                         "a quoted cell has text after its closing quote; double the quotes inside "
-                         "it, or give --quoting none");
+    return record.reject(
+        Drop("invalid_row"),
+        row.find(R"(\")") != std::string_view::npos
+            ? R"(a quoted cell escapes its quotes with a backslash; save the table with doubled quotes (in Spark, with escape='"'))"
+            : "a quoted cell has text after its closing quote; double the quotes inside it, or "
+              "give --quoting none");
   }
   const auto is_filled = [](const RowScanner::Cell& cell) { return cell.end > cell.begin; };
   const auto extra = cells.begin() + static_cast<ptrdiff_t>(std::min(layout_->width, cells.size()));

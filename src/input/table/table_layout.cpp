@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/letter_case.hpp"
+#include "core/numbers.hpp"
 #include "core/utf8.hpp"
 
 namespace tokenmill {
@@ -103,18 +104,32 @@ std::vector<size_t> columns_in(const FirstRow& row, const Wanted& wanted) {
   return columns;
 }
 
-// Rows above the header, such as a title, fill fewer cells than a record does.
+// The rows above `header` that fill as many cells as a record does. A title fills fewer.
+size_t full_rows_above(const std::vector<FirstRow>& rows, const FirstRow& header) {
+  const auto is_full = [&](const FirstRow& row) {
+    return row.begin < header.begin && row.filled() > 1 && row.filled() >= header.filled();
+  };
+  return static_cast<size_t>(std::ranges::count_if(rows, is_full));
+}
+
+// Whether a row that holds the wanted names is rather a record, such as "1,first post,text" below
+// "id,content,type". A header has no numbers, and its names do not recur in the records.
+bool is_record(const std::vector<FirstRow>& rows, const FirstRow& row, const Wanted& wanted) {
+  const size_t above = full_rows_above(rows, row);
+  if (above == 0 || above > 2) return above > 2;
+  const auto is_number = [](const std::string& name) { return parse_count(name).has_value(); };
+  const auto repeats_names = [&](const FirstRow& other) {
+    return other.names != row.names && columns_in(other, wanted) == columns_in(row, wanted);
+  };
+  return std::ranges::any_of(row.names, is_number) || std::ranges::any_of(rows, repeats_names);
+}
+
 const FirstRow* find_header(const std::vector<FirstRow>& rows, const Wanted& wanted) {
   const auto is_header = [&](const FirstRow& row) { return !columns_in(row, wanted).empty(); };
   const auto is_wide = [&](const FirstRow& row) { return row.filled() > 1 && is_header(row); };
   auto found = std::find_if(rows.begin(), rows.end(), is_wide);
   if (found == rows.end()) found = std::find_if(rows.begin(), rows.end(), is_header);
-  if (found == rows.end()) return nullptr;
-  // Below several full rows it is a record that happens to hold the name.
-  const auto is_full = [&](const FirstRow& row) {
-    return row.filled() > 1 && row.filled() >= found->filled();
-  };
-  return std::count_if(rows.begin(), found, is_full) > 2 ? nullptr : &*found;
+  return found == rows.end() || is_record(rows, *found, wanted) ? nullptr : &*found;
 }
 
 // As in "id, text". One name may have strayed, so all must have the space, and none one after.
@@ -207,6 +222,7 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
   width = found->names.size();
   header = trimmed(head.substr(found->begin, found->end - found->begin));
   start = found->end;
+  skipped_rows = full_rows_above(rows, *found);
   const std::string_view written = head.substr(found->begin, found->end - found->begin);
   dialect.is_spaced = written.substr(written.find_last_not_of("\r\n"), 1) != " " &&
                       is_spaced(header, dialect.delimiter);

@@ -24,6 +24,8 @@ struct TableLayout {
   size_t width = 0;
   /// The header's row as it stands, without its line end. Empty if there is none.
   std::string header;
+  /// The rows above the header that are as full as records.
+  size_t skipped_rows = 0;
   /// Where the records start.
   uint64_t start = 0;
 };

@@ -169,6 +169,13 @@ class DeepSpeedChatCollator(_Padder):
         batch = self._padded([Row(row.ids, row.ids) for row in rows_of(items)], self._width)
         if self._step == 2:
             del batch["labels"]
+            chosen, rejected = np.split(batch["input_ids"], 2)
+            if (chosen == rejected).all(axis=1).any():
+                warnings.warn(
+                    f"max_seq_len={self._width} cuts the two sides of a pair to the same tokens; "
+                    f"convert with --max-length {self._width}, which drops such pairs",
+                    stacklevel=2,
+                )
         return self._converted(batch)
 
 

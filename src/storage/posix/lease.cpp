@@ -110,6 +110,8 @@ struct LockProbe {
     line = heartbeat.line();
     // Version 0.1.0 holds its flock on the heartbeat's own file, and starts the line with no mark.
     const bool is_marked = line.starts_with(kMark);
+    // It would never remove the flock's file.
+    removes_guard = !line.empty() && !is_marked && flock == Flock::held;
     if (!line.empty() && !is_marked && heartbeat.try_flock() == Flock::busy) flock = Flock::busy;
     is_holder_dead =
         flock == Flock::held && !boot.empty() && line.starts_with((is_marked ? kMark : "") + boot);
@@ -120,6 +122,7 @@ struct LockProbe {
   bool created = false;
   bool is_old = false;
   bool is_holder_dead = false;
+  bool removes_guard = false;
   std::string line;
 };
 
@@ -157,17 +160,21 @@ void Lease::acquire() {
   for (int changes = 0; descriptor_ < 0;) {
     throw_if_stop_requested();
     LockProbe probe(path_, boot);
+    const auto give_up = [&] {
+      if (probe.removes_guard) try_remove_file(flock_path(path_));
+      throw_in_use(output_, probe.line);
+    };
     created = (created || probe.created) && probe.line.empty();
     if (seen != probe.line) {
       // One change may be the last renewal of a job that was just killed.
-      if (seen && ++changes == 2) throw_in_use(output_, probe.line);
+      if (seen && ++changes == 2) give_up();
       seen = probe.line;
       still_since = Clock::now();
     }
 
     const auto still_for = Clock::now() - still_since;
     if (probe.flock == Flock::busy) {
-      if (still_for > kShortWait) throw_in_use(output_, probe.line);
+      if (still_for > kShortWait) give_up();
     } else if (created || probe.is_holder_dead || probe.is_old ||
                still_for > (probe.flock == Flock::held ? kShortWait : kExpiry)) {
       has_flock = probe.flock == Flock::held;

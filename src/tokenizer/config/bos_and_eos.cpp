@@ -24,7 +24,7 @@ void choose_by_name(const ModelConfig::BosAndEos& named, bool file_decides_bos,
     if (file_decides_bos) {
       spec.notes.push_back(fmt::format(
           "tokenizer_config.json asks for a BOS, but tokenizer.json adds none, so neither does "
-          "--bos auto; for one, give --bos '{}'",
+          "--bos auto; for one where no chat template writes it, give --bos '{}'",
           named.bos));
     } else {
       spec.bos = {*bos};

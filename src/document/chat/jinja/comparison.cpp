@@ -7,6 +7,7 @@
 #include "core/utf8.hpp"
 #include "document/chat/chat_memory.hpp"
 #include "document/chat/jinja/jinja_renderer.hpp"
+#include "document/chat/jinja/tags.hpp"
 #include "document/chat/placeholders.hpp"
 #include "document/chat/shapes.hpp"
 #include "input/record_reader.hpp"
@@ -72,6 +73,22 @@ std::string excerpt_around(std::string_view text, size_t place) {
   return printable_json(quoted);
 }
 
+std::optional<std::string> check_end_token(const DocumentRules& rules, const Template& form,
+                                           const Tokenizer& tokenizer) {
+  const std::unique_ptr<Encoder> encoder = tokenizer.make_encoder({});
+  IdWriter writer(*encoder, tokenizer.vocab_size(), {});
+  const JinjaRenderer renderer(rules.chat.value(), form, tokenizer, rules.markers, *encoder,
+                               writer);
+  const std::string_view end = renderer.end_of_answer();
+  if (!is_tag(end) || tokenizer.find(end)) return {};
+  return fmt::format(
+      "warning: the chat template ends an answer with {}, which is not a token of this tokenizer, "
+      "so "
+      "the model has no token to stop at, and a message can imitate that text; check that the "
+      "template is this model's, or give --add-token {}",
+      printable(end), shell_word(end));
+}
+
 }  // namespace
 
 std::optional<std::string> compare_with_model_template(const InputList& inputs,
@@ -83,7 +100,8 @@ std::optional<std::string> compare_with_model_template(const InputList& inputs,
   constexpr uint64_t kMaxRecordSize = 64 * kKiB;
   const ChatOptions& given = rules.chat.value();
   const Template form(given.definition);
-  if (form.is_jinja || form.joined || !form.needs_answer()) return {};
+  if (form.is_jinja) return check_end_token(rules, form, tokenizer);
+  if (form.joined || !form.needs_answer()) return {};
 
   ChatOptions own = given;
   own.definition = load_template("auto");

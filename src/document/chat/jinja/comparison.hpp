@@ -10,8 +10,9 @@
 
 namespace tokenmill {
 
-/// For rules with a built-in or JSON template: a warning if the model's folder has a chat template
-/// that renders one of the first records as another text. `memory` is the share for a large record.
+/// A warning if the template does not suit the model. For a built-in or JSON template: the model's
+/// folder has a chat template that renders one of the first records as another text. For a Jinja
+/// template: the tag that ends an answer is no token. `memory` is the share for a large record.
 std::optional<std::string> compare_with_model_template(const InputList& inputs,
                                                        const ReadOptions& reading,
                                                        const DocumentRules& rules,

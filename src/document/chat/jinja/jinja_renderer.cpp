@@ -92,9 +92,16 @@ const RenderedChat& JinjaRenderer::render_text(TextRenderer& renderer,
       throw MemoryShortage("a conversation of " + format_size(record_size),
                            std::min(limits.bytes, std::max(2 * memory, 8 * record_size)));
     }
-    throw BadRecord(Drop("bad_conversation"),
-                    "the chat template {}; change the record or --template",
-                    renderer.describe(error));
+    const auto has_null_content = [](const Message& message) {
+      return message.content != nullptr && message.content->is_null();
+    };
+    const bool may_need_content = std::ranges::any_of(conversation.messages, has_null_content) &&
+                                  dynamic_cast<const jinja::LimitError*>(&error) == nullptr;
+    throw BadRecord(
+        Drop("bad_conversation"), "the chat template {}; {}", renderer.describe(error),
+        may_need_content
+            ? R"(many templates need "" where a message's content is null, so replace the nulls)"
+            : "change the record or --template");
   }
 }
 

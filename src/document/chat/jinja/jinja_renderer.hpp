@@ -35,6 +35,11 @@ class JinjaRenderer {
   /// Whether the last record took memory that should be given back.
   [[nodiscard]] bool is_swollen() const;
 
+  /// The text that usually ends an answer. Empty if none is known.
+  [[nodiscard]] std::string_view end_of_answer() const {
+    return usual_->format.closers.empty() ? std::string_view() : usual_->format.closers.front();
+  }
+
   /// The values of the last record that only the template has read.
   [[nodiscard]] std::span<const FieldValue* const> values_read() const { return values_read_; }
 

@@ -62,7 +62,11 @@ void check_losses(const RenderedChat& chat, Tally& tally) {
     } else if (chat.is_answer(label.message)) {
       throw BadRecord(Drop("bad_conversation"),
                       "the chat template leaves out {} of message {}; give another --template",
-                      label.kind == content ? "the answer" : "a tool call", label.message + 1);
+                      label.kind != content ? "a tool call"
+                      : chat.messages[label.message]->calls.empty()
+                          ? "the answer"
+                          : "the text beside the tool calls",
+                      label.message + 1);
     } else if (label.kind == content && chat.messages[label.message]->role == Role::system) {
       tally.system_left_out = 1;
     } else {
