@@ -55,7 +55,7 @@ class MessageBinder {
   Value content(const Message& message);
   Value text(std::string_view text);
   Value part(std::string_view type, Value words, const FieldValue* source = nullptr);
-  void split_at_media(std::string_view text, bool as_parts, jinja::Growing<Value>& pieces);
+  void split_at_media(std::string_view whole, bool as_parts, jinja::Growing<Value>& pieces);
   Value call(const ToolCall& call);
 
   const MessageStyle& style_;
