@@ -14,9 +14,10 @@ def compare_on(
     ours: list[Run] = []
     theirs: list[Run] = []
     with pinned(last_cores(1)):
-        for _ in range(runs):
-            ours.append(run_tokenmill(model, folder, corpus.path, program=PROGRAM))
-            theirs.append(run_tokenmill(model, folder, corpus.path, program=baseline))
+        for number in range(runs):
+            turns = [(ours, PROGRAM), (theirs, baseline)]
+            for results, program in reversed(turns) if number % 2 else turns:
+                results.append(run_tokenmill(model, folder, corpus.path, program=program))
     seconds = [min(run.seconds for run in each) for each in (ours, theirs)]
     peaks = [max(run.peak_bytes for run in each) for each in (ours, theirs)]
     return {
