@@ -182,3 +182,15 @@ def test_ids_equal_those_of_apply_chat_template(real_model):
     assert sum(not isinstance(result, str) for result in results) > 80
     if name in ("smollm2", "qwen3"):
         tool.verify("--against-input", "--sample", "5")
+
+
+def test_a_thought_before_a_call_is_accepted(byte_tool, real_data):
+    byte_tool.model = real_data / "tokenizers/qwen3"
+    (document,) = byte_tool.documents(CASES / "think-spelling/call.jsonl", "--template=auto")
+    call = {"type": "function", "function": {"name": "price", "arguments": {}}}
+    messages = [
+        {"role": "user", "content": "Price?"},
+        {"role": "assistant", "content": "<think>Hm.</think>", "tool_calls": [call]},
+    ]
+    reference = AutoTokenizer.from_pretrained(byte_tool.model)
+    assert document.ids.tolist() == reference.apply_chat_template(messages, return_dict=False)
