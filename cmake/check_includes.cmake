@@ -8,6 +8,7 @@ cmake_minimum_required(VERSION 3.22)
 set(owners
   "xxh=core"
   "isa-l/=input" "zstd=input" "lzma=input" "bzlib=input"
+  "archive.h=input" "archive_entry.h=input" "curl/=storage" "expat.h=storage"
   "arrow/=arrow" "parquet/=arrow"
   "sentencepiece=tokenizer" "onig=tokenizer"
   "libav=document"

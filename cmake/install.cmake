@@ -25,7 +25,8 @@ endif()
 # The program looks for its plugins in ../lib/tokenmill, so these two folders are fixed, and the
 # prefix can be moved.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
-foreach(target tokenmill tokenmill_host_name tokenmill_parquet tokenmill_video)
+foreach(target tokenmill tokenmill_host_name tokenmill_parquet tokenmill_video tokenmill_http
+    tokenmill_archive tokenmill_aws)
   if(TARGET ${target})
     install(TARGETS ${target} RUNTIME DESTINATION bin LIBRARY DESTINATION lib/tokenmill)
     set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -34,9 +35,9 @@ endforeach()
 
 set(docs ${CMAKE_INSTALL_DATAROOTDIR}/doc/tokenmill)
 if(TOKENMILL_PARQUET AND TOKENMILL_PYARROW)  # A wheel's Arrow goes along, with its notices.
-  set_target_properties(tokenmill_parquet
+  set_target_properties(tokenmill_parquet tokenmill_aws
     PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH OFF)
-  install(FILES ${arrow_libraries} DESTINATION lib/tokenmill)
+  install(FILES ${arrow_libraries} ${arrow_s3_library} DESTINATION lib/tokenmill)
   file(GLOB_RECURSE arrow_notices
     ${TOKENMILL_PYARROW}-*.dist-info/LICENSE.txt ${TOKENMILL_PYARROW}-*.dist-info/NOTICE.txt)
   install(FILES ${arrow_notices} DESTINATION ${docs}/arrow)

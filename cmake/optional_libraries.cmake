@@ -11,9 +11,12 @@ endif()
 if(TOKENMILL_PARQUET)
   if(NOT TOKENMILL_PYARROW)
     find_package(Parquet CONFIG QUIET)
+    find_package(ArrowS3 CONFIG QUIET)  # Before Arrow 27, S3 was a part of libarrow.
+    set(arrow_s3_library $<TARGET_NAME_IF_EXISTS:ArrowS3::arrow_s3_shared>)
   else()
     file(GLOB arrow_libraries
       ${TOKENMILL_PYARROW}/libparquet.so.* ${TOKENMILL_PYARROW}/libarrow.so.*)
+    file(GLOB arrow_s3_library ${TOKENMILL_PYARROW}/libarrow_s3.so.*)
     if(arrow_libraries)
       add_library(Parquet::parquet_shared INTERFACE IMPORTED)
       target_include_directories(Parquet::parquet_shared INTERFACE ${TOKENMILL_PYARROW}/include)

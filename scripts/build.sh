@@ -16,7 +16,7 @@ source "$(dirname "$0")/lib/packages.sh"
 packages=(g++ cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-dev
   libsentencepiece-dev libboost-program-options-dev libfmt-dev libsimdjson-dev
   libxxhash-dev nlohmann-json3-dev libonig-dev libprotobuf-dev libbz2-dev libisal-dev liblzma-dev
-  libzstd-dev libavformat-dev)
+  libzstd-dev libavformat-dev libcurl4-openssl-dev libexpat1-dev zlib1g-dev libarchive-dev)
 folder=$root/build
 targets=(tokenmill)
 read -ra extra <<<"${TOKENMILL_CMAKE_FLAGS:-}"

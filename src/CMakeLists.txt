@@ -2,9 +2,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/modules.cmake)
 include_directories(.)
 
 add_module(core LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS})
-add_module(storage USES core LINKS Threads::Threads)
+add_module(storage USES core LINKS Threads::Threads simdjson::simdjson EXCLUDE remote/curl_plugin)
 add_module(options USES core)
-add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson)
+add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson
+  EXCLUDE archive/libarchive_plugin)
 add_module(tokenizer USES storage options
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson EXCLUDE simd/avx)
 add_module(jinja USES core)
@@ -42,6 +43,9 @@ if(TOKENMILL_XXHASH_DISPATCH)
   target_compile_definitions(tokenmill_core PRIVATE TOKENMILL_XXHASH_DISPATCH)
 endif()
 
+target_compile_definitions(tokenmill_storage PRIVATE TOKENMILL_HTTP_PLUGIN="libtokenmill_http.so"
+  TOKENMILL_AWS_PLUGIN="$<$<BOOL:${TOKENMILL_PARQUET}>:libtokenmill_aws.so>")
+
 if(TOKENMILL_LIBRARIES_ONLY)
   return()
 endif()
@@ -59,14 +63,23 @@ add_executable(tokenmill cli/main.cpp)
 target_link_libraries(tokenmill PRIVATE tokenmill_cli)
 add_plugin(tokenmill_host_name cluster/host_name_preload.cpp)
 
-# Arrow is loaded when the first Parquet file is met.
+# libcurl is loaded at the first URL, and libarchive at the first tar or zip file.
+add_plugin(tokenmill_http storage/remote/curl_plugin.cpp)
+target_link_libraries(tokenmill_http PRIVATE PkgConfig::http)
+add_plugin(tokenmill_archive input/archive/libarchive_plugin.cpp)
+target_link_libraries(tokenmill_archive PRIVATE PkgConfig::archive)
+
+# Arrow is loaded when the first Parquet or Arrow file is met, and its AWS SDK when S3's keys are
+# not in the environment.
 if(TOKENMILL_PARQUET)
   file(GLOB arrow_sources CONFIGURE_DEPENDS arrow/*.cpp)
   add_plugin(tokenmill_parquet ${arrow_sources})
   target_link_libraries(tokenmill_parquet PRIVATE Parquet::parquet_shared)
   check_includes(tokenmill_parquet arrow input)
+  add_plugin(tokenmill_aws arrow/aws/credentials_plugin.cpp)
+  target_link_libraries(tokenmill_aws PRIVATE Parquet::parquet_shared ${arrow_s3_library})
 endif()
-target_compile_definitions(tokenmill_input PRIVATE
+target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_ARCHIVE_PLUGIN="libtokenmill_archive.so"
   TOKENMILL_PARQUET_PLUGIN="$<$<BOOL:${TOKENMILL_PARQUET}>:libtokenmill_parquet.so>")
 
 # FFmpeg is loaded when the first video file is met.

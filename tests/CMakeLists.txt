@@ -25,6 +25,10 @@ foreach(module core options storage input tokenizer jinja document dataset check
   add_dependencies(unit_tests ${module}_test)
 endforeach()
 
+# The dynamic loader finds the plugins by this path.
+set_target_properties(input_test PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR})
+add_dependencies(input_test tokenmill_archive)
+
 # Preloaded into the program by the tests in program/.
 add_library(faults MODULE support/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})

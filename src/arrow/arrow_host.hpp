@@ -8,9 +8,10 @@
 
 #include <algorithm>
 #include <exception>
+#include <stdexcept>
 #include <utility>
 
-#include "input/parquet/plugin.hpp"
+#include "input/columnar/arrow_plugin.hpp"
 
 namespace tokenmill {
 
@@ -27,6 +28,19 @@ struct Calls {
       thrown = std::current_exception();
       return arrow::Status::Cancelled("");
     }
+  }
+
+  /// What a callback threw, such as a failed read, always wins over what Arrow makes of it.
+  template <class Call>
+  void guarded(Call call) {
+    try {
+      call();
+    } catch (const std::invalid_argument&) {
+      if (!thrown) throw;
+    } catch (const std::exception& error) {
+      if (!thrown) throw std::domain_error(error.what());
+    }
+    if (thrown) std::rethrow_exception(std::exchange(thrown, nullptr));
   }
 
   ParquetHost host;

@@ -122,11 +122,8 @@ class LeafType {
     }
     if (logical_->is_timestamp()) {
       const auto& timestamp = static_cast<const parquet::TimestampLogicalType&>(*logical_);
-      const int64_t unit = nanoseconds_in(timestamp.time_unit());
-      const int64_t per_day = kNanosecondsPerDay / unit;
-      const int64_t borrow = number % per_day < 0 ? 1 : 0;  // Before 1970, round down.
-      return timestamp_text(number / per_day - borrow, (number % per_day + borrow * per_day) * unit,
-                            timestamp.is_adjusted_to_utc());
+      return instant_text(number, nanoseconds_in(timestamp.time_unit()),
+                          timestamp.is_adjusted_to_utc());
     }
     return is_unsigned() ? std::to_string(static_cast<uint64_t>(number)) : std::to_string(number);
   }

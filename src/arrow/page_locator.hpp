@@ -60,14 +60,17 @@ class PageLocator final : public parquet::PageReader {
   /// A value below this size is no image.
   static constexpr size_t kMinValue = 26;
 
+  static int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
+    const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+    return std::min(chunk.data_page_offset(),
+                    has_dictionary ? chunk.dictionary_page_offset() : INT64_MAX);
+  }
+
   PageLocator(const std::shared_ptr<HostFile>& file, const parquet::FileMetaData& metadata,
               int group, int column, parquet::ReaderProperties properties, ClaimingPool& pool)
       : pool_(pool) {
     const auto chunk = metadata.RowGroup(group)->ColumnChunk(column);
-    int64_t start = chunk->data_page_offset();
-    if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
-      start = std::min(start, chunk->dictionary_page_offset());
-    }
+    const int64_t start = start_of(*chunk);
     const int64_t file_size = file->GetSize().ValueOr(0);
     if (start < 0 || start > file_size || chunk->total_compressed_size() < 0 ||
         chunk->total_compressed_size() > file_size - start) {

@@ -29,7 +29,7 @@ Leaf leaf_at(const std::vector<SchemaField>& columns, std::span<const uint64_t> 
 class ArrowParquetFile final : public ParquetFile {
  public:
   explicit ArrowParquetFile(const ParquetHost& host) : calls_(host) {
-    guarded([&] {
+    calls_.guarded([&] {
       claim_for_footer();
       properties_.enable_buffered_stream();
       properties_.set_buffer_size(int64_t{64} * 1024);
@@ -49,7 +49,7 @@ class ArrowParquetFile final : public ParquetFile {
 
   Column schema() override {
     Column top{"", FieldValue::Type::object, "", {}};
-    guarded([&] {
+    calls_.guarded([&] {
       PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
           metadata_->schema(), nullptr, parquet::default_arrow_reader_properties(), &manifest_));
       find_durations();
@@ -73,9 +73,22 @@ class ArrowParquetFile final : public ParquetFile {
     return bytes_in_leaves();
   }
 
+  std::vector<ByteRange> chunks_of(size_t group) override {
+    std::vector<ByteRange> chunks;
+    calls_.guarded([&] {
+      const auto described = metadata_->RowGroup(static_cast<int>(group));
+      for (const Leaf& leaf : leaves_) {
+        const auto chunk = described->ColumnChunk(leaf.field->column_index);
+        const auto start = static_cast<uint64_t>(PageLocator::start_of(*chunk));
+        chunks.push_back({start, start + static_cast<uint64_t>(chunk->total_compressed_size())});
+      }
+    });
+    return chunks;
+  }
+
   void open_group(size_t group) override {
     cursors_.clear();
-    guarded([&] {
+    calls_.guarded([&] {
       const auto reader = reader_->RowGroup(static_cast<int>(group));
       for (const Leaf& leaf : leaves_) {
         const int column = leaf.field->column_index;
@@ -95,7 +108,7 @@ class ArrowParquetFile final : public ParquetFile {
   }
 
   std::span<const std::optional<FieldValue>> next_scalars() override {
-    guarded([&] {
+    calls_.guarded([&] {
       for (size_t i = 0; i < scalars_.size(); ++i) scalars_[i] = cursors_[i].next_row();
     });
     return scalars_;
@@ -103,24 +116,11 @@ class ArrowParquetFile final : public ParquetFile {
 
   RowSize next_row(FieldTree& tree, std::vector<SourceSpan>& spans) override {
     RowSize size;
-    guarded([&] { size = rows_.value().build(cursors_, tree, spans); });
+    calls_.guarded([&] { size = rows_.value().build(cursors_, tree, spans); });
     return size;
   }
 
  private:
-  // What a callback threw, such as a failed read, always wins over what Arrow makes of it.
-  template <class Call>
-  void guarded(Call call) {
-    try {
-      call();
-    } catch (const std::invalid_argument&) {
-      if (!calls_.thrown) throw;
-    } catch (const std::exception& error) {
-      if (!calls_.thrown) throw std::domain_error(error.what());
-    }
-    if (calls_.thrown) std::rethrow_exception(std::exchange(calls_.thrown, nullptr));
-  }
-
   // The Arrow schema is optional, so a file whose copy of it cannot be read is still sound.
   void find_durations() {
     parquet::arrow::SchemaManifest stored;
@@ -155,7 +155,7 @@ class ArrowParquetFile final : public ParquetFile {
 
   uint64_t bytes_in_leaves() {
     uint64_t bytes = 0;
-    guarded([&] {
+    calls_.guarded([&] {
       for (int number = 0; number < metadata_->num_row_groups(); ++number) {
         const auto group = metadata_->RowGroup(number);
         for (const Leaf& leaf : leaves_) {

@@ -4,6 +4,7 @@
 #include <parquet/arrow/schema.h>
 
 #include "arrow/column_cursor.hpp"
+#include "arrow/map_members.hpp"
 
 namespace tokenmill {
 
@@ -25,8 +26,7 @@ class RowBuilder {
     }
   }
 
-  ParquetFile::RowSize build(std::span<ColumnCursor> cursors, FieldTree& tree,
-                             std::vector<SourceSpan>& spans) {
+  RowSize build(std::span<ColumnCursor> cursors, FieldTree& tree, std::vector<SourceSpan>& spans) {
     cursors_ = cursors;
     tree_ = &tree;
     spans_ = &spans;
@@ -77,17 +77,6 @@ class RowBuilder {
     }
   }
 
-  static void turn_entries_into_members(FieldValue& map) {
-    map.type = FieldValue::Type::object;
-    for (FieldValue& entry : map.items) {
-      if (entry.items.size() != 2) throw std::domain_error("an entry of a map is null");
-      FieldValue member = std::move(entry.items[1]);
-      member.key = entry.items[0].text;
-      member.is_padding = false;
-      entry = std::move(member);
-    }
-  }
-
   // The first leaf below a node tells whether it is null, and for a list whether it goes on.
   FieldValue read(const Node& node) {
     count(1, 1);
@@ -131,7 +120,7 @@ class RowBuilder {
   std::span<ColumnCursor> cursors_;
   FieldTree* tree_ = nullptr;
   std::vector<SourceSpan>* spans_ = nullptr;
-  ParquetFile::RowSize size_;
+  RowSize size_;
 };
 
 }  // namespace tokenmill

@@ -60,4 +60,12 @@ inline std::optional<std::string> timestamp_text(int64_t days, int64_t nanosecon
   return *date + 'T' + *time + (is_utc ? "+00:00" : "");
 }
 
+/// The same, for a count of units since 1970. `unit` is their length in nanoseconds.
+inline std::optional<std::string> instant_text(int64_t count, int64_t unit, bool is_utc) {
+  const int64_t per_day = kNanosecondsPerDay / unit;
+  const int64_t borrow = count % per_day < 0 ? 1 : 0;  // Before 1970, round down.
+  return timestamp_text(count / per_day - borrow, (count % per_day + borrow * per_day) * unit,
+                        is_utc);
+}
+
 }  // namespace tokenmill

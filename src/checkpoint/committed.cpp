@@ -9,20 +9,23 @@
 #include "core/error.hpp"
 #include "dataset/media_copies.hpp"
 #include "input/work.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
 
 std::optional<ShardCopy> sound_shard(const Layout& layout, uint64_t folder, Position begin,
                                      ShardStandard standard) {
-  File::open(layout.shard(begin));  // Refuses a folder or a pipe, which HDF5 would call damaged.
+  // Refuses a folder or a pipe, which HDF5 would call damaged.
+  const bool is_local = !is_url(layout.folder());
+  if (is_local) File::open(layout.shard(begin));
   try {
-    const ShardReader shard(layout.shard(begin));
+    const ShardReader shard(layout.shard(begin), Fetch::without_bulk);
     if (shard.fingerprint() != standard.fingerprint || shard.entry().part.begin != begin) return {};
     shard.check(standard.vocab_size);
     const ShardSource source(shard);
     check_rejected_list(layout.rejected(begin), shard.tally());
-    check_media_copies(layout, shard);
+    if (is_local) check_media_copies(layout, shard);
     return ShardCopy{shard.entry(), folder,
                      has_other_rules(shard.rules_revision(), source.options_json()),
                      shard.tally().damaged() > 0};
@@ -88,7 +91,7 @@ void adopt_shards(const Layout& layout, std::span<const Position> begins, const 
                   std::vector<StaleShard>& stale) {
   ExtentChecker checker(inputs);
   for (const Position begin : begins) {
-    const ShardReader shard(layout.shard(begin));
+    const ShardReader shard(layout.shard(begin), Fetch::without_bulk);
     if (const auto input = ShardSource(shard).changed_input(inputs, unverified, checker)) {
       stale.push_back({begin, StaleShard::Cause::changed_input, *input});
       continue;

@@ -52,7 +52,8 @@ struct ShardStandard {
   uint64_t vocab_size = 0;
 };
 
-/// Reads all of each shard. Returns the sound ones, and adds the others to `stale`.
+/// Reads all of each shard, but on S3 not its ids, which the server checked on their upload.
+/// Returns the sound ones, and adds the others to `stale`.
 std::vector<ShardCopy> check_shards(const Layout& layout, uint64_t folder,
                                     std::span<const Position> begins, ShardStandard standard,
                                     std::vector<StaleShard>& stale);

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,7 @@ namespace tokenmill {
 namespace {
 
 void for_each_file(const fs::path& folder, const std::function<void(const fs::path&)>& visit) {
-  if (path_exists(folder))
+  if (is_url(folder) || path_exists(folder))
     for_each_name(folder, [&](const fs::path& name) { visit(folder / name); });
 }
 
@@ -37,10 +38,13 @@ std::vector<Position> committed_shards(const Layout& layout) {
 
 // Temporary files, and lists of rejected records whose shard was never committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
-  for (const fs::path& path :
-       {layout.index(), layout.report(), layout.report_page(), layout.dropped(), layout.job()}) {
-    for (const fs::path& partial : partials_of(path)) remove_file(partial);
-  }
+  if (is_url(layout.folder())) abort_uploads(layout.shards() / "");
+  const std::array published{layout.index(),   layout.report(), layout.report_page(),
+                             layout.dropped(), layout.job(),    layout.hub_commits()};
+  for_each_file(layout.folder(), [&](const fs::path& path) {
+    const auto target = target_of_partial(path.native());
+    if (target && std::ranges::count(published, fs::path(*target)) > 0) remove_file(path);
+  });
   for (const fs::path& folder : {layout.tokenizer(), layout.tokenizer() / kChatTemplateFolder}) {
     for_each_file(folder, [](const fs::path& path) {
       if (target_of_partial(path.native())) remove_file(path);
@@ -57,11 +61,15 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
   }
 }
 
-// The paths at which a tokenizer's copy can have files. A model's come first.
+// The files of a tokenizer's copy that are there. A model's come first.
 std::vector<fs::path> tokenizer_copies(const Layout& layout) {
   std::vector<fs::path> paths;
+  std::set<fs::path> present;
+  for_each_file(layout.tokenizer(), [&](const fs::path& path) { present.insert(path); });
   const auto add = [&](std::span<const std::string_view> names) {
-    for (const std::string_view name : names) paths.push_back(layout.tokenizer() / name);
+    for (const std::string_view name : names) {
+      if (present.contains(layout.tokenizer() / name)) paths.push_back(layout.tokenizer() / name);
+    }
   };
   add(kModelFileNames);
   add(std::array{kRankFile, kMergesFile});
@@ -88,10 +96,10 @@ void copy_tokenizer(const Layout& layout, std::span<const TokenizerFile> files) 
   std::vector<fs::path> unused = tokenizer_copies(layout);
   for (const TokenizerFile& file : files) {
     const fs::path target = layout.tokenizer() / file.name_of_copy;
-    std::erase(unused, target);
-    if (path_exists(target) && stream_and_hash(target, [](std::string_view) {}) == file.hash)
+    if (std::erase(unused, target) > 0 && path_exists(target) &&
+        stream_and_hash(target, [](std::string_view) {}) == file.hash)
       continue;
-    if (!path_exists(folder_of(target))) make_folder(folder_of(target));
+    make_folder(folder_of(target));
     PendingFile copy(target);
     if (file.edited) {
       copy.append(*file.edited);

@@ -1,4 +1,6 @@
 #include "checkpoint/shard_source.hpp"
+#include "core/member_path.hpp"
+#include "storage/url.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,14 +15,14 @@ constexpr const char* kMediaFolder = "source/media_folder";
 constexpr const char* kStamps = "source/stamps";
 constexpr const char* kExtents = "source/extents";
 
-uint64_t hash_of_path(const fs::path& absolute) {
-  return hash_bytes(absolute.lexically_normal().native());
+uint64_t hash_of_path(const fs::path& folder, std::string_view path) {
+  return hash_bytes(absolute_path(folder, path));
 }
 
 }  // namespace
 
 ShardSource::InputStamp ShardSource::InputStamp::of(const InputList& inputs, uint64_t input) {
-  return {inputs.stamp(input), hash_of_path(fs::absolute(inputs.path(input)))};
+  return {inputs.stamp(input), hash_of_path(fs::current_path(), inputs.path(input))};
 }
 
 ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
@@ -61,7 +63,10 @@ std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
     if (stamps_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
   for (const Extent& extent : extents_) {
+    const bool has_no_version =
+        inputs.is_remote(extent.input) && inputs.stamp(extent.input).modified_ns == 0;
     const bool touched =
+        has_no_version ||
         stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input) ||
         std::ranges::binary_search(unverified, extent.input);
     if (touched && !checker.is_unchanged(extent)) return extent.input;
@@ -70,17 +75,24 @@ std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
 }
 
 std::optional<uint64_t> ShardSource::input_named(std::string_view path, uint64_t first) const {
-  const uint64_t hash = hash_of_path(working_folder() / path);
-  for (uint64_t input = first; input - first_input_ < stamps_.size(); ++input) {
-    if (stamps_[input - first_input_].path_hash == hash) return input;
+  for (const std::string_view file : files_named_by(path)) {
+    const uint64_t hash = hash_of_path(working_folder(), file);
+    for (uint64_t input = first; input - first_input_ < stamps_.size(); ++input) {
+      if (stamps_[input - first_input_].path_hash == hash) return input;
+    }
   }
   return {};
 }
 
+bool ShardSource::is_input(std::string_view path) const {
+  return std::ranges::count(stamps_, hash_of_path(working_folder(), path), &InputStamp::path_hash) >
+         0;
+}
+
 uint64_t ShardSource::identity_of(std::string_view path) const {
-  const uint64_t hash = hash_of_path(working_folder() / path);
-  const auto found = std::ranges::find(stamps_, hash, &InputStamp::path_hash);
-  const std::array<uint64_t, 2> facts{hash, found == stamps_.end() ? 0 : found->stamp.size};
+  const std::optional<uint64_t> input = input_named(path, first_input_);
+  const std::array<uint64_t, 2> facts{hash_of_path(working_folder(), path),
+                                      input ? stamps_[*input - first_input_].stamp.size : 0};
   return hash_bytes(bytes_of(std::span<const uint64_t>(facts)));
 }
 

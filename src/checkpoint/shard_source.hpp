@@ -40,6 +40,9 @@ class ShardSource {
   /// wherever the corpus is now.
   [[nodiscard]] std::optional<uint64_t> input_named(std::string_view path, uint64_t first) const;
 
+  /// Whether the shard's run knew an input as exactly `path`.
+  [[nodiscard]] bool is_input(std::string_view path) const;
+
   /// Tells the input that the shard's run knew as `path` from other files: a hash of its absolute
   /// path and its size.
   [[nodiscard]] uint64_t identity_of(std::string_view path) const;

@@ -8,6 +8,7 @@
 
 #include "cli/help.hpp"
 #include "cli/ini_file.hpp"
+#include "pipeline/remote_use.hpp"
 
 namespace tokenmill {
 namespace {
@@ -101,6 +102,7 @@ Invocation parse_command_line(std::span<const std::string> arguments) {
   if (command == commands().end())
     throw UsageError("no command \"{}\"; see tokenmill --help", name);
   OptionValues values = read_arguments(*command, arguments.subspan(1));
+  apply_remote_options(values);
   return command->prepare(values);
 }
 

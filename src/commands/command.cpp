@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "cluster/launcher.hpp"
 #include "commands/convert.hpp"
 #include "commands/estimate.hpp"
 #include "commands/export.hpp"
@@ -11,6 +12,8 @@
 #include "commands/merge.hpp"
 #include "commands/train_tokenizer.hpp"
 #include "commands/verify.hpp"
+#include "core/machine.hpp"
+#include "pipeline/remote_use.hpp"
 
 namespace tokenmill {
 
@@ -20,6 +23,7 @@ std::span<const Command> commands() {
                      verify_command(),         merge_command(),    export_command(),
                      train_tokenizer_command()};
     for (Command& command : list) {
+      command.options = join_tables({command.options, remote_option_table()});
       command.options.push_back({.name = "help",
                                  .type = ValueType::flag,
                                  .help = "show this help",
@@ -33,9 +37,8 @@ std::span<const Command> commands() {
 
 Option ranks_option() {
   return {.name = "ranks",
-          .type = ValueType::count,
           .placeholder = "N",
-          .help = "outside a launcher, start N local ranks",
+          .help = "outside a launcher, start N local ranks, or with auto one for each core",
           .effect = Effect::none,
           .letter = 'j'};
 }
@@ -54,7 +57,12 @@ Option json_option() {
 
 uint64_t read_ranks(const OptionValues& values) {
   const OptionValue* value = values.find("ranks");
-  return value != nullptr ? value->count(1, 4096) : 1;
+  constexpr uint64_t kMaxRanks = 4096;
+  if (value == nullptr) return 1;
+  if (value->text() == "auto") return launcher_size() ? 1 : std::min(usable_cores(), kMaxRanks);
+  const uint64_t ranks = parse_count(value->text()).value_or(0);
+  if (ranks < 1 || ranks > kMaxRanks) value->refuse("auto or a whole number from 1 to 4096");
+  return ranks;
 }
 
 fs::path only_folder(std::string_view command, const OptionValues& values) {

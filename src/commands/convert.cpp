@@ -9,8 +9,8 @@
 
 #include "pipeline/disk_space.hpp"
 #include "pipeline/finish.hpp"
+#include "pipeline/hub_sources.hpp"
 #include "pipeline/resume.hpp"
-#include "pipeline/tokenizer_rules.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -35,7 +35,9 @@ void point_out_shared_file(Console& console, const InputList& inputs, uint64_t r
 }
 
 void announce(const Context& context, const Pass& pass, const Plan& plan, bool is_eos_given) {
-  const auto& [memory, corpus, model] = pass;
+  const MemoryPlan& memory = pass.memory;
+  const Corpus& corpus = pass.corpus;
+  const Model& model = pass.model;
   const World& world = context.world;
   Console& console = context.console;
   const uint64_t total = corpus.inputs.total_bytes();
@@ -81,7 +83,7 @@ Invocation prepare_convert(OptionValues& values) {
 
 std::optional<DatasetSummary> convert(const Context& context, const PassOptions& options) {
   const World& world = context.world;
-  const Pass pass = prepare_pass(context, options, tokenizer_rules_for(world, options));
+  const Pass pass = prepare_pass(context, options, !options.output.overwrite);
   const JobIdentity identity = agree_on_identity(world, options, pass);
   const Output output(world, options.output);
 
@@ -99,7 +101,10 @@ std::optional<DatasetSummary> convert(const Context& context, const PassOptions&
   } else {
     const Work work(pass.corpus.inputs, std::move(remaining.gaps), options.output.part_size,
                     world.size());
-    world.on_leader([&] { announce(context, pass, work.plan(), options.model.eos != "auto"); });
+    world.on_leader([&] {
+      save_hub_commits(output.layout(), pass.hub_commits);
+      announce(context, pass, work.plan(), options.model.eos != "auto");
+    });
     warn_of_full_disk(context, pass, output, work.plan().bytes());
     try {
       const RankStats stats = convert_parts(context, pass, identity, output, work, committed);

@@ -4,6 +4,7 @@
 #include "core/utf8.hpp"
 #include "export/export_job.hpp"
 #include "options/option_rows.hpp"
+#include "pipeline/remote_use.hpp"
 #include "report/report.hpp"
 
 namespace tokenmill {
@@ -30,7 +31,11 @@ Command export_command() {
             const auto run = [options = read_export_options(only_folder("export", values), values)](
                                  const Context& context) {
               const ExportJob job(context.world, options);
-              context.world.on_leader([&] { warn_of_shared_records(context.console, job); });
+              context.world.on_leader([&] {
+                warn_of_shared_records(context.console, job);
+                if (is_url(options.output))
+                  announce_scratch(context.console, "the files and their parts wait");
+              });
               const ExportResult result = options.format->write(job);
               return fmt::format("Exported {} and {} to {}\n",
                                  format_count(result.documents, "document"),

@@ -73,7 +73,7 @@ std::vector<SourceTotal> totals_in(const MergeSource& source, const std::optiona
 void add_up(const MergeSource& source, Index& index, Report& report) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
     const fs::path path = source.layout.shard(source.index.shard_begin(i));
-    const ShardReader shard(path);
+    const ShardReader shard(path, Fetch::without_bulk);
     ShardEntry entry = shard.entry();
     if (!source.index.records(i, entry)) {
       throw Error("{} is not the shard that the index records; see tokenmill verify",
@@ -85,7 +85,7 @@ void add_up(const MergeSource& source, Index& index, Report& report) {
     const bool was_merged = !source.index.shard_sources.empty();
     index.shard_sources.push_back(
         was_merged ? source.index.shard_sources[i]
-                   : fs::absolute(source.layout.folder()).lexically_normal().string());
+                   : absolute_path(fs::current_path(), source.layout.folder().native()));
     std::string folder = was_merged ? source.index.origin_folders[i] : "";
     if (source.has_ambiguous_origins) folder = ShardSource(shard).working_folder();
     index.origin_folders.push_back(std::move(folder));
@@ -109,6 +109,7 @@ void add_up(const MergeSource& source, Index& index, Report& report) {
       report.ignored_bytes[extension] += bytes;
     for (const auto& [key, count] : own->unused_fields.counts())
       report.unused_fields.add(key, count);
+    report.ignored_members.add_serialized(own->ignored_members.serialize());
     report.input_bytes += own->input_bytes;
     std::vector<LongDocument>& longest = report.longest;
     longest.insert(longest.end(), own->longest.begin(), own->longest.end());
@@ -128,7 +129,8 @@ std::vector<Position> keep_matching(const Layout& layout, const Index& index,
     try {
       const bool matches =
           name != names.end() && *name == Layout::shard_name(begin) &&
-          index.records(name - names.begin(), ShardReader(layout.shard(begin)).entry());
+          index.records(name - names.begin(),
+                        ShardReader(layout.shard(begin), Fetch::without_bulk).entry());
       (matches ? kept : stale).push_back(begin);
     } catch (const Corruption&) {
       stale.push_back(begin);
@@ -223,14 +225,15 @@ Command merge_command() {
             .type = ValueType::folder,
             .placeholder = "DIR",
             .help = "the new dataset's folder; its shards are hard links where they can be",
-            .effect = Effect::none},
+            .effect = Effect::none,
+            .letter = 'o'},
            *find_option(pass_option_table(), "overwrite")},
           [](OptionValues& values) {
             const std::vector<std::string>& folders = values.operands();
             if (folders.empty()) throw UsageError("no DIR is given; usage: {}", values.usage());
             values.require("output");
             const MergeOptions options{{folders.begin(), folders.end()},
-                                       values.find("output")->local_path(),
+                                       values.find("output")->output_path(),
                                        values.is_on("overwrite")};
             return on_leader([options](Console& console) {
               const DatasetSummary dataset = merge(console, options);

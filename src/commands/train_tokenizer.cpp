@@ -11,6 +11,7 @@
 #include "input/listing.hpp"
 #include "input/probe.hpp"
 #include "pipeline/pass_options.hpp"
+#include "pipeline/remote_use.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -40,9 +41,12 @@ void check_output(const TrainOptions& options, const InputList& inputs) {
   }
 }
 
-InputList list_within(const TrainOptions& options, MemoryBudget& budget) {
+InputList list_within(Console& console, const TrainOptions& options, MemoryBudget& budget) {
   try {
-    InputList inputs = list_inputs(options.corpus.inputs, {}, budget.spare() + kMiB);
+    Listing listing{options.corpus.reading.selection};
+    InputList inputs = list_inputs(options.corpus.inputs, {}, budget.spare() + kMiB, listing);
+    for (const std::string& note : listing.notes) console.message(note);
+    charge_for_urls(budget, {}, inputs);
     budget.charge(inputs.memory());
     return inputs;
   } catch (const MemoryShortage& shortage) {
@@ -65,7 +69,8 @@ const OptionRows<TrainOptions>& train_rows() {
         .type = ValueType::path,
         .placeholder = "FILE",
         .help = "the .model file to write",
-        .effect = Effect::none},
+        .effect = Effect::none,
+        .letter = 'o'},
        [](Value value, Out out) { out.output = value.local_path(); }},
       {{.name = "sample-size",
         .type = ValueType::size,
@@ -98,7 +103,7 @@ std::string train_tokenizer(Console& console, const TrainOptions& options) {
   MemoryBudget budget(options.memory_limit.value_or(default_memory_limit(1)));
   budget.charge(std::max(kProgramMemory, resident_memory()) + RecordReader::kFixedMemory +
                 Trainer::fixed_memory(options.vocab_size) + kMinSampleMemory);
-  InputList inputs = list_within(options, budget);
+  InputList inputs = list_within(console, options, budget);
   budget.check();
   check_output(options, inputs);
   for (const fs::path& partial : partials_of(options.output)) remove_file(partial);

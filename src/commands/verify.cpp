@@ -12,6 +12,7 @@
 #include "dataset/media_copies.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/pass_options.hpp"
+#include "pipeline/remote_use.hpp"
 #include "pipeline/saved_options.hpp"
 #include "pipeline/shard_share.hpp"
 #include "pipeline/totals.hpp"
@@ -103,6 +104,7 @@ std::string verify(const Context& context, const VerifyOptions& options) {
   const World& world = context.world;
   const Layout layout(options.folder);
   MemoryBudget budget = starting_budget(world, options.memory_limit);
+  charge_for_urls(budget, {&options.folder, 1});
   Index index;
   world.together([&] { index = read_index_within(budget, layout, "verifying"); });
   const size_t first = first_shard_of(world, world.rank(), index);

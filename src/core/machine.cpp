@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <sched.h>
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <random>
+#include <thread>
 
 namespace tokenmill {
 
@@ -17,6 +20,22 @@ std::string boot_id() {
   std::string id;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
   return id;
+}
+
+uint64_t usable_cores() {
+  cpu_set_t allowed{};
+  uint64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : std::thread::hardware_concurrency();
+  // In a container these are its own: cgroup version 2, and then version 1.
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  if (quota > 0 && period > 0) cores = std::min<uint64_t>(cores, (quota + period - 1) / period);
+  return std::max<uint64_t>(cores, 1);
 }
 
 uint64_t random_token() {

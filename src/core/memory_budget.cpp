@@ -96,8 +96,11 @@ void MemoryBudget::check(std::string_view subject) const {
 
 void MemoryBudget::refuse(std::string_view subject, uint64_t wanted_spare) const {
   wanted_spare = std::max(wanted_spare, advised_spare_);
+  const uint64_t rest =
+      charged_ - std::min(limit_ / 8, most_of_eighth_) + wanted_spare + kRunToRunSlack;
   throw Error("{} does not fit in the memory limit of {}; use --memory-limit {}M or more", subject,
-              format_size(limit_), divide_up(charged_ + wanted_spare + kRunToRunSlack, kMiB));
+              format_size(limit_),
+              divide_up(rest + std::min(divide_up(rest, 7), most_of_eighth_), kMiB));
 }
 
 }  // namespace tokenmill

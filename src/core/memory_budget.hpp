@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 
@@ -28,6 +29,14 @@ class MemoryBudget {
   void charge(uint64_t bytes) { charged_ += bytes; }
   void refund(uint64_t bytes) { charged_ -= bytes; }
 
+  /// Charges an eighth of the limit, up to `most`, and returns that. A limit that a refusal names
+  /// allows for its own larger eighth.
+  uint64_t charge_an_eighth(uint64_t most) {
+    most_of_eighth_ = most;
+    charge(std::min(limit_ / 8, most));
+    return std::min(limit_ / 8, most);
+  }
+
   /// From now on, every limit that a refusal names leaves at least this much spare.
   void advise_spare(uint64_t bytes) { advised_spare_ = bytes; }
 
@@ -41,6 +50,7 @@ class MemoryBudget {
   uint64_t limit_;
   uint64_t charged_ = 0;
   uint64_t advised_spare_ = 0;
+  uint64_t most_of_eighth_ = 0;
 };
 
 }  // namespace tokenmill

@@ -35,7 +35,7 @@ class Dataset::Shards {
  public:
   // The path is made absolute, since shards are opened later, perhaps from another folder.
   Shards(const fs::path& folder, size_t max_open)
-      : layout_(fs::absolute(folder)), max_open_(max_open) {
+      : layout_(is_url(folder) ? folder : fs::absolute(folder)), max_open_(max_open) {
     const auto turn = take_turn_with_hdf5();
     index_ = read_index(layout_);
   }

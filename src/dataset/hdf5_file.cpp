@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/numbers.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
@@ -40,10 +41,11 @@ hid_t Hdf5File::unsigned_type(size_t bytes) {
   return bytes == 4 ? H5T_STD_U32LE : H5T_STD_U64LE;
 }
 
-Hdf5File::Hdf5File(fs::path path, Mode mode) : path_(std::move(path)), mode_(mode) {
+Hdf5File::Hdf5File(fs::path path, Mode mode, Fetch fetch) : path_(std::move(path)), mode_(mode) {
+  if (is_url(path_)) copy_.emplace(path_, fetch);
   set_up_library();
   const Handle access = access_properties();
-  file_ = own(mode == Mode::read ? H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access)
+  file_ = own(mode == Mode::read ? H5Fopen(local_path().c_str(), H5F_ACC_RDONLY, access)
                                  : H5Fcreate(path_.c_str(), H5F_ACC_TRUNC,
                                              untimed_properties(H5P_FILE_CREATE), access));
 }

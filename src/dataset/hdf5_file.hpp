@@ -13,6 +13,7 @@
 
 #include "dataset/array.hpp"
 #include "storage/file.hpp"
+#include "storage/scratch.hpp"
 
 namespace tokenmill {
 
@@ -32,7 +33,14 @@ class Hdf5File {
   /// Only `create` can adopt an array, and `in_memory` touches no disk.
   enum class Mode { read, create, create_compressed, in_memory };
 
-  Hdf5File(fs::path path, Mode mode);
+  /// A URL is read from a copy in the scratch folder, of which `fetch` says how much.
+  Hdf5File(fs::path path, Mode mode, Fetch fetch = Fetch::whole);
+
+  /// The path of the file or of its copy.
+  [[nodiscard]] const fs::path& local_path() const { return copy_ ? copy_->path() : path_; }
+
+  /// Whether the copy lacks the bytes of /data.
+  [[nodiscard]] bool lacks_data() const { return copy_ && copy_->has_hole(); }
 
   /// A writer must call this: the destructor cannot report a failure.
   void close();
@@ -131,6 +139,7 @@ class Hdf5File {
 
   fs::path path_;
   Mode mode_;
+  std::optional<LocalCopy> copy_;
   Handle file_;
   mutable Handle last_array_;
   mutable std::string last_name_;

@@ -170,7 +170,19 @@ void check_shard_size(const Layout& layout, const Index& index, size_t number) {
 
 Index read_index(const Layout& layout) {
   Index index = read_index_alone(layout);
-  for (size_t i = 0; i < index.shard_names.size(); ++i) check_shard_size(layout, index, i);
+  // On S3 one listing saves a request for each shard.
+  const std::vector<std::string>& names = index.shard_names;
+  std::vector<bool> is_right(names.size());
+  if (is_url(layout.folder())) {
+    for_each_object(layout.shards(), [&](std::string_view name, FileStamp stamp) {
+      const auto [first, last] = std::ranges::equal_range(names, fmt::format("shards/{}", name));
+      const auto number = static_cast<size_t>(first - names.begin());
+      if (first != last) is_right[number] = stamp.size == index.shard_bytes[number];
+    });
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!is_right[i]) check_shard_size(layout, index, i);
+  }
   return index;
 }
 

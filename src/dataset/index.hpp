@@ -11,6 +11,7 @@
 #include "dataset/layout.hpp"
 #include "dataset/shard_entry.hpp"
 #include "dataset/shard_reader.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 
@@ -50,7 +51,9 @@ struct Index {
 
   /// The path of an input, as one of the shards stores it, for a reader of this dataset.
   [[nodiscard]] std::string origin_path(size_t number, const std::string& stored) const {
-    return origin_folders.empty() ? stored : (fs::path(origin_folders[number]) / stored).string();
+    return origin_folders.empty() || is_url_text(stored)
+               ? stored
+               : (fs::path(origin_folders[number]) / stored).string();
   }
   /// Whether `shard` is what is recorded of that number, whatever its name.
   [[nodiscard]] bool records(size_t number, const ShardEntry& shard) const;

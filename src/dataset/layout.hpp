@@ -36,6 +36,7 @@ class Layout {
   [[nodiscard]] fs::path report_page() const { return folder_ / "report.html"; }
   [[nodiscard]] fs::path dropped() const { return folder_ / "dropped.jsonl"; }
   [[nodiscard]] fs::path job() const { return folder_ / "job.jsonl"; }
+  [[nodiscard]] fs::path hub_commits() const { return folder_ / "hub_commits.json"; }
   [[nodiscard]] fs::path lock() const { return folder_ / ".lock"; }
   [[nodiscard]] fs::path shards() const { return folder_ / "shards"; }
   [[nodiscard]] fs::path rejected() const { return folder_ / "rejected"; }

@@ -6,6 +6,8 @@
 #include "core/machine.hpp"
 #include "core/media_reference.hpp"
 #include "storage/pending_file.hpp"
+#include "storage/remote/in_parallel.hpp"
+#include "storage/scratch.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -53,14 +55,26 @@ void MediaCopyWriter::add(const Media& image) {
   const fs::path target = layout_.folder() / path_of_copy(image.path).value();
   // A copy that another rank has just renamed may not be durable yet, so its folder is synced too.
   if (unsynced_folders_.insert(target.parent_path()).second) make_folder(target.parent_path());
-  if (pending_.contains(target) || is_sound_copy(target)) return;
+  if (pending_.contains(target) || (!is_url(target) && is_sound_copy(target))) return;
   const fs::path partial =
-      partial_path(layout_.folder() / kMediaFolder / target.filename(), random_token());
+      is_url(target)
+          ? new_scratch_path()
+          : partial_path(layout_.folder() / kMediaFolder / target.filename(), random_token());
   pending_.emplace(target, File::create(partial)).first->second.write_at(0, image.content);
   if (pending_.size() == kMaxPendingCopies) rename_pending();
 }
 
+void MediaCopyWriter::upload_pending() {
+  in_parallel(pending_.size(), [&](uint64_t number) {
+    const auto& [target, file] = *std::next(pending_.begin(), static_cast<ptrdiff_t>(number));
+    upload_file(File::open(file.path()), target);
+    remove_file(file.path());
+  });
+  pending_.clear();
+}
+
 void MediaCopyWriter::rename_pending() {
+  if (is_url(layout_.folder())) return upload_pending();
   for (auto& [target, file] : pending_) file.sync_and_close();
   for (const auto& [target, file] : pending_) rename_file(file.path(), target);
   pending_.clear();

@@ -29,6 +29,7 @@ class MediaCopyWriter {
 
  private:
   void rename_pending();
+  void upload_pending();
 
   Layout layout_;
   std::map<fs::path, File> pending_;  // By their final paths.

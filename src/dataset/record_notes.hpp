@@ -16,16 +16,16 @@ namespace tokenmill {
 
 class ShardReader;
 
-/// How often each key of a conversation was present and not read.
+/// How often each of some names has occurred.
 ///
 /// Only the first kMaxKeys keys in byte order are kept, and the others are counted together. That
 /// rule gives the same result however the records were divided among shards.
-class UnusedFields {
+class KeyCounts {
  public:
   static constexpr size_t kMaxKeys = 200;
   static constexpr std::string_view kOthers = "(other keys)";
 
-  /// Counts one occurrence of a key as it stands in a record.
+  /// Counts one occurrence of a key as it stands in an input.
   void add_key(std::string_view key);
   /// Adds an entry of `counts`.
   void add(const std::string& name, uint64_t count);
@@ -62,12 +62,16 @@ class RecordNotes {
   /// Views of this object, to be stored with a shard.
   std::vector<Array> arrays();
 
-  UnusedFields unused_fields;
+  /// The keys of conversations that were present and not read.
+  KeyCounts unused_fields;
+  /// The members of archives that were not read, by their extension.
+  KeyCounts ignored_members;
   /// By reason, each in the order of the corpus.
   std::array<std::vector<Position>, kDropReasons.size()> dropped;
 
  private:
-  std::string serialized_;
+  std::string serialized_fields_;
+  std::string serialized_members_;
 };
 
 }  // namespace tokenmill

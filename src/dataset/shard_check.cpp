@@ -114,6 +114,7 @@ void ShardReader::check(uint64_t vocab_size) const {
     file_->throw_damaged("its ids are not of this tokenizer's width");
   }
 
+  if (file_->lacks_data()) return;
   DocumentWalk walk(*file_, 0);
   if (walk.at() != 0) file_->throw_damaged("/offsets does not start at zero");
   const Digest digest = walk.digest_of_next(entry_.documents);

@@ -12,14 +12,14 @@
 
 namespace tokenmill {
 
-ShardReader::ShardReader(const fs::path& path)
-    : file_(std::make_unique<Hdf5File>(path, Hdf5File::Mode::read)) {
+ShardReader::ShardReader(const fs::path& path, Fetch fetch)
+    : file_(std::make_unique<Hdf5File>(path, Hdf5File::Mode::read, fetch)) {
   entry_.digest = read_common_attributes(*file_, path);
   entry_.format_version = file_->count("format_version");
   const std::vector<Part> part = rows<Part>("source/part");
   if (part.size() != 1) file_->throw_damaged("/source/part has the wrong shape");
   entry_.part = part.front();
-  entry_.file_bytes = File::open(path).stamp().size;
+  entry_.file_bytes = File::open(file_->local_path()).stamp().size;
   entry_.documents = saturating_sub(file_->length("offsets"), 1);
   entry_.tokens = file_->length("data");
 }

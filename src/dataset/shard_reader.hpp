@@ -15,6 +15,7 @@
 #include "dataset/histogram.hpp"
 #include "dataset/shard_entry.hpp"
 #include "storage/file.hpp"
+#include "storage/scratch.hpp"
 
 namespace tokenmill {
 
@@ -44,7 +45,8 @@ struct Document {
 /// Reads a committed shard. Wrong content throws Corruption, and a failed read throws IoError.
 class ShardReader {
  public:
-  explicit ShardReader(const fs::path& path);
+  /// Of a shard on S3, `Fetch::without_bulk` leaves out the ids, which must then not be asked for.
+  explicit ShardReader(const fs::path& path, Fetch fetch = Fetch::whole);
   ShardReader(const ShardReader&) = delete;
   ShardReader& operator=(const ShardReader&) = delete;
   ~ShardReader();
@@ -56,6 +58,7 @@ class ShardReader {
   [[nodiscard]] Tally tally() const;
 
   /// Reads all of it, a block at a time: checksums, offsets, the range of its ids and its digest.
+  /// Ids that were not fetched are not checked.
   void check(uint64_t vocab_size) const;
 
   /// The shard must have been checked.

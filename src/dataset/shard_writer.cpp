@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/media_reference.hpp"
+#include "core/member_path.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
 #include "dataset/masked_arrays.hpp"
@@ -75,6 +76,7 @@ void ShardWriter::begin(Position begin) {
   positions_.clear();
   paths_.clear();
   path_starts_.clear();
+  longest_path_ = 0;
   digest_ = {};
   data_hasher_.reset();
 }
@@ -83,8 +85,10 @@ void ShardWriter::begin(Position begin) {
 bool ShardWriter::full() const {
   constexpr uint64_t kMaxMaskedTokens = 128 * kMiB;
   const std::optional<MaskedArrays>& samples = files_->samples;
-  if (!samples) return positions_.size() >= max_documents_;
-  return positions_.size() + samples->memory() / kMemoryPerDocument >= max_documents_ ||
+  const uint64_t held =
+      positions_.size() + saturating_sub(paths_memory(), kMemoryForPaths) / kMemoryPerDocument;
+  if (!samples) return held >= max_documents_;
+  return held + samples->memory() / kMemoryPerDocument >= max_documents_ ||
          offsets_.back() >= kMaxMaskedTokens;
 }
 
@@ -92,7 +96,9 @@ void ShardWriter::add_masked(const MaskedDocument& sample, Position origin, std:
   append(sample.ids);
   files_->samples.value().add(sample);
   for (const Media& file : sample.media) {
-    if (is_reference(file.path)) files_->format_version = 2;
+    // The first release would take a member's name for a part of the media's folder.
+    if (is_reference(file.path) || path.find(kBeforeMember) != path.npos)
+      files_->format_version = 2;
     if (file.content.empty()) continue;
     if (!files_->copies) files_->copies.emplace(layout_);
     files_->copies->add(file);
@@ -117,6 +123,7 @@ void ShardWriter::note_document(Position origin, std::string_view path) {
   if (paths_.empty() || origin.input != last_input_) {
     last_input_ = origin.input;
     paths_.emplace_back(path);
+    longest_path_ = std::max(longest_path_, path.size());
     path_starts_.push_back(positions_.size());
   }
   offsets_.push_back(count() - shard_start_);
@@ -166,6 +173,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   ShardEntry entry{{begin_, end},   0,       positions_.size(),
                    offsets_.back(), digest_, files_->format_version};
   Hdf5File& shard = files_->shard;
+  UploadOptions upload{.must_be_new = true};
   if (is_compressed_) {
     write_through(count());
     shard.end_compressed(data_hasher_.value());
@@ -174,6 +182,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   } else {
     write_through(count());
     shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
+    upload.bulk = {Hdf5File::kAdoptedOffset, Hdf5File::kAdoptedOffset + entry.tokens * id_bytes()};
   }
   shard.write_array(Array::of<uint64_t>("offsets", offsets_));
   if (files_->samples)
@@ -193,8 +202,9 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   if (files_->rejected) files_->rejected->commit();
   entry.file_bytes = files_->pending->file().stamp().size;
   // A sync takes a fifth as long as making the shard. With no thread to be had, it is deferred.
-  last_commit_ = std::async(std::launch::async | std::launch::deferred,
-                            [pending = std::move(files_->pending)] { pending->commit(); });
+  last_commit_ =
+      std::async(std::launch::async | std::launch::deferred,
+                 [pending = std::move(files_->pending), upload] { pending->commit(upload); });
   files_.reset();
   histogram.add_documents(offsets_);
   return entry;

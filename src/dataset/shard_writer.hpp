@@ -27,6 +27,8 @@ struct TooManyPieces : std::exception {};
 class ShardWriter final : public TokenSink {
  public:
   static constexpr uint64_t kFixedMemory = 4 * kMiB;  // Buffers, and HDF5's own.
+  /// The caller allows this much for the paths of origins. More counts against `max_documents`.
+  static constexpr uint64_t kMemoryForPaths = 2 * kMiB;
   static constexpr uint64_t kMemoryPerDocument = 2 * sizeof(uint64_t);
 
   enum class Content : uint8_t { ids, masks, masks_and_media };
@@ -41,7 +43,7 @@ class ShardWriter final : public TokenSink {
 
   [[nodiscard]] bool full() const;
 
-  /// Makes a document of the ids written since the last. `path` is that of `origin`'s input.
+  /// Makes a document of the ids written since the last. A new `origin.input` starts a new `path`.
   void end_document(Position origin, std::string_view path);
 
   /// Writes a whole document, in a shard with masks.
@@ -68,6 +70,8 @@ class ShardWriter final : public TokenSink {
   void write_through(uint64_t to);
   void note_document(Position origin, std::string_view path);
   void write_origins();
+  /// Each is held as a string, and then stored at the width of the longest.
+  [[nodiscard]] uint64_t paths_memory() const { return paths_.size() * (2 * longest_path_ + 96); }
 
   Layout layout_;
   uint64_t fingerprint_;
@@ -82,6 +86,7 @@ class ShardWriter final : public TokenSink {
   std::vector<std::string> paths_;
   std::vector<uint64_t> path_starts_;
   uint64_t last_input_ = 0;
+  size_t longest_path_ = 0;
   Digest digest_;
   Hasher data_hasher_;
   Hasher document_hasher_;  // Only for a document that outgrows the buffer.

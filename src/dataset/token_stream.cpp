@@ -14,13 +14,15 @@ class TokenStream::Shard {
   Shard(const fs::path& path, size_t own_number)
       : number(own_number),
         file(File::open(path)),
-        arrays(path, Hdf5File::Mode::read),
-        offsets(arrays, file, "offsets"),
-        data(arrays, file, "data") {}
+        arrays(path, Hdf5File::Mode::read, Fetch::without_bulk),
+        local(File::open(arrays.local_path())),
+        offsets(arrays, local, "offsets"),
+        data(arrays, arrays.lacks_data() ? file : local, "data") {}
 
   size_t number;
   File file;
   Hdf5File arrays;
+  File local;  // The same file, or its copy if it is on S3.
   SliceReader offsets;
   SliceReader data;
 };
@@ -84,13 +86,25 @@ void TokenStream::copy(Run tokens, const std::function<void(std::string_view)>& 
   }
 }
 
+// Of a shard on S3, all from token `first` to the end of the last waiting run.
+void TokenStream::expect_waiting(const Shard& shard, uint64_t first) const {
+  if (!shard.arrays.lacks_data()) return;
+  const uint64_t start = index_.token_starts[shard.number];
+  const uint64_t end = std::min(waiting_.back().begin + waiting_.back().count,
+                                index_.token_starts[shard.number + 1]);
+  shard.file.expect(std::array{ByteRange{Hdf5File::kAdoptedOffset + (first - start) * id_bytes_,
+                                         Hdf5File::kAdoptedOffset + (end - start) * id_bytes_}});
+}
+
 void TokenStream::flush(const std::function<void(std::string_view)>& on_ids) {
   std::sort(waiting_.begin(), waiting_.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
+  size_t expected = SIZE_MAX;
   for (Run piece : waiting_) {
     while (piece.count > 0) {
       Shard& shard = shard_holding(piece.begin, index_.token_starts);
       const uint64_t count =
           std::min(piece.count, index_.token_starts[shard.number + 1] - piece.begin);
+      if (std::exchange(expected, shard.number) != shard.number) expect_waiting(shard, piece.begin);
       shard.data.read(piece.begin - index_.token_starts[shard.number],
                       {buffer_.data() + piece.place * id_bytes_, count * id_bytes_});
       piece = {piece.begin + count, piece.count - count, piece.place + count};

@@ -46,6 +46,7 @@ class TokenStream {
 
   Shard& shard_holding(uint64_t number, std::span<const uint64_t> starts);
   void locate_batch();
+  void expect_waiting(const Shard& shard, uint64_t first) const;
   void copy(Run tokens, const std::function<void(std::string_view)>& on_ids);
   void flush(const std::function<void(std::string_view)>& on_ids);
 

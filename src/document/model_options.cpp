@@ -4,6 +4,7 @@
 
 #include "core/numbers.hpp"
 #include "document/chat/chat_rows.hpp"
+#include "storage/url.hpp"
 #include "tokenizer/option_rows.hpp"
 
 namespace tokenmill {
@@ -32,10 +33,15 @@ const OptionRows<ModelOptions>& model_rows() {
       {{.name = "tokenizer",
         .type = ValueType::path,
         .placeholder = "PATH",
-        .help = "a model folder; a model's name in the local Hugging Face cache; or a "
+        .help = "a model folder; a model on the Hugging Face hub, as ORG/NAME[@REVISION]; or a "
                 "tokenizer.json, SentencePiece, tiktoken, Tekken or YouTokenToMe file",
         .effect = Effect::none},
-       [](Value value, Out out) { out.tokenizer = value.text(); }},
+       [](Value value, Out out) {
+         if (is_web_url(value.text()) || is_hub_url(value.text()))
+           throw UsageError(
+               "--tokenizer takes a path, s3://BUCKET/PREFIX or ORG/NAME, and no other URL");
+         out.tokenizer = value.text();
+       }},
       {{.name = "max-length",
         .type = ValueType::count,
         .placeholder = "N",

@@ -5,6 +5,7 @@
 
 #include "core/machine.hpp"
 #include "pipeline/memory_plan.hpp"
+#include "pipeline/remote_use.hpp"
 #include "pipeline/shard_share.hpp"
 
 namespace tokenmill {
@@ -22,6 +23,7 @@ namespace {
 ExportJob::ExportJob(const World& all_ranks, const ExportOptions& given)
     : world(all_ranks), options(given), layout(given.folder) {
   MemoryBudget budget = starting_budget(world, options.memory_limit);
+  charge_for_urls(budget, std::array{options.folder, options.output});
   world.together([&] {
     index = read_index_within(budget, layout, "exporting");
     if (index.kind == "preference") refuse_loss(*this, "pairs and loss masks");

@@ -9,7 +9,7 @@ namespace tokenmill {
 namespace {
 
 struct OwnName {
-  /// Of a file or a folder. A final '*' stands for any digits.
+  /// Of a file or a folder. A final '*' stands for any digits, and a final '?' for any text.
   std::string_view name;
   /// If these are given, the name counts only where both lie beside it.
   std::array<std::string_view, 2> siblings = {};
@@ -31,7 +31,9 @@ constexpr auto kOwnNames = std::to_array<OwnName>({
     {"dataset_infos.json"},
     {"dataset_dict.json"},
     {"state.json", {"dataset_info.json", "state.json"}},
+    {"cache-?", {"dataset_info.json", "state.json"}},
     {"job.jsonl", kInDataset},
+    {"hub_commits.json", kInDataset},
     {"index.h5", kInDataset},
     {"report.json", kInDataset},
     {"report.html", kInDataset},
@@ -42,6 +44,7 @@ constexpr auto kOwnNames = std::to_array<OwnName>({
 });
 
 bool matches(std::string_view pattern, std::string_view name) {
+  if (pattern.ends_with('?')) return name.starts_with(pattern.substr(0, pattern.size() - 1));
   if (!pattern.ends_with('*')) return name == pattern;
   pattern.remove_suffix(1);
   return name.starts_with(pattern) && name.size() > pattern.size() &&
@@ -57,6 +60,14 @@ bool is_own_name(std::string_view folder, std::string_view name) {
 }
 
 }  // namespace
+
+bool is_bookkeeping_member(std::string_view name) {
+  return std::ranges::any_of(fs::path(name), [](const fs::path& part) {
+    return std::ranges::any_of(kOwnNames, [&](const OwnName& own) {
+      return own.siblings[0].empty() && matches(own.name, part.native());
+    });
+  });
+}
 
 bool Bookkeeping::contains(uint64_t input) {
   if (inputs_.size() == 1 && !inputs_.entries()[input].is_from_folder) return false;

@@ -25,4 +25,7 @@ class Bookkeeping {
   std::optional<InputNames> names_;  // Made only if a path is suspect, since it visits all inputs.
 };
 
+/// The same for a member of an archive, by its name alone.
+bool is_bookkeeping_member(std::string_view name);
+
 }  // namespace tokenmill

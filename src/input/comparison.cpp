@@ -44,7 +44,8 @@ std::vector<Extent> spot_checks(const InputList& inputs) {
   uint64_t start = 0;
   for (uint64_t input = 0; input < inputs.size(); start += inputs.stamp(input++).size) {
     const uint64_t end = start + inputs.stamp(input).size;
-    for (uint64_t spot = start / stride * stride; spot < end; spot += stride) {
+    for (uint64_t spot = start / stride * stride; spot < end && !inputs.is_remote(input);
+         spot += stride) {
       const uint64_t from = std::max(spot, start);
       const uint64_t length = saturating_sub(std::min(spot + kSpotBytes, end), from);
       if (length == 0 || (from != spot && input % one_file_in != 0)) continue;

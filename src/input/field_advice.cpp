@@ -84,6 +84,18 @@ void find_longest_text(const FieldValue& object, const std::string& prefix, Text
 
 }  // namespace
 
+std::optional<std::string> find_record_list(const FieldValue& record) {
+  if (!is_object(record) || record.items.empty()) return {};
+  const FieldValue& largest = *std::ranges::max_element(record.items, {}, string_bytes);
+  if (largest.key.starts_with('_')) return {};
+  if (is_list(largest) && !largest.items.empty() && is_object(largest.items[0]) &&
+      !is_message_list(largest)) {
+    return std::string(largest.key);
+  }
+  const std::optional<std::string> inner = find_record_list(largest);
+  return inner ? std::optional(fmt::format("{}.{}", largest.key, *inner)) : std::nullopt;
+}
+
 std::optional<std::string> explain_wrapper(const FieldValue& record) {
   constexpr std::string_view kAsRecords = R"(to_json(path, orient="records", lines=True))";
   const auto& members = record.items;
@@ -98,19 +110,9 @@ std::optional<std::string> explain_wrapper(const FieldValue& record) {
     return fmt::format("the file is a pandas table in one object; save it by records, with {}",
                        kAsRecords);
   }
-  const FieldValue& largest = *std::ranges::max_element(members, {}, string_bytes);
-  const auto is_record_list = [](const FieldValue& value) {
-    return is_list(value) && !value.items.empty() && is_object(value.items[0]) &&
-           !is_message_list(value) && !value.key.starts_with('_');
-  };
-  if (is_record_list(largest)) {
-    return fmt::format(
-        "the records seem to be the list {0} inside this one object; save them one a line, as "
-        "jq -c '.[{0}][]' does",
-        json_string(largest.key));
-  }
-  if (is_object(largest) && std::ranges::any_of(largest.items, is_record_list)) {
-    return "the records seem to be a list deep inside this one object; save them one a line";
+  if (const std::optional<std::string> path = find_record_list(record)) {
+    return "the records seem to be a list inside this one object; give --records " +
+           shell_word(*path);
   }
   if (std::ranges::all_of(members, is_object) && members.size() > 1) {
     return "the records seem to be the values of this one object; save them one a line, as "

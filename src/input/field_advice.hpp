@@ -20,6 +20,9 @@ struct FieldAdvice {
 /// `is_whole_file` says that the file has no other record, so that this one may wrap the real ones.
 FieldAdvice advise_on_field(const FieldValue& record, bool is_whole_file);
 
+/// The path of a list of objects that holds most of the text, as --records takes it.
+std::optional<std::string> find_record_list(const FieldValue& record);
+
 /// If `record` is no record itself but a whole table in one object: which kind, and how to save it.
 std::optional<std::string> explain_wrapper(const FieldValue& record);
 

@@ -16,6 +16,7 @@ struct FieldTrial {
   int lacking = 0;
   /// Of the first record that lacks the field.
   Position position;
+  std::string place;
   std::string problem;
 };
 
@@ -36,6 +37,7 @@ FieldTrial try_fields(const InputList& inputs, const ReadOptions& options, uint6
       } else if ((record->drop == Drop("missing_field") || record->drop == Drop("not_a_string")) &&
                  trial.lacking++ == 0) {
         trial.position = record->position;
+        trial.place = describe_origin(inputs, *record);
         trial.problem = record->problem;
       }
     }
@@ -57,7 +59,9 @@ void visit_record(const InputList& inputs, ReadOptions options, uint64_t memory,
     reader.open({position, inputs.end_of(position.input)});
     const Record* const record = reader.next();
     if (record != nullptr && record->fields != nullptr) visit(*record->fields, is_whole_file);
-  } catch (const MemoryShortage&) {
+  } catch (const IoError&) {
+    throw;
+  } catch (const Error&) {
     return;
   }
 }
@@ -65,10 +69,13 @@ void visit_record(const InputList& inputs, ReadOptions options, uint64_t memory,
 std::string advice_for(const InputList& inputs, ReadOptions options, uint64_t memory,
                        Position position) {
   FieldAdvice advice;
-  visit_record(inputs, options, memory, position,
-               [&](const FieldValue& record, bool is_whole_file) {
-                 advice = advise_on_field(record, is_whole_file);
-               });
+  visit_record(
+      inputs, options, memory, position, [&](const FieldValue& record, bool is_whole_file) {
+        advice = advise_on_field(record, is_whole_file);
+        const std::optional<std::string> inner = find_record_list(record);
+        if (options.records.empty() || !inner || advice.field) return;
+        advice.explanation = "give --records " + shell_word(options.records + "[]." + *inner);
+      });
   if (advice.explanation) return *advice.explanation;
   if (!options.text.is_one_field()) return "check the fields of --text-pattern";
   if (advice.field) {
@@ -86,8 +93,7 @@ void check_field(const InputList& inputs, const ReadOptions& options, uint64_t m
   const FieldTrial trial = try_fields(inputs, options, memory, true);
   if (trial.good > 0 || trial.lacking == 0) return;
   // The record's own advice, after the last semicolon, is for a single record among good ones.
-  throw Error("{}: {}; {}", inputs.describe(trial.position),
-              trial.problem.substr(0, trial.problem.rfind("; ")),
+  throw Error("{}: {}; {}", trial.place, trial.problem.substr(0, trial.problem.rfind("; ")),
               advice_for(inputs, options, memory, trial.position));
 }
 

@@ -23,6 +23,26 @@ class FileOpener {
   FileOpener(const InputList& inputs, const ReadOptions& options, uint64_t memory,
              TaskContext* task = nullptr);
 
+  /// For the members of the archives that `outer` reads.
+  explicit FileOpener(const ReadContext& outer);
+
+  struct Member {
+    uint64_t input = 0;
+    /// "ARCHIVE::NAME".
+    std::string path;
+    std::string_view name;
+    /// --include matches its name.
+    bool is_included = false;
+    /// What reading the archive holds of the share, beside the plugins.
+    uint64_t memory_held = 0;
+  };
+
+  /// As `open`. A member is passed over by the rules for a file in a folder.
+  Opened open_member(const Member& member, ByteSource source);
+
+  /// Frees what the last file took.
+  void close();
+
   /// Throws for a file that cannot be read, but leaves damage to the window.
   Opened open(uint64_t input, bool wants_warning = false);
 
@@ -32,7 +52,10 @@ class FileOpener {
   [[noreturn]] void throw_damaged(std::string_view cause) const;
 
  private:
-  void unpack(const std::string& path, std::string_view compression);
+  void take_memory(uint64_t held);
+  /// Returns the compression's name, if any.
+  std::string_view unpack(const std::string& path);
+  void start_reader(const FileHead& file, bool wants_warning, Opened& opened);
 
   const InputList& inputs_;
   ReadContext context_;

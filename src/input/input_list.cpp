@@ -35,6 +35,11 @@ std::string_view InputList::path(uint64_t input) const {
   return {paths_.data() + entries_[input].path_start, entries_[input].path_length};
 }
 
+std::string_view InputList::location(uint64_t input) const {
+  const std::string_view shown = path(input);
+  return entries_[input].has_secret ? std::string_view(shown.data() + shown.size()) : shown;
+}
+
 uint64_t InputList::file_bytes() const {
   uint64_t bytes = 0;
   for (const Entry& entry : entries_) bytes += entry.stamp.size;
@@ -99,7 +104,7 @@ InputNames::InputNames(const InputList& inputs)
 }
 
 std::string InputNames::absolute(uint64_t input) const {
-  return (current_folder_ / inputs_.path(input)).lexically_normal().string();
+  return absolute_path(current_folder_, inputs_.path(input));
 }
 
 }  // namespace tokenmill

@@ -10,6 +10,7 @@
 
 #include "core/position.hpp"
 #include "storage/file.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 
@@ -50,6 +51,10 @@ class InputList {
     uint32_t path_length = 0;
     /// It was not named, by itself or by a pattern.
     bool is_from_folder = false;
+    /// It is a URL with a password or query. The whole URL then follows the path, up to a NUL.
+    bool has_secret = false;
+    /// Where in the path its `name` starts.
+    uint16_t name_start = 0;
     FileStamp stamp;
     InputShape shape;
   };
@@ -62,7 +67,15 @@ class InputList {
   [[nodiscard]] uint64_t memory() const { return memory_for(size(), paths_.size()); }
 
   [[nodiscard]] uint64_t size() const { return entries_.size(); }
+  /// As it may be shown and stored.
   [[nodiscard]] std::string_view path(uint64_t input) const;
+  /// What opens it. Unlike the path, it may hold a secret.
+  [[nodiscard]] std::string_view location(uint64_t input) const;
+  /// Its path relative to the input that was named.
+  [[nodiscard]] std::string_view name(uint64_t input) const {
+    return path(input).substr(entries_[input].name_start);
+  }
+  [[nodiscard]] bool is_remote(uint64_t input) const { return is_url_text(path(input)); }
   [[nodiscard]] const FileStamp& stamp(uint64_t input) const { return entries_[input].stamp; }
   [[nodiscard]] const InputShape& shape(uint64_t input) const { return entries_[input].shape; }
   [[nodiscard]] uint64_t file_bytes() const;
@@ -73,6 +86,8 @@ class InputList {
 
   /// Call `lay_out` when all are set.
   void set_shape(uint64_t input, const InputShape& shape) { entries_[input].shape = shape; }
+  void use_whole_path_as_name(uint64_t input) { entries_[input].name_start = 0; }
+
   /// Removes the ignored inputs, and lays the others out in the byte space.
   void lay_out();
 

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "core/extension_sizes.hpp"
+#include "core/hash.hpp"
 #include "core/utf8.hpp"
 #include "input/formats/detection.hpp"
 #include "storage/storage.hpp"
@@ -26,16 +27,13 @@ bool is_read(const InputList& inputs, uint64_t input) {
 std::string advice_for_ignored(const InputList& inputs, const ReadOptions& options,
                                uint64_t example) {
   const Ignored kind = inputs.shape(example).ignored;
-  if (FileHead(inputs.path(example), "").extension == ".arrow") {
-    return fmt::format("; it is an Arrow file; {}", kArrowAdvice);
-  }
   if (kind != Ignored::unknown_text) return "";
   const bool has_records =
       !options.keys.empty() || std::ranges::any_of(inputs.entries(), [](const auto& entry) {
         return kInputFormats.at(entry.shape.format) != &kTextFormat;
       });
-  return has_records ? "; to read them, name them"
-                     : "; to read them, name them or give --format text";
+  return has_records ? "; to read them, name them or match them with --include"
+                     : "; to read them, name them, match them with --include or give --format text";
 }
 
 Note note_on_ignored(const InputList& inputs, const ReadOptions& options) {
@@ -90,7 +88,9 @@ Note note_on_repeats(const InputList& inputs) {
     while (last < order.size() && inputs.stamp(order[last]) == inputs.stamp(order[first])) ++last;
     files.clear();
     for (size_t i = first; i < last && last - first > 1; ++i) {
-      if (const auto status = stat_file(inputs.path(order[i]))) {
+      if (inputs.is_remote(order[i])) {
+        files.emplace_back(std::pair(UINT64_MAX, hash_bytes(inputs.location(order[i]))), order[i]);
+      } else if (const auto status = stat_file(inputs.path(order[i]))) {
         files.emplace_back(std::pair(status->device, status->inode), order[i]);
       }
     }
@@ -130,6 +130,30 @@ Note note_on_leftovers(const InputList& inputs) {
           is_copy ? fmt::format("a copy of {}", previous) : "an unfinished download or a backup");
     }
     previous = path;
+  }
+  return {};
+}
+
+// An archive beside what was unpacked from it, which has its name up to the extension.
+Note note_on_unpacked_archives(const InputList& inputs) {
+  constexpr uint64_t kNeighbours = 8;
+  for (uint64_t input = 0; input < inputs.size(); ++input) {
+    if (!is_read(inputs, input) || !kInputFormats.at(inputs.shape(input).format)->is_archive)
+      continue;
+    const std::string_view path = inputs.path(input);
+    const std::string_view stem = path.substr(0, std::min(path.rfind(".tar."), path.rfind('.')));
+    for (uint64_t other = saturating_sub(input, kNeighbours);
+         other < std::min(inputs.size(), input + kNeighbours); ++other) {
+      if (other == input || !is_read(inputs, other) || !inputs.path(other).starts_with(stem) ||
+          inputs.path(other).find_first_of("./", stem.size()) != stem.size() ||
+          kInputFormats.at(inputs.shape(other).format)->is_archive) {
+        continue;
+      }
+      return fmt::format(
+          "warning: by its name, {} was unpacked from {}, and both are read; if that "
+          "is not meant, leave one out with --exclude",
+          inputs.path(other), path);
+    }
   }
   return {};
 }
@@ -198,6 +222,7 @@ Note note_on_idle_options(const InputList& inputs, const ReadOptions& options) {
   if (std::ranges::count(is_present, true) == 0) return {};
   const auto given = std::to_array<std::pair<std::string_view, bool>>({
       {"field", options.text.is_one_field() && options.text.fields != usual.text.fields},
+      {"records", !options.records.empty()},
       {"delimiter", options.table.delimiter.has_value()},
       {"header", options.table.has_header.has_value()},
       {"quoting", options.table.quoting != usual.table.quoting},
@@ -216,7 +241,8 @@ Note note_on_idle_options(const InputList& inputs, const ReadOptions& options) {
       idle.push_back(fmt::format("--{}", flag));
     }
   }
-  if (options.format != nullptr && !is_present.at(index_of(*options.format))) {
+  if (options.format != nullptr && !is_present.at(index_of(*options.format)) &&
+      !is_present.at(index_of(kTarFormat)) && !is_present.at(index_of(kZipFormat))) {
     idle.emplace_back("--format");
   }
   if (idle.empty()) return {};
@@ -250,9 +276,10 @@ std::map<std::string, uint64_t> ignored_bytes(const InputList& inputs) {
 
 std::vector<std::string> notes_on_inputs(const InputList& inputs, const ReadOptions& options) {
   std::vector<std::string> notes;
-  for (const Note& note : {note_on_ignored(inputs, options), note_on_repeats(inputs),
-                           note_on_leftovers(inputs), note_on_held_out(inputs),
-                           note_on_table_log(inputs), note_on_idle_options(inputs, options)}) {
+  for (const Note& note :
+       {note_on_ignored(inputs, options), note_on_repeats(inputs), note_on_leftovers(inputs),
+        note_on_unpacked_archives(inputs), note_on_held_out(inputs), note_on_table_log(inputs),
+        note_on_idle_options(inputs, options)}) {
     if (note) notes.push_back(*note);
   }
   return notes;

@@ -12,6 +12,8 @@
 #include "core/numbers.hpp"
 #include "core/stop.hpp"
 #include "core/utf8.hpp"
+#include "input/file_selector.hpp"
+#include "input/remote_listing.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -26,10 +28,6 @@ std::optional<FileStatus> status_of(const fs::path& path) {
 }
 
 FolderId id_of(const FileStatus& status) { return {status.device, status.inode}; }
-
-bool has_wildcard(const std::string& text) {
-  return text.find_first_of("*?[") != std::string::npos;
-}
 
 void for_each_visible_name(const fs::path& folder,
                            const std::function<void(const fs::path&)>& visit) {
@@ -52,6 +50,12 @@ void refuse_dangling_link(const fs::path& path) {
     throw Error("{} holds no input (hidden files and the output are passed over); check the path",
                 argument);
   }
+  if (const size_t end = argument.find("://"); end < argument.find('/')) {
+    throw Error(
+        "{}:// is not supported; give a path, or a URL with s3://, https:// or hf://datasets/ "
+        "(AWS_ENDPOINT_URL names another store that speaks S3)",
+        argument.substr(0, end));
+  }
   if (has_wildcard(argument))
     throw Error("no file matches {} outside the output folder; check the pattern", argument);
   throw_file_error("read the input", argument, ENOENT);
@@ -59,7 +63,9 @@ void refuse_dangling_link(const fs::path& path) {
 
 class Lister {
  public:
-  Lister(const fs::path& output, uint64_t memory) : memory_(memory) {
+  Lister(const fs::path& output, uint64_t memory, Listing& listing)
+      : memory_(memory), listing_(listing), selector_(listing.selection), output_path_(output) {
+    if (is_url(output)) return;
     if (const auto status = try_stat_file(output)) output_ = id_of(*status);
   }
 
@@ -73,6 +79,10 @@ class Lister {
   }
 
   InputList finish() && {
+    listing_.notes = selector_.notes();
+    if (files_ == 0 && selector_.has_left_out()) {
+      throw Error("{}, and no input is left; check the patterns", listing_.notes.front());
+    }
     if (files_ == 0) throw Error("the only input is the output folder; give another --output");
     if (needed() > memory_) {
       throw MemoryShortage("the list of " + format_count(files_, "input file"), needed());
@@ -91,11 +101,11 @@ class Lister {
 
   // A relative line is looked for in the current folder, then beside the list.
   void add_list(const fs::path& list) {
-    const uint64_t before = files_;
+    const uint64_t before = seen_;
     for_each_line_of_list(list, [&](std::string& line) {
       line = std::string(skip_bom(line));
       if (line.ends_with('\r')) line.pop_back();
-      if (!status_of(line)) line = trimmed(line);
+      if (is_url_text(trimmed(line)) || !status_of(line)) line = trimmed(line);
       if (line.empty()) return;
       if (line.find('\0') != std::string::npos) {
         throw Error("{} is not a list of paths in UTF-8; save it so, one path a line",
@@ -103,20 +113,26 @@ class Lister {
       }
       if (!add_sorted(line) && !add_sorted(list.parent_path() / line)) throw_no_input(line);
     });
-    if (files_ == before) throw Error("the list {} is empty; give one path a line", list.string());
+    if (seen_ == before) throw Error("the list {} is empty; give one path a line", list.string());
   }
 
   // False if it gives no file.
   bool add_sorted(const fs::path& argument) {
-    const uint64_t before = files_;
+    const uint64_t before = seen_;
     const auto first = static_cast<ptrdiff_t>(entries_.size());
-    if (status_of(argument)) {
+    if (is_url(argument)) {
+      for_each_remote_input(argument, output_path_, listing_.commits,
+                            [&](const ListedFile& file) { add_file(file); });
+    } else if (const auto status = status_of(argument)) {
+      name_start_ = status->kind == FileStatus::Kind::folder ? (argument / "").native().size()
+                                                             : argument.native().rfind('/') + 1;
       add_path(argument);
-    } else if (has_wildcard(argument)) {
+    } else if (has_wildcard(argument.native())) {
       // The folder named before the first wildcard is taken as given, even inside the output.
       fs::path folder;
       auto next = argument.begin();
-      for (; !has_wildcard(*next); ++next) folder /= *next;
+      for (; !has_wildcard(next->native()); ++next) folder /= *next;
+      name_start_ = (folder / "").native().size();
       expand(folder, next, argument.end());
     }
     std::sort(entries_.begin() + first, entries_.end(),
@@ -124,7 +140,7 @@ class Lister {
     // A pattern such as "**/*" reaches a file both by itself and through its folders.
     const auto same = [&](const auto& a, const auto& b) { return path_of(a) == path_of(b); };
     entries_.erase(std::unique(entries_.begin() + first, entries_.end(), same), entries_.end());
-    return files_ > before;
+    return seen_ > before;
   }
 
   // Matches the pattern's components from `next` on below `at`. "**" spans any number of folders.
@@ -174,10 +190,17 @@ class Lister {
     }
     if (status->kind == FileStatus::Kind::folder) {
       inside(*status, walked_, [&] {
-        for_each_visible_name(path, [&](const fs::path& name) { add_path(path / name); });
+        for_each_visible_name(path, [&](const fs::path& name) {
+          const fs::path child = path / name;
+          if (selector_.excludes(std::string_view(child.native()).substr(name_start_))) {
+            ++seen_;
+          } else {
+            add_path(child);
+          }
+        });
       });
     } else if (status->kind == FileStatus::Kind::file) {
-      add_file(path.native(), status->stamp);
+      add_file({path, name_start_, status->stamp, !walked_.empty()});
     } else {
       throw Error("{} is a pipe or a device, which ranks cannot share or resume; save it to a file",
                   path.string());
@@ -185,12 +208,23 @@ class Lister {
   }
 
   // Past the budget it only counts, so that the refusal can name a limit that would do.
-  void add_file(const std::string& path, FileStamp stamp) {
+  void add_file(const ListedFile& file) {
+    ++seen_;
+    std::string stored = without_secrets(file.location);
+    const InputList::Entry entry{paths_.size(),
+                                 narrow<uint32_t>(stored.size()),
+                                 file.is_from_folder,
+                                 stored != file.location,
+                                 narrow<uint16_t>(file.name_start),
+                                 file.stamp,
+                                 {}};
+    if (!selector_.takes(std::string_view(stored).substr(file.name_start))) return;
+    if (entry.has_secret) stored += file.location + '\0';
     ++files_;
-    path_bytes_ += path.size();
+    path_bytes_ += stored.size();
     if (needed() > memory_) return;
-    entries_.push_back({paths_.size(), narrow<uint32_t>(path.size()), !walked_.empty(), stamp, {}});
-    paths_.insert(paths_.end(), path.begin(), path.end());
+    entries_.push_back(entry);
+    paths_.insert(paths_.end(), stored.begin(), stored.end());
   }
 
   [[nodiscard]] std::string_view path_of(const InputList::Entry& entry) const {
@@ -198,6 +232,11 @@ class Lister {
   }
 
   uint64_t memory_;
+  Listing& listing_;
+  FileSelector selector_;
+  fs::path output_path_;
+  size_t name_start_ = 0;  // In the paths below the current argument.
+  uint64_t seen_ = 0;      // With those that the selection leaves out.
   std::optional<FolderId> output_;
   std::vector<FolderId> walked_;
   std::vector<FolderId> spanned_;
@@ -210,10 +249,16 @@ class Lister {
 }  // namespace
 
 InputList list_inputs(std::span<const std::string> arguments, const fs::path& output,
-                      uint64_t memory) {
-  Lister lister(output, memory);
+                      uint64_t memory, Listing& listing) {
+  Lister lister(output, memory, listing);
   for (const std::string& argument : arguments) lister.add_argument(argument);
   return std::move(lister).finish();
+}
+
+InputList list_inputs(std::span<const std::string> arguments, const fs::path& output,
+                      uint64_t memory) {
+  Listing listing;
+  return list_inputs(arguments, output, memory, listing);
 }
 
 }  // namespace tokenmill

@@ -1,6 +1,7 @@
 #include "input/read_hash_log.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -38,7 +39,8 @@ bool ExtentChecker::is_unchanged(const Extent& extent) {
   Hasher fresh;
   Hasher& hasher = goes_on ? hasher_ : fresh;
   uint64_t done = goes_on ? longest_.length : 0;
-  const File file = File::open(inputs_.path(extent.input));
+  const File file = File::open(inputs_.location(extent.input));
+  file.expect(std::array{ByteRange{extent.offset + done, extent.offset + extent.length}});
   std::string block;
   for (; done < extent.length; done += block.size()) {
     block.resize(std::min(256 * kKiB, extent.length - done));

@@ -9,6 +9,7 @@
 
 #include "core/numbers.hpp"
 #include "input/formats/format.hpp"
+#include "input/glob.hpp"
 
 namespace tokenmill {
 
@@ -47,6 +48,9 @@ struct ReadOptions {
   /// Null: detected from each file's name and content.
   const InputFormat* format = nullptr;
   TextPattern text;
+  /// Where the records lie inside a JSON value. Empty if the values are the records.
+  std::string records;
+  FileSelection selection;
   /// Field paths. If there are any, a record has `fields` and no text, and `text` is not used. The
   /// top fields that none of these paths leads into are left unread.
   std::vector<std::string> keys;

@@ -13,9 +13,38 @@
 
 namespace tokenmill {
 
+/// An image that lies beside a record in an archive.
+struct Attachment {
+  std::string_view name;
+  std::string_view content;
+  /// Where the input's file has it, if in one piece and as it is.
+  std::optional<uint64_t> offset;
+};
+
+/// Where a record came from, if its position does not say that: it is in a member of an archive, or
+/// is a row of an Arrow file.
+struct InnerOrigin {
+  [[nodiscard]] std::string_view member() const {
+    return std::string_view(path).substr(path.size() - member_bytes);
+  }
+
+  /// The input's path, and for a member "::" and its name, which has `member_bytes`.
+  std::string path;
+  size_t member_bytes = 0;
+  /// Stands for `path`, as an input's number does.
+  uint64_t key = 0;
+  uint64_t offset = 0;
+  bool counts_rows = false;
+  /// The record is none. It only reports a member that is not read.
+  bool is_ignored = false;
+  std::vector<Attachment> attachments = {};
+};
+
 /// One JSON object or row, one document of plain text, or one piece of a long document.
 struct Record {
   Position position;
+  /// Null for most formats. It lasts as long as `text`.
+  const InnerOrigin* inner = nullptr;
   /// The text that ReadOptions::text selects, as valid UTF-8. It lasts until the next record is
   /// read.
   std::string_view text;
@@ -43,6 +72,7 @@ struct Record {
   void reset() {
     text = {};
     fields = nullptr;
+    inner = nullptr;
     spans.clear();
     drop.reset();
     follows_cut = precedes_cut = may_be_merged_rows = false;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "input/file_opener.hpp"
+#include "input/probe.hpp"
 
 namespace tokenmill {
 
@@ -47,7 +48,38 @@ class RecordReader::Files {
     return context_.log.take();
   }
 
+  Window& window() { return context_.window; }
+
+  bool reports_ignored = false;
+
  private:
+  // The rest of the part from `begin` on, for a few files. Of Parquet only the head and the footer
+  // are known here, and its reader expects the columns.
+  void expect_from(Position begin) {
+    constexpr uint64_t kMaxFiles = 32;
+    constexpr uint64_t kEdge = 4 * kKiB;
+    std::vector<InputRange> ranges;
+    for (uint64_t input = begin.input;
+         input <= rest_.end.input && input < inputs_.size() && input < begin.input + kMaxFiles;
+         ++input) {
+      const InputShape& shape = inputs_.shape(input);
+      if (shape.weight == 0 || Position{input, 0} == rest_.end) continue;
+      if (kInputFormats.at(shape.format)->needs_random_access) {
+        expect_ends(inputs_, input, ranges);
+        break;
+      }
+      ByteRange bytes{0, UINT64_MAX};
+      if (!shape.is_sequential && input == begin.input && begin.offset > 2 * kEdge) {
+        ranges.push_back({input, {0, kEdge}});
+        bytes.begin = begin.offset - kEdge;
+      }
+      if (!shape.is_sequential && input == rest_.end.input)
+        bytes.end = rest_.end.offset + Window::kBlock;
+      ranges.push_back({input, bytes});
+    }
+    window().expect({&ranges, 1});
+  }
+
   [[nodiscard]] bool goes_on_at(Position begin) const {
     return resumes_at_ && begin.input == resumes_at_->input && begin >= *resumes_at_ &&
            (file_.shape.is_sequential || file_.shape.rows > 0);
@@ -62,6 +94,7 @@ class RecordReader::Files {
     const bool goes_on = goes_on_at(begin);
     if (!goes_on) {
       give_back();
+      if (context_.task != nullptr && inputs_.is_remote(begin.input)) expect_from(begin);
       file_ = opener_.open(begin.input);
       is_waiting_ = false;
       is_exhausted_ = file_.reader == nullptr;
@@ -97,7 +130,9 @@ class RecordReader::Files {
         resumes_at_->offset = end_;
         return false;
       }
-      if (record_.position.offset >= begin_) return true;
+      const bool is_wanted =
+          reports_ignored || record_.inner == nullptr || !record_.inner->is_ignored;
+      if (record_.position.offset >= begin_ && is_wanted) return true;
     }
     return report_damage();
   }
@@ -144,6 +179,18 @@ RecordReader::RecordReader(const InputList& inputs, const ReadOptions& options, 
     : files_(std::make_unique<Files>(inputs, options, memory, task)) {}
 
 RecordReader::~RecordReader() = default;
+
+void RecordReader::report_ignored_members() { files_->reports_ignored = true; }
+
+void RecordReader::expect(const std::vector<InputRange>& ranges) {
+  files_->window().expect({&ranges, 1});
+}
+
+std::string describe_origin(const InputList& inputs, const Record& record) {
+  if (record.inner == nullptr) return inputs.describe(record.position);
+  return fmt::format("{}, {} {}", record.inner->path, record.inner->counts_rows ? "row" : "byte",
+                     record.inner->offset);
+}
 
 void RecordReader::open(const Part& part) { files_->open(part); }
 

@@ -9,6 +9,7 @@
 #include "input/read_hash_log.hpp"
 #include "input/read_options.hpp"
 #include "input/record.hpp"
+#include "input/window.hpp"
 
 namespace tokenmill {
 
@@ -22,12 +23,19 @@ class RecordReader {
 
   /// `memory` is the share for large records and for unpacking. `inputs` must be laid out, and
   /// outlive the reader. `task`, if given, is polled for each block that is read, also on the long
-  /// way up to a part. After it has thrown, only `close` may follow.
+  /// way up to a part, and remote inputs are then fetched ahead. After it has thrown, only `close`
+  /// may follow.
   RecordReader(const InputList& inputs, const ReadOptions& options, uint64_t memory,
                TaskContext* task = nullptr);
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
   ~RecordReader();
+
+  /// From now on, `next` also gives a record for each member of an archive that is not read.
+  void report_ignored_members();
+
+  /// For a sampler: these ranges will be read next, in order.
+  void expect(const std::vector<InputRange>& ranges);
 
   void open(const Part& part);
 
@@ -43,5 +51,21 @@ class RecordReader {
   class Files;
   std::unique_ptr<Files> files_;
 };
+
+/// Where a record came from, as a dataset stores it.
+struct RecordOrigin {
+  RecordOrigin() = default;
+  RecordOrigin(const InputList& inputs, const Record& record)
+      : path(record.inner != nullptr ? record.inner->path : inputs.path(record.position.input)),
+        position(record.inner != nullptr ? Position{record.inner->key, record.inner->offset}
+                                         : record.position) {}
+
+  std::string_view path;
+  /// Its input is only a key for the path.
+  Position position;
+};
+
+/// "books.jsonl, byte 1048213", or "books.tar::a.jsonl, byte 52".
+std::string describe_origin(const InputList& inputs, const Record& record);
 
 }  // namespace tokenmill

@@ -106,8 +106,12 @@ std::string TextMaker::describe_record(const Record& record, uint64_t bytes) con
 
 void TextMaker::reject_too_large(Record& record) const {
   record.reject(Drop("too_large"),
-                fmt::format("the record is larger than {}; raise --max-record-size",
-                            format_size(options_.max_record_size)));
+                fmt::format("the record is larger than {}; raise --max-record-size{}",
+                            format_size(options_.max_record_size),
+                            record.position.offset == 0 && options_.records.empty() &&
+                                    window_.path().find(".json") != std::string_view::npos
+                                ? " (if the records lie inside this one object, give --records)"
+                                : ""));
 }
 
 void TextMaker::shrink() {

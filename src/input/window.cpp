@@ -1,4 +1,5 @@
 #include "input/window.hpp"
+#include "storage/remote/read_ahead.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -18,22 +19,64 @@ Window::Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept, Tas
       task_(task),
       pages_(max_kept + kOrdinaryRecord + 4 * kBlock + kPadding) {}
 
-void Window::open(uint64_t input) {
+void Window::start(uint64_t input) {
   source_ = nullptr;
   filters_.clear();
   damage_.reset();
   if (end_ - begin_ > kOrdinaryRecord + 2 * kBlock) pages_.release_from(0);
   input_ = input;
-  file_ = File::open(inputs_.path(input));
-  size_ = inputs_.stamp(input).size;
   begin_ = end_ = 0;
   block_ = kFirstBlock;
 }
 
+void Window::open(uint64_t input) {
+  start(input);
+  file_ = inputs_.is_remote(input)
+              ? File::open(inputs_.location(input), inputs_.stamp(input), read_ahead())
+              : File::open(inputs_.path(input));
+  size_ = inputs_.stamp(input).size;
+}
+
+void Window::open_member(uint64_t input, std::string path, ByteSource source) {
+  start(input);
+  member_path_ = std::move(path);
+  source_ = std::move(source);
+  size_ = UINT64_MAX;
+}
+
+const std::shared_ptr<ReadAhead>& Window::read_ahead() {
+  if (!read_ahead_) read_ahead_ = std::make_shared<ReadAhead>();
+  return read_ahead_;
+}
+
+void Window::expect(std::span<const std::vector<InputRange>> streams) {
+  std::vector<ReadAhead::Stream> remote;
+  for (const std::vector<InputRange>& stream : streams) {
+    ReadAhead::Stream ranges;
+    for (const auto& [input, bytes] : stream) {
+      if (!inputs_.is_remote(input)) continue;
+      const FileStamp stamp = inputs_.stamp(input);
+      ranges.push_back({std::string(inputs_.location(input)),
+                        stamp,
+                        {bytes.begin, std::min(bytes.end, stamp.size)}});
+    }
+    if (!ranges.empty()) remote.push_back(std::move(ranges));
+  }
+  if (!remote.empty()) read_ahead()->expect(std::move(remote));
+}
+
+size_t Window::copy(uint64_t offset, std::span<char> buffer) {
+  size_t done = 0;
+  while (done < buffer.size() && reach(offset + done, offset + done + 1)) {
+    done += view(offset + done).copy(buffer.data() + done, buffer.size() - done);
+  }
+  return done;
+}
+
 // The filter gets what is held, and then what would have come next.
 void Window::add_filter(const std::function<ByteSource(Lookahead&)>& filter) {
-  ByteSource rest = std::move(source_);
-  if (!is_filtered()) {
+  ByteSource rest = std::exchange(source_, nullptr);
+  if (!rest) {
     rest = [this, at = end_](std::span<char> buffer) mutable {
       const size_t count = read_file_from(at, buffer);
       at += count;

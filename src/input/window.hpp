@@ -15,6 +15,12 @@
 
 namespace tokenmill {
 
+/// Some bytes of an input's own file.
+struct InputRange {
+  uint64_t input = 0;
+  ByteRange bytes;
+};
+
 /// The range of one input that is in memory. It only moves forward, a block at a time, and is
 /// addressed by offset in the content: the file itself, or what it unpacks to. At least kPadding
 /// bytes can be read past its end.
@@ -35,9 +41,19 @@ class Window {
   /// Starts at the beginning of a file, whose content is its own bytes.
   void open(uint64_t input);
 
+  /// Starts at the beginning of an archive's member, whose content comes from `source`.
+  void open_member(uint64_t input, std::string path, ByteSource source);
+
+  /// Says what will be read next, so that remote inputs are fetched meanwhile. The ranges of each
+  /// stream are read in order, and the streams side by side.
+  void expect(std::span<const std::vector<InputRange>> streams);
+
   /// Before the window has moved: the content becomes what `filter` makes of it.
   void add_filter(const std::function<ByteSource(Lookahead&)>& filter);
-  [[nodiscard]] bool is_filtered() const { return !filters_.empty(); }
+  [[nodiscard]] bool has_filters() const { return !filters_.empty(); }
+
+  /// Whether the content is not the file's own bytes, and so can only be read from its start.
+  [[nodiscard]] bool is_filtered() const { return source_ != nullptr; }
 
   /// Says where reading goes on. Behind a filter that must not be before what is held.
   void seek(uint64_t offset);
@@ -91,11 +107,22 @@ class Window {
   /// Lets go of the bytes before `keep` and of the pages that a large record touched.
   void shrink(uint64_t keep);
 
-  [[nodiscard]] std::string describe(uint64_t offset) const {
-    return inputs_.describe({input_, offset});
+  /// That of the input, or of the member.
+  [[nodiscard]] std::string_view path() const {
+    return member_path_.empty() ? inputs_.path(input_) : member_path_;
   }
 
+  [[nodiscard]] std::string describe(uint64_t offset) const {
+    if (member_path_.empty()) return inputs_.describe({input_, offset});
+    return fmt::format("{}, byte {}", member_path_, offset);
+  }
+
+  /// Copies the bytes from `offset` on, and lets go of them. Returns how many there were.
+  size_t copy(uint64_t offset, std::span<char> buffer);
+
  private:
+  void start(uint64_t input);
+  const std::shared_ptr<ReadAhead>& read_ahead();
   void drop_before(uint64_t keep);
   void read_block(uint64_t keep);
   size_t read_file_from(uint64_t offset, std::span<char> buffer);
@@ -104,7 +131,9 @@ class Window {
   ReadHashLog& log_;
   TaskContext* task_;
   Pages pages_;
+  std::shared_ptr<ReadAhead> read_ahead_;  // Made for the first remote input.
   std::optional<File> file_;
+  std::string member_path_;
   std::vector<std::unique_ptr<Lookahead>> filters_;  // What each reads from.
   ByteSource source_;                                // The last of them.
   std::optional<std::string> damage_;

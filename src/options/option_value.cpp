@@ -28,6 +28,13 @@ const std::string& OptionValue::local_path() const {
   return text_;
 }
 
+const std::string& OptionValue::output_path() const {
+  if (text().starts_with("s3://") || text_.find("://") >= text_.find('/')) return text_;
+  // The value is not shown, since a URL may hold a secret.
+  throw UsageError("{}--{} takes a path or s3://BUCKET/PREFIX, and no other URL", place_,
+                   option_->name);
+}
+
 bool OptionValue::is_on() const {
   constexpr std::array<std::string_view, 8> kWords{"false", "true", "no", "yes",
                                                    "off",   "on",   "0",  "1"};

@@ -28,6 +28,8 @@ class OptionValue {
   [[nodiscard]] const std::string& utf8() const;
   /// Not empty, and not a URL, which would make a local folder such as "s3:".
   [[nodiscard]] const std::string& local_path() const;
+  /// A local path, or a URL of S3.
+  [[nodiscard]] const std::string& output_path() const;
   [[nodiscard]] bool is_on() const;
   [[nodiscard]] uint64_t count(uint64_t min = 0, uint64_t max = UINT64_MAX) const;
   /// Above zero.

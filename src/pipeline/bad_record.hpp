@@ -6,10 +6,8 @@
 
 namespace tokenmill {
 
-[[noreturn]] inline void throw_bad_record(const InputList& inputs, Position at,
-                                          std::string_view problem) {
-  throw Error("{}: {}, or leave out such records with --bad-records skip", inputs.describe(at),
-              problem);
+[[noreturn]] inline void throw_bad_record(std::string_view place, std::string_view problem) {
+  throw Error("{}: {}, or leave out such records with --bad-records skip", place, problem);
 }
 
 }  // namespace tokenmill

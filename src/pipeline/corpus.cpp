@@ -11,6 +11,7 @@
 #include "input/formats/format.hpp"
 #include "input/input_notes.hpp"
 #include "input/probe.hpp"
+#include "pipeline/remote_use.hpp"
 
 namespace tokenmill {
 namespace {
@@ -32,11 +33,18 @@ void share_shapes(const World& world, InputList& inputs) {
 
 }  // namespace
 
-Corpus list_corpus(const World& world, const CorpusOptions& options, const fs::path& output,
-                   MemoryBudget& budget) {
+Corpus list_corpus(const Context& context, const CorpusOptions& options, const fs::path& output,
+                   HubCommits& commits, MemoryBudget& budget) {
+  const World& world = context.world;
+  Listing listing{options.reading.selection, commits};
   Corpus corpus{options.reading, options.skip_bad_records, {}, {}};
-  corpus.view =
-      std::make_unique<InputView>(world, InputPaths{options.inputs, output}, budget, corpus.inputs);
+  corpus.view = std::make_unique<InputView>(world, InputPaths{options.inputs, output, listing},
+                                            budget, corpus.inputs);
+  commits = listing.commits;
+  for (const std::string& note : listing.notes) {
+    if (world.is_leader()) context.console.message(note);
+  }
+  charge_for_urls(budget, {&output, 1}, corpus.inputs);
   trim_heap();
   budget.charge(world.max(corpus.inputs.memory()));
   budget.advise_spare(MemoryShares::spare_for(advised_memory(corpus.inputs)));

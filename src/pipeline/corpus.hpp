@@ -27,8 +27,9 @@ struct Corpus {
 };
 
 /// Lists the files, without any in `output`, and charges `budget` for the list.
-Corpus list_corpus(const World& world, const CorpusOptions& options, const fs::path& output,
-                   MemoryBudget& budget);
+/// The leader's `commits` gain those of the datasets on the hub.
+Corpus list_corpus(const Context& context, const CorpusOptions& options, const fs::path& output,
+                   HubCommits& commits, MemoryBudget& budget);
 
 /// Opens every file to find its format and unpacked size, and removes the ignored ones. Each rank
 /// probes its share.

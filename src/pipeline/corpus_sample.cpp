@@ -61,15 +61,30 @@ class CorpusSampler {
     constexpr uint64_t kMinWindows = 16;
     const uint64_t windows = std::bit_floor(size_ / kSampleWindow);
     const uint64_t division = inputs_.total_bytes() / windows;
-    uint64_t step = 0;
-    for (; step < windows; ++step) {
-      if (step >= kMinWindows && std::has_single_bit(step) && cost_ > 2 * size_) break;
+    const auto window_at = [&](uint64_t step) {
       const uint64_t shift =
           hash_bytes(bytes_of(std::span(&step, 1))) % (division - kSampleWindow + 1);
       const uint64_t begin = spread(step, windows) * division + shift;
-      sample_window({begin, begin + kSampleWindow});
+      return ByteRange{begin, begin + kSampleWindow};
+    };
+    std::vector<InputRange> expected;
+    for (uint64_t step = 0; step < windows; ++step) expect_window(window_at(step), expected);
+    reader_.expect(expected);
+    uint64_t step = 0;
+    for (; step < windows; ++step) {
+      if (step >= kMinWindows && std::has_single_bit(step) && cost_ > 2 * size_) break;
+      sample_window(window_at(step));
     }
     return step;
+  }
+
+  // Of a remote file: its head, and what the search for the window's records will usually read.
+  void expect_window(ByteRange window, std::vector<InputRange>& expected) const {
+    const auto [input, offset] = inputs_.part(window.begin, window.end).begin;
+    const InputShape& shape = inputs_.shape(input);
+    if (!inputs_.is_remote(input) || shape.is_sequential || shape.rows > 0) return;
+    expected.push_back({input, {0, 4 * kKiB}});
+    expected.push_back({input, {saturating_sub(offset, 24 * kKiB), offset + 3 * kSampleWindow}});
   }
 
   void sample_window(ByteRange window) {

@@ -4,6 +4,7 @@
 
 #include "core/machine.hpp"
 #include "pipeline/corpus_sample.hpp"
+#include "pipeline/remote_use.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -18,6 +19,10 @@ constexpr uint64_t kMaxGrowthWithMedia = 1000;
 void warn_of_full_disk(const Context& context, const Pass& pass, const Output& output,
                        uint64_t bytes) {
   const World& world = context.world;
+  if (is_url(output.layout().folder())) {
+    return world.on_leader(
+        [&] { announce_scratch(context.console, "up to two shards of each rank wait"); });
+  }
   const uint64_t own = bytes / world.size() * output.ranks().size();
   uint64_t free = UINT64_MAX;
   if (output.ranks().is_leader()) free = free_space(output.layout().folder()).value_or(free);

@@ -8,7 +8,8 @@
 
 namespace tokenmill {
 
-/// Warns if the shards for `bytes` of the corpus will not fit on the disk. All ranks call it.
+/// Warns if the shards for `bytes` of the corpus will not fit on the disk, or for S3 says where
+/// they wait. All ranks call it.
 void warn_of_full_disk(const Context& context, const Pass& pass, const Output& output,
                        uint64_t bytes);
 

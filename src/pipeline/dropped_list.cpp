@@ -18,10 +18,13 @@ void gather_notes(const Group& ranks, RecordNotes& notes) {
       take(ranks.gather(sends ? own : std::vector<T>()));
     }
   };
-  const std::string lines = notes.unused_fields.serialize();
-  gather_in_turns(std::vector<char>(lines.begin(), lines.end()), [&](const std::vector<char>& all) {
-    notes.unused_fields.add_serialized({all.data(), all.size()});
-  });
+  for (KeyCounts* counts : {&notes.unused_fields, &notes.ignored_members}) {
+    const std::string lines = counts->serialize();
+    gather_in_turns(std::vector<char>(lines.begin(), lines.end()),
+                    [&](const std::vector<char>& all) {
+                      counts->add_serialized({all.data(), all.size()});
+                    });
+  }
   for (size_t reason = 0; reason < notes.dropped.size(); ++reason) {
     gather_in_turns(notes.dropped[reason],
                     [&](const std::vector<Position>& all) { notes.merge_dropped(reason, all); });

@@ -14,7 +14,7 @@
 namespace tokenmill {
 namespace {
 
-[[noreturn]] void throw_no_documents(const Tally& tally) {
+[[noreturn]] void throw_no_documents(const Tally& tally, const RecordNotes& notes) {
   std::string reasons;
   for (size_t i = 0; i < kDropReasons.size(); ++i) {
     if (tally.dropped[i] > 0)
@@ -22,6 +22,10 @@ namespace {
   }
   const auto count = [&](Drop reason) { return tally.count_of(reason); };
   const char* advice = "check --format and --field";
+  if (!notes.ignored_members.counts().empty() && tally.records_read == 0) {
+    advice =
+        "no member of the archives is of a kind that is read, so check --include and --exclude";
+  }
   if (count(Drop("nothing_to_train")) > 0) {
     advice =
         "a conversation needs an answer that is not marked against training and that --max-length "
@@ -98,12 +102,13 @@ std::optional<DatasetSummary> finish(const Context& context, const Pass& pass,
   std::optional<DatasetSummary> summary;
   world.on_leader([&] {
     Index index = build_index(corpus.inputs, model, identity, shards, committed);
-    if (index.documents() == 0) throw_no_documents(tally);
+    if (index.documents() == 0) throw_no_documents(tally, committed.notes);
     Report report = describe_job(corpus, model);
     report.ranks = world.size();
     report.memory_limit_bytes = pass.memory.budget().limit();
     report.tally = tally;
     report.unused_fields = committed.notes.unused_fields;
+    report.ignored_members = committed.notes.ignored_members;
     report.sources = std::move(sources);
     for (const auto& [bytes, seconds] : all_stats) {
       report.bytes_converted += bytes;

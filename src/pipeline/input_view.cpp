@@ -9,6 +9,7 @@
 #include "core/stop.hpp"
 #include "input/comparison.hpp"
 #include "input/listing.hpp"
+#include "storage/remote/in_parallel.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -22,7 +23,8 @@ constexpr uint64_t kFewFiles = 1000;
 InputList list_beside(uint64_t held, const InputPaths& paths, const MemoryBudget& budget,
                       const std::function<void(const Error&)>& explain = {}) {
   try {
-    return list_inputs(paths.arguments, paths.output, saturating_sub(budget.spare(), held) + kMiB);
+    return list_inputs(paths.arguments, paths.output, saturating_sub(budget.spare(), held) + kMiB,
+                       paths.listing);
   } catch (const MemoryShortage& shortage) {
     budget.refuse(shortage.what(), held + shortage.needed());
   } catch (const Error& error) {
@@ -44,6 +46,7 @@ uint64_t view_key(const World& world, const InputPaths& paths, const InputList& 
   Hasher anywhere;
   Hasher on_host;
   const auto look_at = [&](const std::string& path) {
+    if (is_url_text(path)) return;
     const FileStatus status = try_stat_file(path).value_or(FileStatus());
     const FileStamp stamp = status.kind == FileStatus::Kind::file ? status.stamp : FileStamp();
     const std::array<uint64_t, 4> facts{hash_bytes(path), status.inode, stamp.size,
@@ -97,7 +100,11 @@ InputView::InputView(const World& world, const InputPaths& paths, const MemoryBu
                      InputList& inputs) {
   world.on_leader([&] { inputs = list_beside(0, paths, budget); });
   share_list(world, inputs);
-  ranks_ = std::make_unique<Group>(world, world.size() > 1 ? view_key(world, paths, inputs) : 0);
+  bool has_local = false;
+  for (uint64_t input = 0; input < inputs.size() && !has_local; ++input)
+    has_local = !inputs.is_remote(input);
+  ranks_ = std::make_unique<Group>(
+      world, world.size() > 1 && has_local ? view_key(world, paths, inputs) : 0);
   if (ranks_->size() == world.size()) return;
 
   std::vector<Extent> spots;
@@ -112,12 +119,22 @@ InputView::InputView(const World& world, const InputPaths& paths, const MemoryBu
 
 // A file that is gone was read as it was listed, and its owner may have needed the space.
 void InputView::check_unchanged(const InputList& inputs) const {
+  const auto check = [&](uint64_t input) {
+    throw_if_stop_requested();
+    const auto status = try_stat_file(inputs.location(input));
+    if (status) inputs.check_stamp(input, status->stamp);
+  };
+  std::vector<uint64_t> remote;
   const uint64_t last = ranks_->share_start(inputs.size(), ranks_->rank() + 1);
   for (uint64_t input = ranks_->share_start(inputs.size(), ranks_->rank()); input < last; ++input) {
-    throw_if_stop_requested();
-    if (const auto status = try_stat_file(inputs.path(input)))
-      inputs.check_stamp(input, status->stamp);
+    if (!inputs.is_remote(input)) {
+      check(input);
+    } else if (!is_hub_url(inputs.path(input)) && !inputs.entries()[input].has_secret) {
+      remote.push_back(
+          input);  // A commit on the hub cannot change, and a signed URL may have expired.
+    }
   }
+  in_parallel(remote.size(), [&](uint64_t number) { check(remote[number]); });
 }
 
 }  // namespace tokenmill

@@ -7,6 +7,7 @@
 #include "cluster/world.hpp"
 #include "core/memory_budget.hpp"
 #include "input/input_list.hpp"
+#include "input/listing.hpp"
 
 namespace tokenmill {
 
@@ -15,6 +16,8 @@ struct InputPaths {
   std::vector<std::string> arguments;
   /// Never an input, even if it lies inside one.
   fs::path output;
+  /// The leader's is updated.
+  Listing& listing;
 };
 
 /// The ranks that see the very same input files. Other hosts may have copies of their own, with

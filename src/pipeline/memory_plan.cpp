@@ -11,7 +11,7 @@ namespace {
 
 // Code that is paged in as it first runs, MPI's buffers, the stack and the histograms.
 constexpr uint64_t kProgramGrowth = 6 * kMiB;
-constexpr uint64_t kInputTables = 2 * kMiB;
+constexpr uint64_t kInputTables = ShardWriter::kMemoryForPaths;
 constexpr uint64_t kMinShardArrays = kMiB;
 constexpr uint64_t kMinRecords = 2 * kMiB;
 

@@ -35,6 +35,7 @@ class Probe {
 
 // Within a host an inode tells folders apart. Between hosts only what they see in them does.
 uint64_t find_folder(const World& world, const fs::path& folder) {
+  if (is_url(folder)) return 0;
   FileStatus status;
   world.together([&] {
     make_folder(folder);

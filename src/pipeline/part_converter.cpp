@@ -7,6 +7,7 @@
 #include "checkpoint/shard_source.hpp"
 #include "core/stop.hpp"
 #include "document/chat/chat_document_builder.hpp"
+#include "input/formats/detection.hpp"
 #include "pipeline/bad_record.hpp"
 
 namespace tokenmill {
@@ -48,8 +49,10 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
       writer_(output.layout(), identity.fingerprint(),
               id_bytes_for(pass.model.tokenizer->vocab_size()), documents_in_shard(rules_, shares_),
               content_of(rules_), output.options().compression),
-      builder_(make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records,
-                                     *this)) {}
+      builder_(
+          make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records, *this)) {
+  reader_.report_ignored_members();
+}
 
 std::function<void(const Record&)> PartConverter::media_fetcher() {
   if (!rules_.has_media()) return {};
@@ -128,7 +131,8 @@ const Record* PartConverter::next_record() {
 
 // Damage in a sequential file stands for all the rest of it.
 bool PartConverter::ends_file(const Record& record) const {
-  return record.drop == Drop("damaged") && inputs_.shape(record.position.input).is_sequential;
+  return record.drop == Drop("damaged") && record.inner == nullptr &&
+         inputs_.shape(record.position.input).is_sequential;
 }
 
 // The reader knows only the end that the part had at first.
@@ -138,26 +142,32 @@ bool PartConverter::is_past_end(const Record& record) const {
 }
 
 void PartConverter::write_record(const Record& record, Tally& tally) {
-  origin_ = record.position;
+  if (record.inner != nullptr && record.inner->is_ignored) {
+    return notes_.ignored_members.add_key(FileHead(record.inner->member(), "").extension);
+  }
+  record_ = &record;
   try {
-    const auto [drop, problem] = builder_->build(record, inputs_.path(origin_.input), tally);
+    const auto [drop, problem] =
+        builder_->build(record, inputs_.path(record.position.input), tally);
     if (drop) list_dropped(*drop, problem);
   } catch (const MemoryShortage& shortage) {
-    memory_.refuse(shortage, inputs_.describe(origin_) + ": ");
+    memory_.refuse(shortage, describe_origin(inputs_, record) + ": ");
   } catch (const TooManyPieces&) {
     throw Error(
         "{}: the record splits into more documents than a shard holds; raise --max-length or "
         "--memory-limit",
-        inputs_.describe(origin_));
+        describe_origin(inputs_, record));
   } catch (const WrongTemplate& error) {
-    throw Error("{}: {}", inputs_.describe(origin_), error.what());
+    throw Error("{}: {}", describe_origin(inputs_, record), error.what());
   }
 }
 
 void PartConverter::list_dropped(Drop drop, std::string_view problem) {
-  if (!is_bad_record(drop) && drop != Drop("damaged")) return notes_.add_dropped(origin_, drop);
-  if (is_bad_record(drop) && !skip_bad_records_) throw_bad_record(inputs_, origin_, problem);
-  writer_.reject(inputs_.path(origin_.input), origin_.offset, drop, problem);
+  if (!is_bad_record(drop) && drop != Drop("damaged")) return notes_.add_dropped(position(), drop);
+  if (is_bad_record(drop) && !skip_bad_records_)
+    throw_bad_record(describe_origin(inputs_, *record_), problem);
+  const RecordOrigin origin(inputs_, *record_);
+  writer_.reject(origin.path, origin.position.offset, drop, problem);
 }
 
 // A file with no bytes lies in no part. It is counted by the shard that reaches the end of the file

@@ -63,14 +63,24 @@ class PartConverter final : private DocumentSink {
   void count_empty_files(const Part& part, Tally& tally);
   void commit(const Part& part, Tally tally);
 
+  /// For the lists that name a record by its input alone. In an Arrow file the offset is its row.
+  [[nodiscard]] Position position() const {
+    const bool is_row = record_->inner != nullptr && record_->inner->member_bytes == 0;
+    return {record_->position.input, is_row ? record_->inner->offset : record_->position.offset};
+  }
+
   TokenSink& ids() override { return writer_; }
-  void end_document() override { writer_.end_document(origin_, inputs_.path(origin_.input)); }
+  void end_document() override {
+    const RecordOrigin origin(inputs_, *record_);
+    writer_.end_document(origin.position, origin.path);
+  }
   void abandon_document() override { writer_.abandon_document(); }
   void add_masked(const MaskedDocument& document) override {
-    writer_.add_masked(document, origin_, inputs_.path(origin_.input));
+    const RecordOrigin origin(inputs_, *record_);
+    writer_.add_masked(document, origin.position, origin.path);
   }
   void note_uncut_lengths(std::span<const uint64_t> lengths) override {
-    uncut_.add(lengths, origin_);
+    uncut_.add(lengths, position());
   }
   void note_unused_keys(std::span<const std::string_view> keys) override {
     for (const std::string_view key : keys) notes_.unused_fields.add_key(key);
@@ -96,7 +106,7 @@ class PartConverter final : private DocumentSink {
   RecordNotes notes_;
 
   Position reached_;
-  Position origin_;  // Of the record being written.
+  const Record* record_ = nullptr;  // The one being written.
   Clock::duration reading_time_{};
   Clock::duration whole_time_{};
 };

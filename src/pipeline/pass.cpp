@@ -7,18 +7,28 @@
 #include "document/chat/chat_check.hpp"
 #include "document/chat/jinja/comparison.hpp"
 #include "input/field_check.hpp"
+#include "pipeline/hub_sources.hpp"
 #include "pipeline/saved_options.hpp"
+#include "pipeline/tokenizer_rules.hpp"
 
 namespace tokenmill {
 
-Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerRules rules) {
+Pass prepare_pass(const Context& context, PassOptions options, bool goes_on) {
   const World& world = context.world;
+  HubCommits commits;
+  world.on_leader([&] {
+    if (goes_on) commits = read_hub_commits(Layout(options.output.folder));
+  });
+  options.model.tokenizer = fetch_tokenizer(context, options.model.tokenizer, commits);
+  const TokenizerRules rules =
+      goes_on ? tokenizer_rules_for(world, options) : TokenizerRules::current;
   MemoryPlan memory(starting_budget(world, options.memory_limit));
   memory.budget().charge(memory_for(options.output.compression));
 
   // All large charges come before the first check, so that the limit which it names is enough.
   const ModelSource source = find_model(world, options.model, rules, memory.budget());
-  Corpus corpus = list_corpus(world, options.corpus, options.output.folder, memory.budget());
+  Corpus corpus =
+      list_corpus(context, options.corpus, options.output.folder, commits, memory.budget());
   // Only the model's folder tells whether a Jinja template takes media.
   corpus.reading.gives_spans = source.rules.chat && refers_to_inputs(*source.rules.chat);
   memory.charge_for_index(world, corpus.inputs, corpus.inputs.file_bytes(),
@@ -50,7 +60,7 @@ Pass prepare_pass(const Context& context, const PassOptions& options, TokenizerR
     });
     chat->is_preference = chat->is_preference.value_or(world.max(has_pairs ? 1 : 0) != 0);
   }
-  return {memory, std::move(corpus), std::move(model)};
+  return {memory, std::move(corpus), std::move(model), std::move(commits)};
 }
 
 JobIdentity agree_on_identity(const World& world, const PassOptions& options, const Pass& pass) {

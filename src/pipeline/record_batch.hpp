@@ -47,7 +47,9 @@ class RecordBatch {
     for (const Record* record = nullptr;
          records_.size() < kMaxRecords && (record = reader_.next()) != nullptr;) {
       Record& held = records_.emplace_back(*record);
-      if (held.drop || held.size > kLongestCopied || held.values > kMaxValuesCopied) return;
+      if (held.drop || held.inner != nullptr || held.size > kLongestCopied ||
+          held.values > kMaxValuesCopied)
+        return;
       held.fields = &copies_.root.items.emplace_back(copies_.keep(*held.fields));
       for (SourceSpan& span : held.spans) span.bytes = copies_.keep(span.bytes);
       prefetch_(held);

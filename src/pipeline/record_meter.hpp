@@ -11,6 +11,7 @@
 
 #include "document/chat/chat_document_builder.hpp"
 #include "document/streaming_sink.hpp"
+#include "input/record_reader.hpp"
 #include "pipeline/corpus_sample.hpp"
 
 namespace tokenmill {
@@ -38,12 +39,12 @@ class RecordMeter final : private StreamingSink {
       const std::string_view problem = builder_->build(record, path, tally).problem;
       if (tally.bad_records() > 0 && sample_.problems.size() < kProblemsKept) {
         sample_.problems.push_back(
-            fmt::format("{}: {}", inputs_.describe(record.position), problem));
+            fmt::format("{}: {}", describe_origin(inputs_, record), problem));
       }
     } catch (const MemoryShortage& shortage) {
-      memory_.refuse(shortage, inputs_.describe(record.position) + ": ");
+      memory_.refuse(shortage, describe_origin(inputs_, record) + ": ");
     } catch (const WrongTemplate& error) {
-      throw Error("{}: {}", inputs_.describe(record.position), error.what());
+      throw Error("{}: {}", describe_origin(inputs_, record), error.what());
     }
     own_.bad_records = static_cast<double>(tally.bad_records());
     own_.dropped_records = static_cast<double>(tally.records_dropped());
@@ -51,7 +52,8 @@ class RecordMeter final : private StreamingSink {
     sample_.record_memory = std::max(
         sample_.record_memory, record.memory + model_.tokenizer->memory_to_encode(record.size));
     if (sample_.example_length > 0 && sample_.example.origin.path.empty()) {
-      sample_.example.origin = {std::string(path), record.position.offset};
+      const RecordOrigin origin(inputs_, record);
+      sample_.example.origin = {std::string(origin.path), origin.position.offset};
     }
   }
 

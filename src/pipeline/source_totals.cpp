@@ -109,7 +109,7 @@ void count_by_source(const Layout& layout, const ShardEntry& entry,
       std::ranges::adjacent_find(spanned, std::not_equal_to()) == spanned.end()) {
     return add(begin.input, entry);
   }
-  const ShardReader shard(layout.shard(begin));
+  const ShardReader shard(layout.shard(begin), Fetch::without_bulk);
   const ShardSource source(shard);
   uint64_t next = begin.input;
   for (const FileTotal& file : shard.file_totals()) {
@@ -120,7 +120,7 @@ void count_by_source(const Layout& layout, const ShardEntry& entry,
           layout.shard(begin).string(), file.path);
     }
     add(*input, file);
-    next = *input + 1;
+    next = *input;  // It may be an archive with more members.
   }
 }
 

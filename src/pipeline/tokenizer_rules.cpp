@@ -27,7 +27,6 @@ bool was_finished_by_first_rules(const Layout& layout, const fs::path& tokenizer
 }  // namespace
 
 TokenizerRules tokenizer_rules_for(const World& world, const PassOptions& options) {
-  if (options.output.overwrite) return TokenizerRules::current;
   bool is_old = false;
   world.on_leader([&] {
     is_old = was_finished_by_first_rules(Layout(options.output.folder), options.model.tokenizer);

@@ -92,6 +92,7 @@ void add_notes(const Report& report, Json& json) {
   for (const auto& [name, count] : Tally::warning_counts()) json[name] = report.tally.*count;
   json["unused_fields"] = report.unused_fields.counts();
   json["ignored_bytes"] = report.ignored_bytes;
+  json["ignored_members"] = report.ignored_members.counts();
   json["max_listed_drops"] = RecordNotes::kMaxListed;
 }
 
@@ -102,6 +103,9 @@ void read_notes(const Json& json, Report& report) {
   }
   for (const auto& [key, count] : json.value("unused_fields", Counts())) {
     report.unused_fields.add(key, count);
+  }
+  for (const auto& [extension, count] : json.value("ignored_members", Counts())) {
+    report.ignored_members.add(extension, count);
   }
   report.ignored_bytes = json.value("ignored_bytes", Counts());
 }

@@ -22,7 +22,8 @@ struct LongDocument {
 /// What the index does not say: what became of the records, and how the last run went.
 struct Report {
   Tally tally;
-  UnusedFields unused_fields;
+  KeyCounts unused_fields;
+  KeyCounts ignored_members;  // Of archives, by extension.
   std::vector<SourceTotal> sources;
   std::vector<LongDocument> longest;  // Conversations, before any cut.
   std::string bos_token;              // Empty if there is none.

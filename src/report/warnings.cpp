@@ -10,7 +10,7 @@
 namespace tokenmill {
 namespace {
 
-std::string describe_unused(const UnusedFields& fields) {
+std::string describe_counts(const KeyCounts& fields, std::string_view noun) {
   constexpr size_t kMaxShown = 20;
   using Entry = std::pair<std::string, uint64_t>;
   const std::map<std::string, uint64_t> counts = fields.counts();
@@ -19,7 +19,7 @@ std::string describe_unused(const UnusedFields& fields) {
   std::vector<std::string> shown;
   for (const auto& [key, count] : sorted) {
     if (shown.size() == kMaxShown) return fmt::format("{}, ...", fmt::join(shown, ", "));
-    shown.push_back(fmt::format("\"{}\" ({})", key, format_count(count, "time")));
+    shown.push_back(fmt::format("\"{}\" ({})", key, format_count(count, noun)));
   }
   return fmt::format("{}", fmt::join(shown, ", "));
 }
@@ -28,11 +28,17 @@ std::string describe_unused(const UnusedFields& fields) {
 
 std::vector<std::string> warnings_about(const Report& report) {
   std::vector<std::string> warnings;
-  if (const std::string keys = describe_unused(report.unused_fields); !keys.empty()) {
+  if (const std::string keys = describe_counts(report.unused_fields, "time"); !keys.empty()) {
     warnings.push_back(fmt::format(
         "warning: these keys were not read, and have no effect on the dataset: {}; they are listed "
         "under unused_fields in report.json",
         keys));
+  }
+  if (const std::string kinds = describe_counts(report.ignored_members, "member"); !kinds.empty()) {
+    warnings.push_back(fmt::format(
+        "warning: these members of archives were not read: {}; to read a kind as text, give "
+        "--include with a pattern such as '*.py'",
+        kinds));
   }
   const auto warn = [&](uint64_t count, std::string_view noun, std::string_view rest) {
     if (count > 0)

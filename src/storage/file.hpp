@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
+#include "core/position.hpp"
 
 namespace tokenmill {
 
@@ -15,7 +18,8 @@ namespace fs = std::filesystem;
 /// Throws the IoError "cannot ACTION PATH: cause; what to do" for an errno value.
 [[noreturn]] void throw_file_error(std::string_view action, const fs::path& path, int error);
 
-/// Size and modification time, which show a change without reading the file.
+/// Size and modification time, which show a change without reading the file. For a URL the time is
+/// a hash of the version that its server names, or zero if it names none.
 struct FileStamp {
   uint64_t size = 0;
   uint64_t modified_ns = 0;
@@ -23,10 +27,15 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// An open file. Every call handles short transfers and throws an IoError that names the path.
+class ReadAhead;
+
+/// An open file, or for reading an object behind a URL. Every call handles short transfers and
+/// throws an IoError that names the path.
 class File {
  public:
   static File open(const fs::path& path);
+  /// For a URL whose stamp is known, which takes no request. It is read through `reader`.
+  static File open(const fs::path& url, FileStamp stamp, std::shared_ptr<ReadAhead> reader);
   static File create(const fs::path& path);
   /// For writing from `offset` on, in a file that exists and that others may write elsewhere.
   static File update(const fs::path& path, uint64_t offset);
@@ -46,6 +55,9 @@ class File {
   /// Has the kernel read the first page, and does not wait for it.
   void fetch_start() const;
 
+  /// Says which ranges will be read next, in order, so that those of a URL are fetched meanwhile.
+  void expect(std::span<const ByteRange> ranges) const;
+
   /// Streams the whole file.
   void for_each_block(const std::function<void(std::string_view)>& visit) const;
 
@@ -62,6 +74,8 @@ class File {
 
   int descriptor_;
   fs::path path_;
+  std::shared_ptr<ReadAhead> remote_;  // For a URL, which has no descriptor.
+  FileStamp remote_stamp_;
   uint64_t dropped_ = 0;  // Pages before this are on disk and out of the cache.
   uint64_t started_ = 0;  // Pages before this are on their way.
 };

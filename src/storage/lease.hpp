@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <thread>
 
@@ -10,12 +11,14 @@
 
 namespace tokenmill {
 
+class ObjectLease;
+
 /// Lets one job at a time write an output, and expires soon after its holder dies.
 ///
 /// The lease is a flock. Some filesystems have no flock, and some honour it only on one host. So
 /// there is also a heartbeat: a thread rewrites a file four times a second, and another job takes
 /// over only after the heartbeat has stopped. They are two files, because on SMB a flock blocks
-/// writes through any other descriptor.
+/// writes through any other descriptor. On S3 it is an ObjectLease.
 class Lease {
  public:
   enum class Role : uint8_t {
@@ -58,6 +61,7 @@ class Lease {
   std::atomic<bool> has_lapsed_ = false;  // The heartbeat failed for too long.
   std::atomic<Clock::time_point> renewed_;
   std::jthread renewer_;
+  std::unique_ptr<ObjectLease> on_s3_;
 };
 
 }  // namespace tokenmill

@@ -7,6 +7,7 @@
 
 #include "core/machine.hpp"
 #include "storage/file.hpp"
+#include "storage/remote/upload.hpp"
 
 namespace tokenmill {
 
@@ -14,6 +15,7 @@ namespace tokenmill {
 ///
 /// Until the commit it is named TARGET.TOKEN.partial, where TOKEN is 16 random hex digits. So a job
 /// that has lost its lease cannot write to, rename or remove a file of the job that took over.
+/// For a target on S3 it lies in the scratch folder, and the commit uploads it.
 class PendingFile {
  public:
   /// Ranks that write one file together share the `token`, and find the file at `partial_path`.
@@ -26,8 +28,8 @@ class PendingFile {
   /// The file under its partial name.
   File& file() { return file_; }
   void append(std::string_view bytes);
-  /// Calls fsync on the file, renames it, and calls fsync on the folder.
-  void commit();
+  /// Calls fsync on the file, renames it, and calls fsync on the folder. `upload` is for S3.
+  void commit(const UploadOptions& upload = {});
   /// True after a commit, also after one that failed only in its last step.
   [[nodiscard]] bool is_renamed() const { return is_renamed_; }
   /// Leaves the partial file in place if the commit fails.

@@ -1,4 +1,5 @@
 // Operations on paths. Other modules reach the filesystem only through the storage module.
+// A path may be a URL, unless the operation is about links, renames, permissions or free space.
 
 #pragma once
 
@@ -8,6 +9,7 @@
 #include <string>
 
 #include "storage/file.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 
@@ -24,7 +26,7 @@ struct FileStatus {
 /// Follows symbolic links. Unset if nothing has that path. Any other failure throws IoError, so
 /// that a failing disk is not mistaken for a missing file.
 std::optional<FileStatus> stat_file(const fs::path& path);
-/// Unset after any failure. Only for paths that may be passed over.
+/// Unset after any failure of a local path. Only for paths that may be passed over.
 std::optional<FileStatus> try_stat_file(const fs::path& path);
 
 struct BrokenLink {
@@ -54,6 +56,10 @@ void make_folder(const fs::path& path);
 void sync_folder(const fs::path& path);
 /// Streams the names in a folder, in no order. An empty path is the current folder.
 void for_each_name(const fs::path& folder, const std::function<void(const fs::path&)>& visit);
+
+/// Streams every object below the folder that a URL names, in no order, by its relative path.
+void for_each_object(const std::string& folder,
+                     const std::function<void(std::string_view, FileStamp)>& visit);
 
 /// Streams the lines of a list, without their LF. Unlike other files, a list may be a pipe.
 void for_each_line_of_list(const fs::path& list, const std::function<void(std::string&)>& visit);

@@ -5,43 +5,19 @@
 
 #include "core/numbers.hpp"
 #include "tokenizer/formats/formats.hpp"
+#include "tokenizer/hub_cache.hpp"
 
 namespace tokenmill {
 namespace {
 
 using Role = TokenizerSource::Item::Role;
 
-// The same environment variables as huggingface_hub, in the same order.
-fs::path hub_cache() {
-  for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
-                                        {"HUGGINGFACE_HUB_CACHE", ""},
-                                        {"HF_HOME", "hub"},
-                                        {"XDG_CACHE_HOME", "huggingface/hub"},
-                                        {"HOME", ".cache/huggingface/hub"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::path(value) / below;
-  }
-  return {};
-}
-
-fs::path cached_model(const std::string& name) {
-  const size_t slash = name.find('/');
-  const std::string extension = fs::path(name).extension().string();
-  if (slash != name.rfind('/') || name.starts_with('/') || name.starts_with('.') ||
-      extension == ".json" || extension == ".model" || extension == ".tiktoken") {
-    return name;  // A path: opening it reports the error.
-  }
-  const std::string flat =
-      slash == std::string::npos ? name : std::string(name).replace(slash, 1, "--");
-  const fs::path model = hub_cache() / ("models--" + flat);
-  if (!path_exists(model / "refs/main")) {
-    throw Error(
-        "{0} is no file or folder, and no model in the Hugging Face cache at {1}; check "
-        "--tokenizer, or fetch the model with: hf download {0} --include '*.json' --include "
-        "'*.model' --include '*.txt' --include '*.jinja'",
-        name, hub_cache().string());
-  }
-  return model / "snapshots" / trimmed(read_file(model / "refs/main"));
+fs::path local_path_of(const fs::path& name) {
+  const std::optional<HubRepository> model = hub_model_named(name);
+  if (!model) return name;  // Opening it reports any error.
+  const std::optional<fs::path> cached = find_cached_model(*model);
+  if (!cached) throw_not_cached(*model);
+  return *cached;
 }
 
 fs::path model_in(const fs::path& folder) {
@@ -137,7 +113,7 @@ uint64_t memory_for_json(const File& file) {
 
 TokenizerSource TokenizerSource::find(const fs::path& path, TokenizerRules rules) {
   using enum ModelFormat;
-  fs::path model = path_exists(path) ? path : cached_model(path.string());
+  fs::path model = local_path_of(path);
   const bool is_whole_folder = is_folder(model);
   if (is_whole_folder) model = model_in(model);
   if (model.filename() == kMergesFile) model.replace_filename("vocab.json");

@@ -26,7 +26,7 @@ void refuse_mixed_rules(std::span<const MergeSource> sources) {
   std::set<uint64_t> revisions;
   for (const MergeSource& source : sources) {
     for (const std::string& name : source.index.shard_names) {
-      const ShardReader shard(source.layout.folder() / name);
+      const ShardReader shard(source.layout.folder() / name, Fetch::without_bulk);
       const bool differs =
           has_other_rules(shard.rules_revision(), ShardSource(shard).options_json());
       if (differs) other = &source;
@@ -62,7 +62,8 @@ void compare_sources(Console& console, std::span<MergeSource> sources) {
     MergeSource& source = sources[number];
     std::map<size_t, std::set<std::string>> shared;
     for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
-      const ShardReader shard(source.layout.shard(source.index.shard_begin(i)));
+      const ShardReader shard(source.layout.shard(source.index.shard_begin(i)),
+                              Fetch::without_bulk);
       const ShardSource made_from(shard);
       for (const FileTotal& file : shard.file_totals()) {
         const std::string origin = source.index.origin_path(i, file.path);

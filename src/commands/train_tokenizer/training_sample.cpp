@@ -78,7 +78,7 @@ void TrainingSample::fill(Trainer& trainer) {
 void TrainingSample::take(const Record& record, SlicePass pass, Trainer& trainer) {
   if (record.drop && is_bad_record(*record.drop)) {
     if (!options_.corpus.skip_bad_records)
-      throw_bad_record(inputs_, record.position, record.problem);
+      throw_bad_record(describe_origin(inputs_, record), record.problem);
     if (pass.first == 0) ++bad_records_;
   }
   const std::string_view text = record.text;

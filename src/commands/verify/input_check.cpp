@@ -5,9 +5,11 @@
 
 #include "checkpoint/job_options.hpp"
 #include "commands/verify/digest_sink.hpp"
+#include "core/member_path.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
 #include "pipeline/memory_plan.hpp"
+#include "pipeline/remote_use.hpp"
 #include "pipeline/saved_options.hpp"
 #include "storage/storage.hpp"
 
@@ -21,12 +23,33 @@ uint64_t default_sample(const Index& index) {
   return std::clamp<uint64_t>(kTokens / length, 8, 2000);
 }
 
-fs::path find_input(const ShardSource& source, const std::string& path) {
-  for (const fs::path& place : {source.working_folder() / path, fs::absolute(path)}) {
+std::optional<std::string> look_for(const ShardSource& source, std::string_view path) {
+  for (const fs::path& folder : {source.working_folder(), fs::current_path()}) {
+    const std::string place = is_url_text(path) ? std::string(path) : (folder / path).string();
     if (try_stat_file(place)) return place;
   }
+  return {};
+}
+
+[[noreturn]] void throw_input_gone(std::string_view path) {
   throw Error("the input {} is not found; {}, or leave out --against-input", path,
-              fs::path(path).is_absolute() ? "put it back" : "verify from a folder that has it");
+              path.starts_with('/') || is_url_text(path) ? "put it back"
+                                                         : "verify from a folder that has it");
+}
+
+std::string find_input(const ShardSource& source, std::string_view path) {
+  const std::optional<std::string> found = look_for(source, path);
+  if (!found) throw_input_gone(path);
+  return *found;
+}
+
+// The part of an origin's path that is a file. The rest names a member.
+std::string_view file_in(const ShardSource& source, std::string_view path) {
+  const std::vector<std::string_view> files = files_named_by(path);
+  for (size_t i = 1; i < files.size(); ++i) {
+    if (source.is_input(files[i])) return files[i];
+  }
+  return path;
 }
 
 // --overwrite on a merged dataset would replace all of it by one conversion.
@@ -84,25 +107,35 @@ void InputCheck::check_shard(size_t number) {
     const uint64_t document = sampled(step_) - first;
     const Origin origin = shard.origin(document);
     try {
-      open(source, origin.path);
+      const std::string_view file = file_in(source, origin.path);
+      open(source, std::string(file));
+      const std::string member =
+          origin.path.substr(std::min(file.size() + kBeforeMember.size(), origin.path.size()));
       const fs::path media = source.media_folder();
-      rules_.media_folder = media.empty() ? media : find_input(source, media);
-      if (is_as_input(shard, document, origin.position)) continue;
+      rules_.media_folder = media.empty() ? "" : find_input(source, media.native());
+      if (is_as_input(shard, document, find_record(member, origin.position))) continue;
     } catch (const MemoryShortage& shortage) {
       budget_.refuse(shortage.what(), MemoryShares::spare_for(shortage.needed()));
     }
     throw Error(
         "document {} in {} is not what {} gives now; {}", first + document, path.string(),
-        input_.describe({0, origin.position}),
+        has_inner_origins() ? fmt::format("{}, position {}", origin.path, origin.position)
+                            : input_.describe({0, origin.position}),
         advice_for(index_, number, has_other_rules(shard.rules_revision(), source.options_json())));
   }
 }
 
 void InputCheck::open(const ShardSource& source, const std::string& path) {
+  const std::string named = (source.working_folder() / path).string();
+  if (reader_ && named_ == named && options_json_ == source.options_json()) return;
   const std::string found = find_input(source, path);
-  if (reader_ && input_.path(0) == found && options_json_ == source.options_json()) return;
-
   reader_.reset();
+  named_ = named;
+  last_ = nullptr;
+  if (is_url_text(found) && !is_url(layout_.folder()) && !std::exchange(has_remote_input_, true)) {
+    charge_for_urls(budget_, std::array{fs::path(found)});
+    budget_.check("verifying against the input");
+  }
   options_json_ = source.options_json();
   const SavedOptions saved = read_saved_options(options_json_);
   rules_ = saved.rules;
@@ -110,14 +143,36 @@ void InputCheck::open(const ShardSource& source, const std::string& path) {
   ReadOptions reading = saved.reading;
   reading.salvage = true;  // As the conversion may have been. Lost records still show.
   input_ = list_inputs({&found, 1}, {}, kMiB);
+  input_.use_whole_path_as_name(0);  // --include may have matched any part of it.
   probe_inputs(input_, 0, 1, reading, memory_);
   input_.lay_out();
   reader_.emplace(input_, reading, memory_);
 }
 
-bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, uint64_t position) {
-  reader_->open({{0, position}, {0, position + 1}});
-  const Record* record = reader_->next();
+bool InputCheck::has_inner_origins() const {
+  const InputFormat* const format = kInputFormats.at(input_.shape(0).format);
+  return format->is_archive || format == &kArrowFormat;
+}
+
+// An inner origin does not tell a position, so the search goes on from the last record found.
+const Record* InputCheck::find_record(const std::string& member, uint64_t offset) {
+  if (!has_inner_origins()) {
+    reader_->open({{0, offset}, {0, offset + 1}});
+    return reader_->next();
+  }
+  const auto is_wanted = [&] {
+    return last_->inner != nullptr && last_->inner->member() == member &&
+           last_->inner->offset == offset;
+  };
+  if (last_ == nullptr) {
+    reader_->open({{0, 0}, input_.end_of(0)});
+    last_ = reader_->next();
+  }
+  while (last_ != nullptr && !is_wanted()) last_ = reader_->next();
+  return last_;
+}
+
+bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, const Record* record) {
   if (record == nullptr) return false;
 
   const std::pair<uint64_t, uint64_t> pieces = shard.record_of(document);

@@ -34,7 +34,9 @@ class InputCheck {
  private:
   [[nodiscard]] uint64_t sampled(uint64_t step) const;
   void open(const ShardSource& source, const std::string& path);
-  bool is_as_input(const ShardReader& shard, uint64_t document, uint64_t position);
+  [[nodiscard]] bool has_inner_origins() const;
+  const Record* find_record(const std::string& member, uint64_t offset);
+  bool is_as_input(const ShardReader& shard, uint64_t document, const Record* record);
 
   const Layout& layout_;
   const Index& index_;
@@ -45,13 +47,16 @@ class InputCheck {
   std::unique_ptr<Encoder> plain_;
   std::unique_ptr<Encoder> tuned_;
   Counts counts_;
+  bool has_remote_input_ = false;
 
   // Of the open input. The shards of a merge differ in their options.
+  std::string named_;
   std::string options_json_;
   DocumentRules rules_;
   uint64_t memory_ = 0;
   InputList input_;
   std::optional<RecordReader> reader_;
+  const Record* last_ = nullptr;
 };
 
 }  // namespace tokenmill

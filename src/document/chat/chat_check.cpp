@@ -26,7 +26,7 @@ class ConversationCheck {
         memory_(memory),
         unmatched_(chat.fields.begin(), chat.fields.end()) {}
 
-  void add(const Record& record) {
+  void add(const InputList& inputs, const Record& record) {
     share_for(record, memory_);
     if (keys_.empty()) keys_ = list_keys(*record.fields);
     try {
@@ -41,6 +41,7 @@ class ConversationCheck {
           (bad.reason == Drop("missing_field") || std::ranges::any_of(unmatched_, is_named))) {
         complaint = problem;
         position = record.position;
+        place = describe_origin(inputs, record);
       }
     }
     std::erase_if(unmatched_, [&](const auto& field) {
@@ -74,6 +75,7 @@ class ConversationCheck {
   /// About the first record that lacks a field.
   std::string complaint;
   Position position;
+  std::string place;
 
  private:
   Template form_;
@@ -98,14 +100,14 @@ bool check_conversations(const InputList& inputs, const ReadOptions& reading,
     };
     const Record* record = nullptr;
     for (uint64_t tried = 0; !is_settled(tried) && (record = reader.next()) != nullptr; ++tried) {
-      if (!record->drop) check.add(*record);
+      if (!record->drop) check.add(inputs, *record);
     }
   }
   if (!check.has_pairs && !check.complaint.empty()) {
     const std::string& complaint = check.complaint;
     if (check.lacks_named_field()) check.refuse_unmatched_flags();
     const auto wrapper = explain_wrapper_at(inputs, reading, memory, check.position);
-    throw Error("{}: {}", inputs.describe(check.position),
+    throw Error("{}: {}", check.place,
                 wrapper ? complaint.substr(0, complaint.rfind("; ") + 2) + *wrapper : complaint);
   }
   check.refuse_unmatched_flags();

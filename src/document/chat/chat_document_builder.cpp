@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/utf8.hpp"
+#include "document/chat/attachments.hpp"
 #include "document/chat/bad_record.hpp"
 #include "document/chat/chat_memory.hpp"
 #include "document/chat/jinja/jinja_renderer.hpp"
@@ -11,6 +12,7 @@
 #include "document/chat/renderer.hpp"
 #include "document/chat/shapes.hpp"
 #include "document/media/media_meter.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
@@ -70,6 +72,7 @@ class ChatDocumentBuilder::Maker {
     std::optional<Drop> drop;
     std::string problem;
     std::span<const std::string_view> unused_keys = {};
+    std::vector<std::string_view> unused_members = {};  // Of a WebDataset sample.
   };
 
   Maker(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder, Markers markers,
@@ -103,7 +106,8 @@ class ChatDocumentBuilder::Maker {
     if (!scratch_) scratch_.emplace(*this);
     try {
       for (const Image& image : scratch_->shapes.read(*record.fields).images) {
-        if (image.data.empty()) File::open(media_folder / image.path).fetch_start();
+        if (image.data.empty() && !is_url(media_folder))
+          File::open(media_folder / image.path).fetch_start();
       }
     } catch (const Error&) {
       return;  // `make` meets the same, and reports it.
@@ -148,6 +152,9 @@ class ChatDocumentBuilder::Maker {
 
     Conversation conversation = read_conversation(record);
     result_.unused_keys = scratch_->shapes.unused_keys();
+    if (record.inner != nullptr && !record.inner->attachments.empty()) {
+      attach_images(record.inner->attachments, conversation, result_.unused_members);
+    }
     const bool was_pair = conversation.rejected.has_value();
     if (!options_.is_preference.value()) conversation.rejected.reset();
     const bool has_new_placeholders =
@@ -328,6 +335,7 @@ DocumentBuilder::Outcome ChatDocumentBuilder::build(const Record& record, std::s
   const Maker::Result& result = maker_->make(record, media_folder_of(input), tally);
   sink_.note_uncut_lengths(result.lengths);
   sink_.note_unused_keys(result.unused_keys);
+  if (!result.unused_members.empty()) sink_.note_unused_keys(result.unused_members);
   for (const MaskedDocument& document : result.documents) sink_.add_masked(document);
   return {result.drop, result.problem};
 }

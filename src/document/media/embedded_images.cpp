@@ -128,7 +128,9 @@ std::string EmbeddedImages::reference_to(const Image& image, std::string_view co
   if (!found) {
     throw CopyNeeded(
         "it has an image inside that a trainer cannot read directly, since the file is compressed "
-        "or stores the image in pieces; give --copy-media, which writes such images into the "
+        "or "
+        "remote, or stores the image in pieces; give --copy-media, which writes such images into "
+        "the "
         "dataset");
   }
   const auto& [place, length] = *found;

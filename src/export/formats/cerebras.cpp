@@ -11,6 +11,7 @@
 #include "dataset/flat_file.hpp"
 #include "export/export_job.hpp"
 #include "storage/lease.hpp"
+#include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -33,8 +34,13 @@ bool is_flat_file(const std::string& name) {
 // The files of earlier exports, with their marks last.
 std::vector<fs::path> replaceable_files(const ExportOptions& options) {
   std::vector<fs::path> files;
+  std::vector<fs::path> partials;
   bool is_unfinished = false;
   for_each_name(options.output, [&](const fs::path& name) {
+    const auto target = target_of_partial(name.native());
+    if (target && (is_flat_file(std::string(*target)) || target->starts_with(kUnfinishedPrefix))) {
+      partials.push_back(options.output / name);
+    }
     if (name.extension() != ".h5") return;
     const bool is_mark = name.string().starts_with(kUnfinishedPrefix);
     if (!is_mark && !is_flat_file(name.string())) {
@@ -49,6 +55,7 @@ std::vector<fs::path> replaceable_files(const ExportOptions& options) {
                 options.output.string());
   }
   std::sort(files.begin(), files.end());
+  files.insert(files.begin(), partials.begin(), partials.end());
   return files;
 }
 
@@ -59,16 +66,16 @@ uint64_t write_flat_file(const ExportJob& job, TokenStream& stream, uint64_t num
   stream.read(slots, [&](uint64_t length) { tokens += length; });
   if (tokens == 0) return 0;
   const fs::path path = job.options.output / fmt::format("{}{:03}.h5", kFlatPrefix, number);
-  uint64_t at = lay_out_flat_file(path, id_bytes_for(job.index.vocab_size), tokens);
-  File file = File::update(path, at);
+  PendingFile pending(path);
+  File& file = pending.file();
+  uint64_t at = lay_out_flat_file(file.path(), id_bytes_for(job.index.vocab_size), tokens);
   const auto append = [&](std::string_view ids) {
     file.write_at(at, ids);
     at += ids.size();
   };
   stream.read(
       slots, [](uint64_t /*length*/) {}, append);
-  file.sync_and_close();
-  sync_folder(job.options.output);
+  pending.commit();
   return tokens;
 }
 
@@ -95,10 +102,8 @@ ExportResult export_cerebras(const ExportJob& job) {
     make_folder(folder);
     lease.emplace(Layout(folder).lock(), folder);
     const std::vector<fs::path> earlier = replaceable_files(job.options);
-    File mark = File::create(unfinished_mark(job));
-    mark.write_at(0, "This export is unfinished. Run the same command again.\n");
-    mark.sync_and_close();
-    sync_folder(folder);
+    write_file(unfinished_mark(job), "This export is unfinished. Run the same command again.\n");
+    if (is_url(folder)) abort_uploads(folder / kFlatPrefix);
     for (const fs::path& path : earlier) remove_file(path);
   });
 

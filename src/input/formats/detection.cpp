@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/failed_download.hpp"
+#include "core/member_path.hpp"
 #include "core/utf8.hpp"
 #include "input/bytes/byte_source.hpp"
 #include "input/json/json_start.hpp"
@@ -21,23 +22,22 @@ bool looks_binary(std::string_view head) {
   return nuls >= 4 && nuls * 512 >= head.size();
 }
 
+// Such a file is a zip archive of XML.
+bool is_office_file(const FileHead& file) {
+  const std::string_view member = file.head.substr(std::min<size_t>(30, file.head.size()));
+  return file.head.starts_with("PK\x03\x04") &&
+         (has_word(".xlsx .xlsm .ods .docx .odt .pptx .epub", file.extension) ||
+          member.starts_with("[Content_Types].xml") || member.starts_with("mimetypeapplication/"));
+}
+
 void refuse_containers(const FileHead& file) {
   const auto refuse = [&](std::string_view kind, std::string_view advice) {
     throw Error("{} is {}; {}", file.path, kind, advice);
   };
-  if (file.head.starts_with("PK\x03\x04")) {
-    refuse("a zip archive or a workbook", "unpack it, or save it as CSV");
-  }
-  if (file.head.size() > 262 && file.head.substr(257, 5) == "ustar" && looks_binary(file.head)) {
-    refuse("a tar archive", "unpack it first");
-  }
-  if (file.head.starts_with("ARROW1") ||
-      (file.extension == ".arrow" && file.head.starts_with("\xFF\xFF\xFF\xFF"))) {
-    refuse("an Arrow file", kArrowAdvice);
-  }
+  if (is_office_file(file)) refuse("a workbook or an office document", "save it as CSV or text");
   if (!compression_of(file.head).empty()) refuse("compressed twice", "unpack it once");
   if (const InputFormat* binary = format_by_signature(file.head);
-      binary != nullptr && file.is_packed) {
+      binary != nullptr && binary->needs_random_access && file.is_packed) {
     refuse(fmt::format("compressed {}", binary->title), "unpack it first");
   }
 }
@@ -67,10 +67,13 @@ Evidence evidence_for(const InputFormat& format, const FileHead& file, const Rea
 FileHead::FileHead(std::string_view file_path, std::string_view content,
                    std::string_view packed_with)
     : path(file_path), is_packed(!packed_with.empty()), head(content) {
-  const fs::path name = lowercase_ascii(path.substr(path.rfind('/') + 1));
+  name = path.substr(path.rfind('/') + 1);
+  if (const size_t at = name.find(kBeforeMember); at != name.npos)
+    name.remove_prefix(at + kBeforeMember.size());
+  const fs::path lower = lowercase_ascii(name);
   is_named_packed =
-      is_among(name.extension().native(), {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
-  extension = (is_named_packed ? name.stem() : name).extension();
+      is_among(lower.extension().native(), {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
+  extension = (is_named_packed ? lower.stem() : lower).extension();
   named = format_by_extension(extension);
 }
 
@@ -86,24 +89,36 @@ std::string_view encoding_by_mark(std::string_view head) {
   return {};
 }
 
-Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options) {
+Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options, bool is_included) {
   const bool is_named_text = file.named == &kTextFormat;
   const Ignored unknown =
       looks_binary(file.head) || !is_valid_utf8(file.head.substr(0, character_start(file.head, 8)))
           ? Ignored::binary
           : Ignored::unknown_text;
+  // Wheels, checkpoints and many other files are archives too.
+  const InputFormat* const binary = format_by_signature(file.head);
+  if (binary != nullptr && binary->is_archive) {
+    const bool is_meant = file.named != nullptr ||
+                          (binary == &kTarFormat && (file.extension.empty() || file.is_packed));
+    return is_meant ? Ignored::no : Ignored::binary;
+  }
   if (options.format == &kTextFormat) {
     return is_named_text || !looks_binary(file.head) ? Ignored::no : unknown;
   }
+  if (is_included && !looks_binary(file.head)) return Ignored::no;
+  // Inside an archive, what lies beside this file of save_to_disk is not known.
+  if (file.path.ends_with("state.json") && file.head.find(R"("_data_files")") != file.head.npos) {
+    return Ignored::bookkeeping;
+  }
   if ((is_named_text || file.named == nullptr) &&
-      is_among(lowercase_ascii(fs::path(file.path).stem().native()),
+      is_among(lowercase_ascii(fs::path(file.name).stem().native()),
                {"readme", "license", "licence"})) {
     return Ignored::bookkeeping;
   }
   if (starts_with_json_records(file.text())) return Ignored::no;
   if (is_named_text && !options.keys.empty()) return unknown;
   const bool is_data = file.named != nullptr || file.is_named_packed || file.is_packed ||
-                       format_by_signature(file.head) != nullptr ||
+                       binary != nullptr ||
                        (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
   return is_data ? Ignored::no : unknown;
 }
@@ -134,6 +149,11 @@ const InputFormat& detect_format(const FileHead& file, const ReadOptions& option
   refuse_containers(file);
   if (const InputFormat* binary = format_by_signature(file.head)) return *binary;
   if (file.head.empty()) return kTextFormat;
+  if (options.format != nullptr && options.format->has_signature != nullptr &&
+      options.format != &kParquetFormat) {
+    throw Error("{} does not start as {} does; leave out the file or --format", file.path,
+                options.format->title);
+  }
   if (options.format != nullptr) return *options.format;
   if (looks_binary(file.head)) refuse_binary(file);
   return **std::max_element(kInputFormats.begin(), kInputFormats.end(), [&](auto* a, auto* b) {

@@ -12,9 +12,6 @@
 
 namespace tokenmill {
 
-inline constexpr std::string_view kArrowAdvice =
-    "save it as Parquet, as datasets.load_from_disk(folder).to_parquet(path) does";
-
 /// A file's name, and the start of its content after decompression.
 struct FileHead {
   FileHead(std::string_view file_path, std::string_view content, std::string_view packed_with = {});
@@ -23,6 +20,8 @@ struct FileHead {
   [[nodiscard]] std::string_view text() const;
 
   std::string_view path;
+  /// The last part of the path.
+  std::string_view name;
   /// In lower case. For a name that ends in ".gz" or the like, the extension before that.
   std::string extension;
   /// The format that the extension belongs to, or null.
@@ -35,8 +34,9 @@ struct FileHead {
 /// The encoding that a byte order mark names, or nothing.
 std::string_view encoding_by_mark(std::string_view head);
 
-/// Whether a file that was found in a folder, and not named, is to be left out.
-Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options);
+/// Whether a file that was found in a folder, and not named, is to be left out. If --include
+/// matches it, it is read whatever its extension.
+Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options, bool is_included);
 
 /// The reason, if the file is a failed download and not what its name says.
 std::optional<std::string> failed_download(const FileHead& file, const ReadOptions& options);

@@ -38,7 +38,9 @@ uint8_t index_of(const InputFormat& format) {
 std::vector<std::string_view> format_names() {
   std::vector<std::string_view> names;
   names.reserve(kInputFormats.size());
-  for (const InputFormat* format : kInputFormats) names.push_back(format->name);
+  for (const InputFormat* format : kInputFormats) {
+    if (!format->is_archive) names.push_back(format->name);
+  }
   return names;
 }
 

@@ -41,14 +41,19 @@ struct InputFormat {
   /// The reading memory that a suggested --memory-limit allows for, where the need shows only while
   /// a file is read.
   uint64_t advised_memory = 0;
+  /// Its members are files of the other formats. It is no choice of --format.
+  bool is_archive = false;
+  /// It cannot be read as a stream, so not from a compressed file or from an archive.
+  bool needs_random_access = false;
 };
 
 extern const InputFormat kTextFormat, kJsonlFormat, kJsonFormat, kCsvFormat, kTsvFormat,
-    kParquetFormat;
+    kParquetFormat, kArrowFormat, kWetFormat, kTarFormat, kZipFormat;
 
 /// Plain text comes first, since a file that has not been probed has format 0.
-inline constexpr std::array kInputFormats{&kTextFormat, &kJsonlFormat, &kJsonFormat,
-                                          &kCsvFormat,  &kTsvFormat,   &kParquetFormat};
+inline constexpr std::array kInputFormats{&kTextFormat, &kJsonlFormat,   &kJsonFormat,  &kCsvFormat,
+                                          &kTsvFormat,  &kParquetFormat, &kArrowFormat, &kWetFormat,
+                                          &kTarFormat,  &kZipFormat};
 
 /// Whether a list that is separated by spaces has `word`.
 bool has_word(std::string_view list, std::string_view word);

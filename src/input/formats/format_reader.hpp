@@ -20,9 +20,19 @@ struct ReadContext {
         memory(share),
         window(inputs, log, max_kept, task) {}
 
+  /// A trainer reads images only from a local file, and from where that has them as they are.
+  [[nodiscard]] bool gives_spans() const {
+    return options.gives_spans && !window.has_filters() && !inputs.is_remote(window.input());
+  }
+
+  /// Only a long pass fetches ahead. The others read a few records and stop.
+  [[nodiscard]] bool reads_ahead() const {
+    return task != nullptr && inputs.is_remote(window.input());
+  }
+
   /// For a record that is the window's bytes from `start` to `end`.
   void note_span(uint64_t start, uint64_t end, Record& record) const {
-    if (!options.gives_spans || window.is_filtered()) return;
+    if (!gives_spans()) return;
     record.spans.assign({{window.view(start, end), {start, end - start}}});
   }
 

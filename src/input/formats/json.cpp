@@ -5,6 +5,7 @@
 #include "input/json/json_field.hpp"
 #include "input/json/json_scanner.hpp"
 #include "input/json/json_start.hpp"
+#include "input/json/records_finder.hpp"
 
 namespace tokenmill {
 namespace {
@@ -14,11 +15,15 @@ namespace {
 class JsonReader final : public FormatReader {
  public:
   explicit JsonReader(ReadContext& context)
-      : context_(context), window_(context.window), field_(context) {}
+      : context_(context),
+        window_(context.window),
+        field_(context),
+        finder_(window_, context.options.records) {}
 
   bool start(const FileHead& file, InputShape& shape) override {
     field_.start(file);
-    has_lists_as_records_ = starts_with_message_list(file.text(), context_.options.keys);
+    has_lists_as_records_ = context_.options.records.empty() &&
+                            starts_with_message_list(file.text(), context_.options.keys);
     shape.is_sequential = true;
     return true;
   }
@@ -28,6 +33,7 @@ class JsonReader final : public FormatReader {
 
  private:
   bool find_value();
+  bool find_record();
   /// Scans on until the value ends, or with `is_ours` until it is plainly a bad record.
   void scan_value(uint64_t start, bool is_ours);
   bool fail(std::string_view cause);
@@ -35,6 +41,7 @@ class JsonReader final : public FormatReader {
   ReadContext& context_;
   Window& window_;
   JsonField field_;
+  RecordsFinder finder_;
   JsonScanner scanner_;
   uint64_t begin_ = 0;
   uint64_t next_ = 0;
@@ -48,6 +55,7 @@ void JsonReader::open(uint64_t begin, uint64_t /*end*/) {
   begin_ = begin;
   next_ = 0;
   in_array_ = in_value_ = failed_ = false;
+  finder_.reset();
 }
 
 void JsonReader::shrink() {
@@ -78,6 +86,15 @@ bool JsonReader::find_value() {
   return in_array_ && fail("its JSON array is cut short");
 }
 
+bool JsonReader::find_record() {
+  if (context_.options.records.empty()) return find_value();
+  while (!failed_ && (finder_.is_inside() || find_value())) {
+    if (finder_.find(next_)) return true;
+    failed_ = finder_.has_failed();
+  }
+  return false;
+}
+
 void JsonReader::scan_value(uint64_t start, bool is_ours) {
   const auto is_held = [&] {
     return is_ours && (next_ - start <= Window::kOrdinaryRecord ||
@@ -97,7 +114,7 @@ void JsonReader::scan_value(uint64_t start, bool is_ours) {
 
 bool JsonReader::next(Record& record) {
   if (std::exchange(in_value_, false)) scan_value(next_, false);
-  while (!failed_ && find_value()) {
+  while (!failed_ && find_record()) {
     const uint64_t start = next_;
     scanner_ = {};
     scan_value(start, start >= begin_);
@@ -119,6 +136,7 @@ bool JsonReader::next(Record& record) {
 }
 
 Evidence evidence_of_json(const FileHead& file, const ReadOptions& options) {
+  if (!options.records.empty() && is_json_file(file)) return Evidence::option;
   if (starts_with_message_list(file.text(), options.keys)) {
     return has_one_value_a_line(file.text()) ? Evidence::none : Evidence::content;
   }
@@ -130,7 +148,7 @@ Evidence evidence_of_json(const FileHead& file, const ReadOptions& options) {
 constinit const InputFormat kJsonFormat{.name = "json",
                                         .title = "JSON",
                                         .extensions = ".json",
-                                        .options = "field max-record-size encoding",
+                                        .options = "field records max-record-size encoding",
                                         .evidence = evidence_of_json,
                                         .make_reader = make_format_reader<JsonReader>,
                                         .is_schemaless = true};

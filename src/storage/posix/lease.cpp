@@ -18,6 +18,7 @@
 #include "core/machine.hpp"
 #include "core/stop.hpp"
 #include "core/utf8.hpp"
+#include "storage/remote/object_lease.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -141,7 +142,9 @@ struct LockProbe {
 
 Lease::Lease(fs::path path, fs::path output, Role role)
     : path_(std::move(path)), output_(std::move(output)) {
-  if (role == Role::writer) {
+  if (is_url(path_)) {
+    if (role == Role::holder) on_s3_ = std::make_unique<ObjectLease>(path_, output_);
+  } else if (role == Role::writer) {
     descriptor_ = ::open(flock_path(path_).c_str(), O_RDONLY | O_CLOEXEC);
   } else if (is_writable(folder_of(path_))) {
     acquire();
@@ -264,12 +267,14 @@ Lease::~Lease() {
 }
 
 void Lease::check() const {
+  if (on_s3_) on_s3_->check();
   if (is_lost_) throw_lost();
   // The heartbeat may hang on the filesystem, or this process may have been suspended.
   if (renewer_.joinable() && (has_lapsed_ || is_overdue())) check_afresh();
 }
 
 void Lease::check_afresh() const {
+  if (on_s3_) on_s3_->check_afresh();
   if (!renewer_.joinable()) return;
   const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   const bool is_lost = descriptor < 0 ? errno == ENOENT : is_taken(descriptor);

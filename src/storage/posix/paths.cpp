@@ -1,5 +1,3 @@
-#include "storage/storage.hpp"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,12 +8,12 @@
 #include <system_error>
 
 #include "core/stop.hpp"
-#include "storage/pending_file.hpp"
+#include "storage/posix/posix.hpp"
 #include "storage/posix/stamp.hpp"
 
 namespace tokenmill {
 
-std::optional<FileStatus> try_stat_file(const fs::path& path) {
+std::optional<FileStatus> posix::try_stat_file(const fs::path& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return {};
   FileStatus::Kind kind = FileStatus::Kind::other;
@@ -24,7 +22,7 @@ std::optional<FileStatus> try_stat_file(const fs::path& path) {
   return FileStatus{kind, stamp_of(status), status.st_dev, status.st_ino};
 }
 
-std::optional<FileStatus> stat_file(const fs::path& path) {
+std::optional<FileStatus> posix::stat_file(const fs::path& path) {
   const std::optional<FileStatus> status = try_stat_file(path);
   if (!status && errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG) {
     throw_file_error("read", path, errno);
@@ -33,21 +31,12 @@ std::optional<FileStatus> stat_file(const fs::path& path) {
 }
 
 std::optional<BrokenLink> broken_link(const fs::path& path) {
-  if (try_stat_file(path) || (errno != ELOOP && errno != ENOENT && errno != ENOTDIR)) return {};
+  if (posix::try_stat_file(path) || (errno != ELOOP && errno != ENOENT && errno != ENOTDIR))
+    return {};
   const bool is_loop = errno == ELOOP;
   std::error_code not_a_link;
   const fs::path target = fs::read_symlink(path, not_a_link);
   return not_a_link ? std::nullopt : std::optional(BrokenLink{target, is_loop});
-}
-
-bool is_folder(const fs::path& path) {
-  const std::optional<FileStatus> status = try_stat_file(path);
-  return status && status->kind == FileStatus::Kind::folder;
-}
-
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  std::error_code ignored;
-  return fs::equivalent(first, second, ignored);
 }
 
 bool is_writable(const fs::path& folder) { return ::access(folder.c_str(), W_OK) == 0; }
@@ -59,7 +48,7 @@ std::optional<uint64_t> free_space(const fs::path& folder) {
   return space.available;
 }
 
-void make_folder(const fs::path& path) {
+void posix::make_folder(const fs::path& path) {
   if (is_folder(path)) return;
   const fs::path parent = folder_of(path);
   if (parent != path && !try_stat_file(parent)) make_folder(parent);
@@ -70,7 +59,7 @@ void make_folder(const fs::path& path) {
   sync_folder(parent);
 }
 
-void sync_folder(const fs::path& path) {
+void posix::sync_folder(const fs::path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) throw_file_error("open the folder", path, errno);
   const int error = ::fsync(descriptor) == 0 ? 0 : errno;
@@ -79,7 +68,8 @@ void sync_folder(const fs::path& path) {
   if (error != 0 && error != EINVAL && error != ENOTSUP) throw_file_error("sync", path, error);
 }
 
-void for_each_name(const fs::path& folder, const std::function<void(const fs::path&)>& visit) {
+void posix::for_each_name(const fs::path& folder,
+                          const std::function<void(const fs::path&)>& visit) {
   const fs::path opened = folder.empty() ? "." : folder;
   std::error_code error;
   for (fs::directory_iterator entry(opened, error); !error && entry != fs::directory_iterator();
@@ -97,18 +87,15 @@ void for_each_line_of_list(const fs::path& list, const std::function<void(std::s
   if (lines.bad()) throw_file_error("read the list", list, errno);
 }
 
-void link_or_copy(const fs::path& source, const fs::path& target) {
-  if (::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
-  PendingFile copy(target);
-  File::open(source).for_each_block([&](std::string_view block) { copy.append(block); });
-  copy.commit();
+bool posix::try_link(const fs::path& source, const fs::path& target) {
+  return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void rename_file(const fs::path& source, const fs::path& target) {
   if (::rename(source.c_str(), target.c_str()) != 0) throw_file_error("write", target, errno);
 }
 
-void remove_file(const fs::path& path) {
+void posix::remove_file(const fs::path& path) {
   if (::unlink(path.c_str()) != 0 && errno != ENOENT) throw_file_error("remove", path, errno);
 }
 

@@ -1,4 +1,4 @@
-#include "input/parquet/columns.hpp"
+#include "input/columnar/columns.hpp"
 
 #include <algorithm>
 

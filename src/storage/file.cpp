@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 #include <utility>
@@ -12,6 +14,9 @@
 #include "core/numbers.hpp"
 #include "core/stop.hpp"
 #include "storage/posix/stamp.hpp"
+#include "storage/remote/read_ahead.hpp"
+#include "storage/remote/store.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
@@ -41,11 +46,23 @@ std::string_view advice_for(int error) {
 }  // namespace
 
 void throw_file_error(std::string_view action, const fs::path& path, int error) {
-  throw IoError("cannot {} {}: {}; {}", action, path.string(),
+  throw IoError("cannot {} {}: {}; {}", action, without_secrets(path.native()),
                 std::generic_category().message(error), advice_for(error));
 }
 
+File File::open(const fs::path& url, FileStamp stamp, std::shared_ptr<ReadAhead> reader) {
+  File file(-1, url);
+  file.remote_ = std::move(reader);
+  file.remote_stamp_ = stamp;
+  return file;
+}
+
 File File::open(const fs::path& path) {
+  if (is_url(path)) {
+    const std::optional<ObjectStatus> status = store_of(path.native()).stat(path);
+    if (!status) throw_file_error("read", path, ENOENT);
+    return open(path, status->stamp, std::make_shared<ReadAhead>());
+  }
   // Without O_NONBLOCK, opening a pipe would wait for a writer. It has no effect on a file.
   File file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path);
   struct stat status {};
@@ -75,6 +92,8 @@ File::File(File&& other) noexcept : descriptor_(-1) { *this = std::move(other); 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(path_, other.path_);
+  std::swap(remote_, other.remote_);
+  std::swap(remote_stamp_, other.remote_stamp_);
   std::swap(dropped_, other.dropped_);
   std::swap(started_, other.started_);
   return *this;
@@ -85,6 +104,7 @@ File::~File() {
 }
 
 FileStamp File::stamp() const {
+  if (remote_) return remote_stamp_;
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0) throw_file_error("read", path_, errno);
   return stamp_of(status);
@@ -92,6 +112,12 @@ FileStamp File::stamp() const {
 
 size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
   throw_if_stop_requested();
+  if (remote_) {
+    buffer =
+        buffer.first(std::min<uint64_t>(buffer.size(), saturating_sub(remote_stamp_.size, offset)));
+    remote_->read(path_.native(), remote_stamp_, offset, buffer);
+    return buffer.size();
+  }
   size_t done = 0;
   while (done < buffer.size()) {
     const ssize_t got = ::pread(descriptor_, buffer.data() + done, buffer.size() - done,
@@ -105,7 +131,18 @@ size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
 
 void File::fetch_start() const { ::posix_fadvise(descriptor_, 0, 4 * kKiB, POSIX_FADV_WILLNEED); }
 
+void File::expect(std::span<const ByteRange> ranges) const {
+  if (!remote_) return;
+  ReadAhead::Stream stream;
+  for (const ByteRange range : ranges) {
+    stream.push_back(
+        {path_, remote_stamp_, {range.begin, std::min(range.end, remote_stamp_.size)}});
+  }
+  remote_->expect({std::move(stream)});
+}
+
 void File::for_each_block(const std::function<void(std::string_view)>& visit) const {
+  expect(std::array{ByteRange{0, UINT64_MAX}});
   std::string block(256 * kKiB, '\0');
   for (uint64_t at = 0; !block.empty(); at += block.size()) {
     block.resize(read_at(at, block));

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "input/parquet/plugin.hpp"
+#include "input/columnar/arrow_plugin.hpp"
 #include "input/read_options.hpp"
 
 namespace tokenmill {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The interface of the plugin that holds Arrow. It is loaded only when a Parquet file is met, since
-// its libraries are ten times the size of the program. The two share only inline code.
+// The interface of the plugin that holds Arrow. It is loaded only when a Parquet or Arrow file is
+// met, since its libraries are ten times the size of the program. The two share only inline code.
 
 #include <cstdint>
 #include <functional>
@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/position.hpp"
 #include "input/field_value.hpp"
 #include "input/source_span.hpp"
 
@@ -53,15 +54,15 @@ enum class ColumnUse : uint8_t {
 /// in a list.
 using ColumnSteps = std::vector<uint64_t>;
 
+struct RowSize {
+  uint64_t bytes = 0;
+  uint64_t values = 0;
+};
+
 /// Its methods throw std::invalid_argument for a column that cannot be read, and std::domain_error
 /// for damage.
 class ParquetFile {
  public:
-  struct RowSize {
-    uint64_t bytes = 0;
-    uint64_t values = 0;
-  };
-
   virtual ~ParquetFile() = default;
 
   /// The first row of each row group, and then the number of rows.
@@ -74,6 +75,9 @@ class ParquetFile {
   virtual uint64_t select_scalars(std::span<const ColumnSteps> scalars) = 0;
   virtual uint64_t select_columns(std::span<const ColumnUse> uses) = 0;
 
+  /// Where the file has each chosen column of a row group.
+  virtual std::vector<ByteRange> chunks_of(size_t group) = 0;
+
   virtual void open_group(size_t group) = 0;
 
   /// The next row's scalars, which are not copied and last until the next call. One is unset if a
@@ -84,5 +88,32 @@ class ParquetFile {
 };
 
 using OpenParquet = void (*)(const ParquetHost& host, std::unique_ptr<ParquetFile>& file);
+
+/// As ParquetHost, for bytes that can only be read in order.
+struct ArrowStreamHost {
+  /// Of the first byte that `read` gives.
+  uint64_t offset = 0;
+  /// Fills the buffer unless the bytes end first, and returns their number.
+  std::function<size_t(std::span<char> buffer)> read;
+  std::function<void(uint64_t bytes)> claim;
+  bool wants_spans = false;
+};
+
+/// An IPC stream. Its methods throw std::domain_error for damage.
+class ArrowStream {
+ public:
+  virtual ~ArrowStream() = default;
+
+  virtual Column schema() = 0;
+  virtual void select_columns(std::span<const ColumnUse> uses) = 0;
+
+  /// Reads the next batch whole, and returns its number of rows. Unset at the end.
+  virtual std::optional<uint64_t> next_batch() = 0;
+
+  /// As ParquetFile::next_row, for a row of that batch.
+  virtual RowSize read_row(uint64_t row, FieldTree& tree, std::vector<SourceSpan>& spans) = 0;
+};
+
+using OpenArrow = void (*)(const ArrowStreamHost& host, std::unique_ptr<ArrowStream>& stream);
 
 }  // namespace tokenmill

@@ -1,0 +1,144 @@
+// On S3 the .bin is one multipart upload, whose parts the ranks send. The leader makes the .idx in
+// the scratch folder.
+
+#include <deque>
+#include <future>
+#include <numeric>
+
+#include "export/formats/megatron_layout.hpp"
+#include "storage/lease.hpp"
+#include "storage/pending_file.hpp"
+#include "storage/remote/upload.hpp"
+#include "storage/scratch.hpp"
+#include "storage/storage.hpp"
+
+namespace tokenmill::megatron {
+namespace {
+
+/// What one rank sends: the pieces of some ranks, from its own on.
+struct Share {
+  uint64_t last_piece = 0;
+  uint64_t bytes = 0;
+  uint64_t first_part = 1;
+  uint64_t parts = 0;
+  uint64_t part_size = 0;
+};
+
+// A rank whose piece is too small for a part takes the next pieces too, and their ranks send none.
+Share share_of(uint64_t rank, std::span<const uint64_t> tokens, size_t id_bytes) {
+  const uint64_t total = std::reduce(tokens.begin(), tokens.end()) * id_bytes;
+  const uint64_t part_size = std::max(16 * kMiB, divide_up(total, MultipartUpload::kMaxParts));
+  Share share{.part_size = part_size};
+  for (uint64_t first = 0;; first = share.last_piece) {
+    share = {first, 0, share.first_part + share.parts, 0, part_size};
+    if (first > rank) return share;
+    while (share.last_piece < tokens.size() &&
+           share.bytes < std::max(MultipartUpload::kMinPartSize, total / 9000)) {
+      share.bytes += tokens[share.last_piece++] * id_bytes;
+    }
+    share.parts = share.bytes == 0 ? 0 : std::max<uint64_t>(1, share.bytes / part_size);
+    if (first == rank) return share;
+  }
+}
+
+/// Cuts a stream of bytes into the parts of a share, and sends each while the next ones fill.
+class PartSender {
+ public:
+  PartSender(const MultipartUpload& upload, const Share& share) : upload_(upload), share_(share) {}
+
+  // The last part takes the rest, so that none is too small.
+  void add(std::string_view bytes) {
+    while (!bytes.empty()) {
+      if (!part_) part_ = std::make_unique<PendingFile>(new_scratch_path());
+      const bool is_last = sent_ + 1 == share_.parts;
+      const uint64_t size = is_last ? share_.bytes - sent_ * share_.part_size : share_.part_size;
+      const std::string_view taken = bytes.substr(0, size - filled_);
+      part_->append(taken);
+      bytes.remove_prefix(taken.size());
+      if ((filled_ += taken.size()) == size) send();
+    }
+  }
+
+  /// The entries of all parts.
+  std::string finish() && {
+    while (!sending_.empty()) wait_for_oldest();
+    return std::move(entries_);
+  }
+
+ private:
+  void send() {
+    if (sending_.size() == MultipartUpload::kPartsAtOnce) wait_for_oldest();
+    sending_.push_back(std::async(
+        std::launch::async, [this, part = std::move(part_), number = share_.first_part + sent_++,
+                             size = std::exchange(filled_, 0)] {
+          return upload_.send_part(number, File::open(part->file().path()), {0, size});
+        }));
+  }
+
+  void wait_for_oldest() {
+    entries_ += sending_.front().get();
+    sending_.pop_front();
+  }
+
+  const MultipartUpload& upload_;
+  Share share_;
+  std::unique_ptr<PendingFile> part_;  // It is never committed, and so removes its file.
+  uint64_t filled_ = 0;
+  uint64_t sent_ = 0;
+  std::string entries_;
+  std::deque<std::future<std::string>> sending_;
+};
+
+void write_idx(const ExportJob& job, TokenStream& stream, PendingFile& idx) {
+  IndexWriter writer(job, idx.file().path(), {}, true);
+  stream.read(job.piece(0, 1), [&](uint64_t length) { writer.add(length); });
+  writer.close(true);
+}
+
+}  // namespace
+
+void upload(const ExportJob& job, TokenStream& stream, std::span<const uint64_t> tokens) {
+  const World& world = job.world;
+  const std::string note = make_note();
+  std::optional<Lease> lease;
+  std::string id;
+  world.on_leader([&] {
+    lease.emplace(fs::path(idx_of(job)).concat(".lock"), job.options.output);
+    check_prefix_is_free(job);  // Another export may have finished meanwhile.
+    for (const fs::path& path : {bin_of(job), idx_of(job)}) abort_uploads(path);
+    id = MultipartUpload::begin(bin_of(job), note);
+  });
+  world.broadcast(id);
+
+  const MultipartUpload upload(bin_of(job), id);
+  std::string entries;
+  world.together([&] {
+    const Share share = share_of(world.rank(), tokens, id_bytes_of(job));
+    if (share.parts == 0) return;
+    PartSender sender(upload, share);
+    const SlotRange slots{job.piece(world.rank(), world.size()).first,
+                          job.piece(share.last_piece - 1, world.size()).last};
+    stream.read(
+        slots, [](uint64_t /*length*/) {},
+        [&](std::string_view stored) {
+          widen(job, stored, [&](std::string_view ids) { sender.add(ids); });
+        });
+    entries = std::move(sender).finish();
+  });
+  const std::vector<char> all = world.gather(std::vector(entries.begin(), entries.end()));
+
+  // The old index goes first and the new one comes last, so no index ever meets the wrong ids.
+  world.on_leader([&] {
+    PendingFile idx(idx_of(job));
+    write_idx(job, stream, idx);
+    lease->check_afresh();
+    write_file(partial_path(idx_of(job), job.token), "This export is unfinished.\n");
+    remove_file(idx_of(job));
+    upload.complete({all.data(), all.size()}, note, false);
+    lease->check_afresh();
+    idx.commit();
+    for (const fs::path& mark : partials_of(idx_of(job))) remove_file(mark);
+  });
+}
+
+}  // namespace tokenmill::megatron
