@@ -5,6 +5,7 @@
 # --long adds that, every code point, whole corpora and the largest inputs.
 # --llama-factory compares with the real one, which takes 2 GB and needs micromamba or conda.
 # --trainers trains tiny models with PyTorch, TRL, LLaMA-Factory and megatron-core, in that environment.
+# --s3 starts real S3 servers on the loopback interface, which needs micromamba or conda.
 # --packages builds and installs the packages outside the checkout.
 # --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail
@@ -15,7 +16,7 @@ cd "$root"
 given() { [[ " ${arguments[*]} " == *" $1 "* ]]; }
 arguments=("$@")
 
-install_packages strace time man-db zsh fish bash-completion g++
+install_packages strace time man-db zsh fish bash-completion g++ iproute2 openssl
 ! given --packages || install_packages dpkg-dev file git iproute2
 if given --cluster; then
   # Installing a server would also start it, for all to reach.
@@ -31,6 +32,7 @@ scripts/build.sh --tests
 wait $installing
 ! given --llama-factory || install_llama_factory
 ! given --trainers || install_trainers
+! given --s3 || install_s3_servers
 
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"
 

@@ -88,6 +88,11 @@ install_llama_factory() {
   "$prefix/bin/pip" install --quiet llamafactory==0.9.5 >&2
 }
 
+# SeaweedFS, and rclone as a server that ignores conditional writes.
+install_s3_servers() {
+  [[ -x $root/build/s3/bin/weed ]] || create_conda_environment "$root/build/s3" seaweedfs rclone
+}
+
 # Into that same environment. With no dependencies, megatron-core cannot replace its PyTorch.
 install_trainers() {
   install_llama_factory

@@ -182,7 +182,9 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   } else {
     write_through(count());
     shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
-    upload.bulk = {Hdf5File::kAdoptedOffset, Hdf5File::kAdoptedOffset + entry.tokens * id_bytes()};
+  }
+  if (const auto start = is_url(layout_.folder()) ? shard.location("data") : std::nullopt) {
+    upload.bulk = {*start, *start + entry.tokens * id_bytes()};
   }
   shard.write_array(Array::of<uint64_t>("offsets", offsets_));
   if (files_->samples)

@@ -10,21 +10,23 @@
 #include "pipeline/source_totals.hpp"
 #include "pipeline/totals.hpp"
 #include "report/warnings.hpp"
+#include "input/formats/format.hpp"
 
 namespace tokenmill {
 namespace {
 
-[[noreturn]] void throw_no_documents(const Tally& tally, const RecordNotes& notes) {
+[[noreturn]] void throw_no_documents(const Tally& tally, const InputList& inputs) {
   std::string reasons;
   for (size_t i = 0; i < kDropReasons.size(); ++i) {
     if (tally.dropped[i] > 0)
       reasons += fmt::format(", {} {}", tally.dropped[i], kDropReasons[i].name);
   }
   const auto count = [&](Drop reason) { return tally.count_of(reason); };
+  const auto is_archive = [](const auto& entry) { return kInputFormats.at(entry.shape.format)->is_archive; };
   const char* advice = "check --format and --field";
-  if (!notes.ignored_members.counts().empty() && tally.records_read == 0) {
+  if (tally.records_read == 0 && std::ranges::any_of(inputs.entries(), is_archive)) {
     advice =
-        "no member of the archives is of a kind that is read, so check --include and --exclude";
+        "no member of the archives is read, so check --include and --exclude";
   }
   if (count(Drop("nothing_to_train")) > 0) {
     advice =
@@ -102,7 +104,7 @@ std::optional<DatasetSummary> finish(const Context& context, const Pass& pass,
   std::optional<DatasetSummary> summary;
   world.on_leader([&] {
     Index index = build_index(corpus.inputs, model, identity, shards, committed);
-    if (index.documents() == 0) throw_no_documents(tally, committed.notes);
+    if (index.documents() == 0) throw_no_documents(tally, corpus.inputs);
     Report report = describe_job(corpus, model);
     report.ranks = world.size();
     report.memory_limit_bytes = pass.memory.budget().limit();

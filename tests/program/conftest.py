@@ -17,11 +17,12 @@ def pytest_addoption(parser):
     parser.addoption("--cluster", action="store_true", help="also run the tests that need root")
     parser.addoption("--llama-factory", action="store_true", help="also compare with the real one")
     parser.addoption("--trainers", action="store_true", help="also train, with PyTorch")
+    parser.addoption("--s3", action="store_true", help="also run the tests with S3 servers")
     parser.addoption("--packages", action="store_true", help="also build and install anew")
 
 
 def pytest_runtest_setup(item):
-    for kind in ("long", "cluster", "llama_factory", "trainers", "packages"):
+    for kind in ("long", "cluster", "llama_factory", "trainers", "packages", "s3"):
         if item.get_closest_marker(kind) and not item.config.getoption(kind):
             pytest.skip(f"needs --{kind.replace('_', '-')}")
 

@@ -24,6 +24,8 @@ MPI_SETTINGS = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+# A wrong name of a tokenizer must not reach the hub.
+OFFLINE = {"HF_HUB_OFFLINE": "1"}
 FAULTS = ROOT / "build/tests/libfaults.so"
 
 
@@ -94,7 +96,10 @@ class Tool:
         done = subprocess.run(
             self.command(*arguments, **launch),
             cwd=self.folder,
-            env=os.environ | (MPI_SETTINGS if launch.get("ranks") else {}) | (environment or {}),
+            env=os.environ
+            | OFFLINE
+            | (MPI_SETTINGS if launch.get("ranks") else {})
+            | (environment or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -22,7 +22,7 @@ class Sdk {
   Sdk& operator=(const Sdk&) = delete;
   ~Sdk() {
     options_.reset();
-    arrow::fs::FinalizeS3().Warn();
+    static_cast<void>(arrow::fs::FinalizeS3());  // The process is ending.
   }
 
   [[nodiscard]] AwsCredentials read() const {

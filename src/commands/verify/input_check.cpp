@@ -113,7 +113,11 @@ void InputCheck::check_shard(size_t number) {
           origin.path.substr(std::min(file.size() + kBeforeMember.size(), origin.path.size()));
       const fs::path media = source.media_folder();
       rules_.media_folder = media.empty() ? "" : find_input(source, media.native());
-      if (is_as_input(shard, document, find_record(member, origin.position))) continue;
+      bool is_same = is_as_input(shard, document, find_record(member, origin.position));
+      while (!is_same && last_ != nullptr && (last_ = reader_->next()) != nullptr) {  // Members may share a name.
+        is_same = is_as_input(shard, document, find_record(member, origin.position));
+      }
+      if (is_same) continue;
     } catch (const MemoryShortage& shortage) {
       budget_.refuse(shortage.what(), MemoryShares::spare_for(shortage.needed()));
     }

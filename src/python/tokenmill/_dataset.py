@@ -12,6 +12,7 @@ from ._errors import at_least
 from ._index import read_index
 from ._items import Document, Ids, Numbers, Pair
 from ._order import Order, epoch_order, split_orders
+from ._s3 import DEFAULT_CACHE_BYTES, SCHEME, RemoteFolder
 from ._store import Store
 from ._view import View, in_blocks
 from ._windows import DocumentStream, Windows
@@ -19,14 +20,27 @@ from ._windows import DocumentStream, Windows
 StrPath = str | os.PathLike[str]
 
 
-def open(folder: StrPath, *, media_dir: StrPath | None = None, verify: bool = False) -> "Dataset":
-    """Opens the --output folder of a conversion, or raises DatasetError.
+def open(
+    folder: StrPath,
+    *,
+    media_dir: StrPath | None = None,
+    verify: bool = False,
+    cache_dir: StrPath | None = None,
+    cache_bytes: int = DEFAULT_CACHE_BYTES,
+) -> "Dataset":
+    """Opens the --output of a conversion, or raises DatasetError.
 
     `media_dir` is where the paths of media start, if they have moved since. With `verify`, which
     needs xxhash, a shard is held to its checksums when a process first reads from it.
+
+    For s3://BUCKET/PREFIX, which needs boto3, each shard is downloaded when it is first read, into
+    `cache_dir`. That holds at most `cache_bytes` of shards.
     """
-    store = Store(read_index(Path(folder).absolute(), verify), verify)
-    return Dataset(store, None if media_dir is None else Path(media_dir).absolute())
+    remote = None
+    if isinstance(folder, str) and folder.startswith(SCHEME):
+        remote = RemoteFolder.open(folder, Path(cache_dir) if cache_dir else None, cache_bytes)
+    index = read_index(remote.local if remote else Path(folder).absolute(), verify, remote)
+    return Dataset(Store(index, verify), None if media_dir is None else Path(media_dir).absolute())
 
 
 class Dataset(View[Ids]):

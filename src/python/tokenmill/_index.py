@@ -8,6 +8,7 @@ from typing import Any
 
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, opened, spans, unreadable
+from ._s3 import RemoteFolder
 
 FORMAT_VERSION = 2
 _KINDS = ("text", "chat", "preference")
@@ -28,12 +29,19 @@ class Index:
     document_starts: list[int]
     token_starts: list[int]
     origin_folders: list[str]  # For each shard. Not empty where a merge tells origins apart.
+    remote: RemoteFolder | None = None  # If set, `folder` is its local one.
 
     def check_size(self, shard: int, descriptor: int | None = None) -> None:
         # Not a Path, which would take longer than the call.
         path = f"{self.folder}/{self.shard_names[shard]}"
         try:
-            size = os.stat(path if descriptor is None else descriptor).st_size  # noqa: PTH116
+            if self.remote and descriptor is None:
+                path = self.remote.url + self.shard_names[shard]
+                size = self.remote.shard_sizes[self.shard_names[shard]]
+            else:
+                size = os.stat(path if descriptor is None else descriptor).st_size  # noqa: PTH116
+        except KeyError:
+            raise DatasetError(f"{path} is missing; run the command that made it again") from None
         except OSError as error:
             raise unreadable(Path(path), error) from None
         if size != self.shard_bytes[shard]:
@@ -43,7 +51,7 @@ class Index:
             )
 
 
-def read_index(folder: Path, verify: bool) -> Index:
+def read_index(folder: Path, verify: bool, remote: RemoteFolder | None = None) -> Index:
     """Also checks that every shard is there, at its size. It opens none."""
     path = folder / "index.h5"
     _require(path)
@@ -87,6 +95,7 @@ def read_index(folder: Path, verify: bool) -> Index:
             document_starts=documents.tolist(),
             token_starts=tokens.tolist(),
             origin_folders=folders,
+            remote=remote,
         )
     for shard in range(len(names)):
         index.check_size(shard)

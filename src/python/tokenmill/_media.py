@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ._errors import DatasetError, imported
+from ._s3 import SCHEME, read_object
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -31,6 +32,8 @@ class Media:
     def read(self, frame: int = 0) -> bytes:
         """The encoded image, video or frame, as in a file of its own. Raises DatasetError."""
         path = self.paths[frame]
+        if path.startswith(SCHEME):
+            return read_object(path)
         try:
             return _extract(path, self.embedded) if self.embedded else Path(path).read_bytes()
         except OSError as error:

@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,6 +23,15 @@ from ._media import Media
 IMAGE, VIDEO, FIRST_FRAME, LATER_FRAME = range(4)
 # What an entry of /media/paths starts with if the image is in the dataset, or inside its input.
 COPIED, EMBEDDED = "dataset://", "input://"
+# Between an archive and its member, in an origin.
+BEFORE_MEMBER = "::"
+
+
+def _below(folder: str | Path, name: str) -> str:
+    """Either may be a URL, which Path would spoil."""
+    if "://" in name:
+        return name
+    return f"{str(folder).rstrip('/')}/{name}" if "://" in str(folder) else str(Path(folder, name))
 
 
 @dataclass(frozen=True)
@@ -82,9 +91,7 @@ class Shard:
             ids=self.data[stretch],
             mask=None if self._mask is None else self._mask[stretch],
             media=self._media_of(sources, local, file, media_dir),
-            origin=Origin(
-                str(Path(folder, file)) if folder else file, int(sources.positions[local])
-            ),
+            origin=Origin(_below(folder, file) if folder else file, int(sources.positions[local])),
         )
 
     def sources(self) -> Sources:
@@ -99,7 +106,11 @@ class Shard:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[h5py.File, BinaryIO]]:
-        with opened(self._path) as (file, stream):
+        remote, name = self._index.remote, self._index.shard_names[self._number]
+        with (
+            remote.holding(name) if remote else nullcontext(),
+            opened(self._path) as (file, stream),
+        ):
             self._index.check_size(self._number, stream.fileno())
             if int(file.attrs["digest"], 16) != self._index.shard_digests[self._number]:
                 raise DatasetError(
@@ -144,26 +155,31 @@ class Shard:
         table = sources.media
         if table is None:
             return ()
-        folder = moved_to or sources.working_folder / (sources.media_folder or Path(file).parent)
+        if BEFORE_MEMBER in file and not (sources.working_folder / file).exists():
+            file = file.partition(BEFORE_MEMBER)[0]
+        folder = str(moved_to or sources.media_folder or os.path.dirname(file))  # noqa: PTH120
+        folder, remote = _below(sources.working_folder, folder), self._index.remote
         found: list[Media] = []
         for row in range(*table.offsets[local : local + 2].tolist()):
             name, kind, embedded = os.fsdecode(table.paths[row]), table.kinds[row], None
             if name.startswith(COPIED):
-                path = self._index.folder / name.removeprefix(COPIED)
+                path = _below(
+                    remote.url if remote else self._index.folder, name.removeprefix(COPIED)
+                )
             elif name.startswith(EMBEDDED):
-                path, embedded = sources.working_folder / file, name.removeprefix(EMBEDDED)
-                if moved_to and (moved_to / path.name).exists() and not path.exists():
-                    path = moved_to / path.name
+                own, embedded = sources.working_folder / file, name.removeprefix(EMBEDDED)
+                has_moved = moved_to and (moved_to / own.name).exists() and not own.exists()
+                path = _below(folder, own.name) if has_moved else str(own)
             elif "://" in name:
                 raise DatasetError(
                     f"{self._path} stores an image as {name.partition('://')[0]}://, which this "
                     "package does not know; install a newer tokenmill"
                 )
             else:
-                path = folder / name
+                path = _below(folder, name)
             if kind == LATER_FRAME and found:
-                found[-1] = replace(found[-1], paths=(*found[-1].paths, str(path)))
+                found[-1] = replace(found[-1], paths=(*found[-1].paths, path))
             else:
                 sort: Any = {IMAGE: "image", VIDEO: "video"}.get(kind, "frames")
-                found.append(Media(sort, (str(path),), tuple(table.grid[row].tolist()), embedded))
+                found.append(Media(sort, (path,), tuple(table.grid[row].tolist()), embedded))
         return tuple(found)

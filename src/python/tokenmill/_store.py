@@ -34,6 +34,10 @@ class Store(dict[int, Shard]):
             if (store := owner()) is not None:
                 store.pop(oldest, None)
         self[number] = shard = Shard(self.index, number, self._verify)
+        if self.index.remote:  # A copy that has left the cache keeps its space while it is mapped.
+            for other in list(self):
+                if not (self.index.folder / self.index.shard_names[other]).exists():
+                    del self[other]
         _mapped.append((weakref.ref(self), number))
         return shard
 

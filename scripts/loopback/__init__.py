@@ -1,0 +1,1 @@
+"""Servers on the loopback interface, for the tests and the benchmark of remote storage."""
