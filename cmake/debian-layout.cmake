@@ -15,7 +15,7 @@ foreach(folder ${doc_folders})
   if(EXISTS ${folder}/arrow/NOTICE.txt)
     file(READ ${folder}/arrow/NOTICE.txt notice)
     file(APPEND ${folder}/copyright
-      "\nlibarrow and libparquet in /usr/lib/tokenmill are Apache Arrow's, under the same licence.\n"
+      "\nlibarrow* and libparquet in /usr/lib/tokenmill are Apache Arrow's, under the same licence.\n"
       "arrow/LICENSE.txt has the terms of what they include.\n\n${notice}")
   endif()
 endforeach()

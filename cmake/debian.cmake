@@ -14,6 +14,7 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME tokenmill)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS openmpi-bin)  # mpirun, for --ranks.
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
   "One program that turns text or conversations into token ids, with a global
 index and a length histogram, on a laptop or under MPI.")

@@ -25,7 +25,7 @@ COPY --from=build /packages /tmp/packages
 # sshd's package makes host keys. They go, since each job makes its own.
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq -y --no-install-recommends \
-    openmpi-bin openssh-client openssh-server python3 < /tmp/packages \
+    openmpi-bin openssh-client openssh-server python3 ca-certificates < /tmp/packages \
  && rm -rf /etc/ssh/ssh_host_* /tmp/packages /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 COPY --from=build /opt/tokenmill /usr/local
 COPY scripts/tokenmill_sagemaker /usr/local/lib/tokenmill/tokenmill_sagemaker

@@ -26,8 +26,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add("--image", required=True, help="the image's address in ECR")
     add("--role", required=True, help="the ARN of the job's execution role")
     add("--input", required=True, help="the S3 prefix of the corpus, or of the dataset")
-    add("--tokenizer", help="the S3 address of a tokenizer's file, or the prefix of its folder")
+    add("--tokenizer", help="the S3 address of a tokenizer's file, or of its folder")
     add("--output", required=True, help="the S3 prefix for the result and the checkpoints")
+    add("--direct", action="store_true", help="tokenmill reads and writes the addresses itself")
     add("--instance-type", default="ml.c5.9xlarge")
     add("--instances", type=int, default=1)
     add("--volume-gb", type=int, default=500, help="each host's disk (default: 500)")
@@ -89,7 +90,15 @@ def request_for(arguments: argparse.Namespace) -> dict[str, Any]:
         },
         "StoppingCondition": {"MaxRuntimeInSeconds": seconds},
     }
-    if arguments.command == "convert":
+    if arguments.direct:
+        del request["InputDataConfig"]
+        named = {"input": arguments.input, "tokenizer": arguments.tokenizer}
+        if arguments.command not in ("verify", "inspect"):
+            named["output"] = arguments.output
+        request["HyperParameters"] |= {name: value for name, value in named.items() if value}
+        # SageMaker needs a place for its own files, and that must not be inside the dataset.
+        request["OutputDataConfig"]["S3OutputPath"] = arguments.output.rstrip("/") + "-jobs"
+    elif arguments.command == "convert":
         add_tokenizer(request, arguments.tokenizer)
         # Not named after the job, so that the same command goes on from a stopped one.
         request["CheckpointConfig"] = {"S3Uri": arguments.output.rstrip("/") + "/checkpoints"}
@@ -101,7 +110,8 @@ def request_for(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def submit(client: Any, arguments: argparse.Namespace) -> None:
     print(client.create_training_job(**request_for(arguments))["TrainingJobArn"])
-    print(f"{arguments.output.rstrip('/')}/{arguments.name}/output/model/")
+    staged = f"{arguments.output.rstrip('/')}/{arguments.name}/output/model/"
+    print(arguments.output if arguments.direct else staged)
 
 
 def main() -> None:

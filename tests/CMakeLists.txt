@@ -25,10 +25,6 @@ foreach(module core options storage input tokenizer jinja document dataset check
   add_dependencies(unit_tests ${module}_test)
 endforeach()
 
-# The dynamic loader finds the plugins by this path.
-set_target_properties(input_test PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR})
-add_dependencies(input_test tokenmill_archive)
-
 # Preloaded into the program by the tests in program/.
 add_library(faults MODULE support/faults.cpp)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
@@ -47,5 +43,8 @@ if(TOKENMILL_FUZZ)
   target_link_libraries(fuzz_jinja PRIVATE tokenmill_jinja -fsanitize=fuzzer)
   target_link_libraries(fuzz_records PRIVATE tokenmill_input -fsanitize=fuzzer)
   target_link_libraries(fuzz_tokenizer PRIVATE tokenmill_tokenizer -fsanitize=fuzzer)
-  add_custom_target(fuzzers DEPENDS fuzz_jinja fuzz_records fuzz_tokenizer)
+  add_executable(fuzz_names fuzz/names.cpp)
+  target_link_libraries(fuzz_names PRIVATE tokenmill_input -fsanitize=fuzzer)
+  add_dependencies(fuzz_records tokenmill_archive)
+  add_custom_target(fuzzers DEPENDS fuzz_jinja fuzz_names fuzz_records fuzz_tokenizer)
 endif()

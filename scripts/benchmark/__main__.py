@@ -23,11 +23,13 @@ from .program import BUILD, last_cores, pinned
 from .race import race
 from .race_tables import show_race
 from .reader import race_reader
+from .remote import race_remote
 from .resources import compare_limits, compare_ranks
 from .templates import race_templates
 from .uncut import time_uncut_text
 
 LARGE_BYTES = 28 << 30
+REMOTE_BYTES = 1_900_000_000
 MOST_BYTES_FOR_MANY_RANKS = 1 << 30
 # For the limit and the ranks, unless others are chosen: a small, a large and a huge vocabulary.
 FEW_TOKENIZERS = ("gpt2", "llama3", "gemma3")
@@ -138,6 +140,9 @@ def main() -> None:
             models = {model.name: model.path for model in arguments.models}
             corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
             race_baseline(arguments.baseline.absolute(), models, corpora, arguments.runs, folder)
+        elif arguments.remote:
+            corpus, size = whole_corpus(arguments, 0, folder), arguments.size or REMOTE_BYTES
+            race_remote(corpus, arguments.models[0].path, size, arguments.runs, folder)
         elif arguments.reader:
             race_reader(arguments.runs, folder)
         elif arguments.balance:

@@ -86,6 +86,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
     add("--templates", action="store_true", help="measure Jinja templates; needs the test data")
+    add("--remote", action="store_true", help="measure S3; needs micromamba or conda")
     add("--reader", action="store_true", help="measure the Python reader beside numpy.memmap")
     add(
         "--scale",
@@ -155,6 +156,7 @@ def parse_arguments() -> argparse.Namespace:
         arguments.balance,
         arguments.finetuning,
         arguments.templates,
+        arguments.remote,
         arguments.scale,
         arguments.reader,
     )

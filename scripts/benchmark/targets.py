@@ -20,5 +20,9 @@ OVER_INDEPENDENT_RUNS = 0.95
 # The whole job with a model's own template, start-up included, over the batch call alone.
 OVER_APPLY_CHAT_TEMPLATE = 30.0
 
+# One rank that reads from S3 through a delay, and a whole job on S3 over datatrove's there.
+OF_LOCAL_SPEED = 0.7
+OVER_DATATROVE_ON_S3 = 30.0
+
 # The large run must take the offsets beyond 32 bits.
 TOKENS_OF_LARGE_RUN = 2**32

@@ -108,23 +108,32 @@ def processing_folders(hosts: int) -> tuple[dict[str, Path], Path | None]:
     return channels, Path(outputs[0]["S3Output"]["LocalPath"]) if outputs else None
 
 
-def find_tokenizer(channel: Path | None, named: str | None) -> Path:
+def below(folder: Path | None, name: str) -> str:
+    """A URL stands for itself. So does any name if there is no folder: it may be a hub model's."""
+    return name if "://" in name or folder is None else str(folder / name)
+
+
+def find_tokenizer(channel: Path | None, named: str | None) -> Path | str:
     if named:
-        return (channel or Path()) / named
+        return below(channel, named)
     if channel is None:
         raise Failure("no tokenizer is given; add a channel named tokenizer", WRONG_USAGE)
     files = list(channel.iterdir())
     return files[0] if len(files) == 1 else channel
 
 
-def find_inputs(channels: dict[str, Path], named: list[str]) -> list[Path]:
+def find_inputs(channels: dict[str, Path], named: list[str]) -> list[str]:
     """All channels but the tokenizer's, by name. Named inputs are looked for in the first."""
     folders = [channels[name] for name in sorted(channels) if name != "tokenizer"]
     if named:
-        return [(folders[0] if folders else Path.cwd()) / name for name in named]
+        return [below(folders[0] if folders else Path.cwd(), name) for name in named]
     if not folders:
         raise Failure("no input is given; add a channel with the corpus", WRONG_USAGE)
-    return folders
+    return list(map(str, folders))
+
+
+def rank_count(text: str) -> int:
+    return len(os.sched_getaffinity(0)) if text == "auto" else int(text)
 
 
 def split_arguments(given: list[str]) -> tuple[str, argparse.Namespace, list[str]]:
@@ -139,8 +148,8 @@ def split_arguments(given: list[str]) -> tuple[str, argparse.Namespace, list[str
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--input", action="append", default=[])
     parser.add_argument("--tokenizer")
-    parser.add_argument("--output")
-    parser.add_argument("--ranks", "-j", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--output", "-o")
+    parser.add_argument("--ranks", "-j", type=rank_count, default="auto")
     try:
         own, others = parser.parse_known_args(words)
     except argparse.ArgumentError as error:
@@ -162,12 +171,14 @@ def read_job(container_arguments: list[str]) -> Job:
         given = as_arguments(read_json(config / "hyperparameters.json"))
     command, own, others = split_arguments(given)
 
-    arguments = [command, *map(str, find_inputs(channels, own.input)), *others]
+    arguments = [command, *find_inputs(channels, own.input), *others]
     options = options_of(command)
     if "tokenizer" in options:
         arguments.append(f"--tokenizer={find_tokenizer(channels.get('tokenizer'), own.tokenizer)}")
     publish = None
-    if "output" in options:
+    if "output" in options and "://" in (own.output or ""):
+        arguments.append(f"--output={own.output}")
+    elif "output" in options:
         if result is None and own.output is None:
             raise Failure("the job has no output; add one to it", WRONG_USAGE)
         output = (result or Path()) / (own.output or ("tokens" if command == "export" else ""))

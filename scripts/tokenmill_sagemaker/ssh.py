@@ -1,6 +1,8 @@
 """ssh for mpirun, with keys that are made for this job. No private key leaves its host."""
 
 import asyncio
+import os
+import re
 import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +11,7 @@ from pathlib import Path
 from .failure import Failure
 
 PORT = 7722
+PASSED_ON = re.compile(r"(AWS|HF|TOKENMILL)_\w+|TMPDIR|(?i:https?_proxy|no_proxy)")
 
 
 def make_key(folder: Path) -> str:
@@ -34,7 +37,13 @@ async def server(
 ) -> AsyncIterator[None]:
     """Lets in the leader alone."""
     (folder / "authorized_keys").write_text(leader_key + "\n")
-    variables = " ".join(f'"{name}={value}"' for name, value in environment.items())
+    # Each host has its own address for the job's credentials, so the leader cannot send these.
+    passed = {name: value for name, value in os.environ.items() if PASSED_ON.fullmatch(name)}
+    variables = " ".join(
+        '"' + re.sub(r'["\\]', r"\\\g<0>", f"{name}={value}") + '"'
+        for name, value in (passed | environment).items()
+        if value.isprintable()
+    )
     (folder / "sshd_config").write_text(
         f"ListenAddress {address}:{PORT}\nHostKey {folder}/key\nPidFile {folder}/sshd.pid\n"
         f"AuthorizedKeysFile {folder}/authorized_keys\nAuthenticationMethods publickey\n"

@@ -62,8 +62,8 @@ class ArrayValue {
   static FieldValue read(const arrow::Array& array, int64_t index, const Context& context) {
     ArrayValue visitor(index, context);
     if (!array.IsNull(index) && !arrow::VisitArrayInline(array, &visitor).ok()) {
- visitor.value_ = {Type::unsupported, {}, "a type of a later Arrow"};
-}
+      visitor.value_ = {Type::unsupported, {}, "a type of a later Arrow"};
+    }
     context.note(visitor.value_.text);
     return std::move(visitor.value_);
   }

@@ -93,8 +93,8 @@ void TokenStream::expect_waiting(const Shard& shard, uint64_t first) const {
   const uint64_t end = std::min(waiting_.back().begin + waiting_.back().count,
                                 index_.token_starts[shard.number + 1]);
   const uint64_t data = shard.arrays.location("data").value();
-  shard.file.expect(std::array{ByteRange{data + (first - start) * id_bytes_,
-                                         data + (end - start) * id_bytes_}});
+  shard.file.expect(
+      std::array{ByteRange{data + (first - start) * id_bytes_, data + (end - start) * id_bytes_}});
 }
 
 void TokenStream::flush(const std::function<void(std::string_view)>& on_ids) {

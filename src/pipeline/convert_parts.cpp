@@ -101,9 +101,12 @@ class ConvertWorker final : public Worker, private PartControl {
     if (rest.size() < 2 * kMinStolen || rest.begin == range_.begin) return {};
 
     // What is fetched ahead stays here, or two ranks would fetch it.
-    const bool is_remote = pass_.corpus.inputs.is_remote(std::min(converter_->reached().input, pass_.corpus.inputs.size() - 1));
-    const uint64_t fetched = std::min(rest.end, rest.begin + (is_remote ? remote_settings().read_ahead : 0));
-    const ByteRange stolen{std::max(fetched, work_.fair_cut(rest, converter_->reading_share())), rest.end};
+    const bool is_remote = pass_.corpus.inputs.is_remote(
+        std::min(converter_->reached().input, pass_.corpus.inputs.size() - 1));
+    const uint64_t fetched =
+        std::min(rest.end, rest.begin + (is_remote ? remote_settings().read_ahead : 0));
+    const ByteRange stolen{std::max(fetched, work_.fair_cut(rest, converter_->reading_share())),
+                           rest.end};
     if (stolen.size() < kMinStolen ||
         seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100)) {
       return {};

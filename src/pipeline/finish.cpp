@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "input/formats/format.hpp"
 #include "pipeline/dropped_list.hpp"
 #include "pipeline/source_totals.hpp"
 #include "pipeline/totals.hpp"
 #include "report/warnings.hpp"
-#include "input/formats/format.hpp"
 
 namespace tokenmill {
 namespace {
@@ -22,11 +22,12 @@ namespace {
       reasons += fmt::format(", {} {}", tally.dropped[i], kDropReasons[i].name);
   }
   const auto count = [&](Drop reason) { return tally.count_of(reason); };
-  const auto is_archive = [](const auto& entry) { return kInputFormats.at(entry.shape.format)->is_archive; };
+  const auto is_archive = [](const auto& entry) {
+    return kInputFormats.at(entry.shape.format)->is_archive;
+  };
   const char* advice = "check --format and --field";
   if (tally.records_read == 0 && std::ranges::any_of(inputs.entries(), is_archive)) {
-    advice =
-        "no member of the archives is read, so check --include and --exclude";
+    advice = "no member of the archives is read, so check --include and --exclude";
   }
   if (count(Drop("nothing_to_train")) > 0) {
     advice =

@@ -1,5 +1,6 @@
 // Any file gives an error, or the same valid records however it is divided into parts.
-// TOKENMILL_FUZZED names the reader: lines, json or table. Without it the content decides.
+// TOKENMILL_FUZZED names the reader: lines, json, table, wet or wrapped (--records). Without it the
+// content decides.
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -19,7 +20,9 @@ ReadOptions options_for(std::string_view target, uint8_t choice) {
   options.max_record_size = bit(1) ? 24 : 4096;
   if (bit(2)) options.text = TextPattern::parse("{text}{a[1].b}").value_or(options.text);
   if (bit(3) && bit(4)) options.encoding = bit(5) ? "CP1251" : "GB18030";
-  if (target == "json") options.format = &kJsonFormat;
+  if (target == "wet") options.format = &kWetFormat;
+  if (target == "wrapped") options.records = bit(6) ? "a" : "a[].b";
+  if (target == "json" || target == "wrapped") options.format = &kJsonFormat;
   if (target == "table") options.format = bit(6) ? &kCsvFormat : &kTsvFormat;
   if (target == "table" && bit(7)) {
     options.text = {{"2"}, {}};

@@ -114,7 +114,8 @@ void InputCheck::check_shard(size_t number) {
       const fs::path media = source.media_folder();
       rules_.media_folder = media.empty() ? "" : find_input(source, media.native());
       bool is_same = is_as_input(shard, document, find_record(member, origin.position));
-      while (!is_same && last_ != nullptr && (last_ = reader_->next()) != nullptr) {  // Members may share a name.
+      while (!is_same && last_ != nullptr &&
+             (last_ = reader_->next()) != nullptr) {  // Members may share a name.
         is_same = is_as_input(shard, document, find_record(member, origin.position));
       }
       if (is_same) continue;

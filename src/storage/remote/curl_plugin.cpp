@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -57,7 +58,8 @@ class Exchange {
     curl_easy_getinfo(easy_, CURLINFO_REDIRECT_URL, &location);
     if (location != nullptr) response_.location = location;
     if (code == CURLE_OK || is_ended_) return;
-    response_.failure = curl_easy_strerror(code);
+    response_.failure =
+        code == CURLE_ABORTED_BY_CALLBACK ? "the transfer stalled" : curl_easy_strerror(code);
     response_.is_unreachable = code == CURLE_COULDNT_RESOLVE_HOST ||
                                code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_COULDNT_CONNECT;
     response_.is_failure_permanent =
@@ -90,8 +92,6 @@ class Exchange {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
     set(CURLOPT_BUFFERSIZE, 128L * 1024);
     set(CURLOPT_CONNECTTIMEOUT, request_.stall_seconds);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, request_.stall_seconds);
     if (!request_.ca_bundle.empty()) set(CURLOPT_CAINFO, request_.ca_bundle.c_str());
     if (!request_.region.empty()) {
       set(CURLOPT_AWS_SIGV4, ("aws:amz:" + request_.region + ":s3").c_str());
@@ -135,12 +135,16 @@ class Exchange {
     return CURL_SEEKFUNC_OK;
   }
 
-  static int progress(void* self, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
-                      curl_off_t /*sent*/) {
+  // libcurl's own limit on speed is an average, which sees a stall five seconds late.
+  static int progress(void* self, curl_off_t /*to_get*/, curl_off_t got, curl_off_t /*to_send*/,
+                      curl_off_t sent) {
     auto& exchange = *static_cast<Exchange*>(self);
     return static_cast<int>(exchange.guarded(1, [&] {
       if (exchange.request_.poll) exchange.request_.poll();
-      return size_t{0};
+      const auto now = std::chrono::steady_clock::now();
+      if (std::exchange(exchange.moved_, got + sent) != got + sent) exchange.moved_at_ = now;
+      return size_t{now - exchange.moved_at_ >
+                    std::chrono::seconds(exchange.request_.stall_seconds)};
     }));
   }
 
@@ -184,6 +188,8 @@ class Exchange {
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                        curl_slist_free_all};
   uint64_t sent_ = 0;
+  curl_off_t moved_ = 0;
+  std::chrono::steady_clock::time_point moved_at_ = std::chrono::steady_clock::now();
   bool is_ended_ = false;
   std::exception_ptr thrown_ = nullptr;
 };
