@@ -8,7 +8,7 @@
 namespace tokenmill {
 namespace {
 
-[[noreturn]] void throw_no_object(const std::string& url) {
+void throw_no_object(const std::string& url) {
   HttpResponse not_found;
   not_found.status = 404;
   store_of(url).refuse("find any input at " + without_secrets(url), not_found);

@@ -1,10 +1,20 @@
 """Test hosts, which reach nothing but each other."""
 
+import ctypes
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import descendants, wait_until
+
+
+def join_network(file):
+    """Moves this thread, and the threads that it starts from now on."""
+    assert ctypes.CDLL(None).setns(file.fileno(), 0) == 0
+
+
+def own_network():
+    return Path("/proc/thread-self/ns/net").open("rb")
 
 
 class Namespace:
@@ -24,6 +34,15 @@ class Namespace:
         done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    @contextmanager
+    def joined(self):
+        with own_network() as outside, Path(f"/proc/{self.pid}/ns/net").open("rb") as inside:
+            join_network(inside)
+            try:
+                yield
+            finally:
+                join_network(outside)
 
 
 @contextmanager

@@ -5,13 +5,17 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import boto3
 import pytest
 import submit_sagemaker
 from botocore.stub import Stubber
 from harness import FAULTS, PROGRAM, ROOT, descendants, wait_until
-from namespaces import network
+from loopback.isolation import clean_environment, only_loopback
+from loopback.proxy import proxy_to
+from loopback.s3_servers import BUCKET, s3_server
+from namespaces import join_network, network, own_network
 from reader import digest_in, expected_ids, ids_in
 from tokenmill_sagemaker import job, publish
 
@@ -39,6 +43,7 @@ class Cluster:
         self.hosts = hosts
         self.disks = [tool.folder / name for name in NAMES]
         self.containers = []
+        self.variables = {}
 
     def provision(self, config, data, channels, **resources):
         """New machines: all that they had is gone, and the inputs have new time stamps."""
@@ -80,8 +85,9 @@ class Cluster:
         for host, disk in zip(self.hosts, self.disks, strict=False):
             host.run("ip link set eth1 up")
             command = [*host.enter, *private, "bash", "-ec", CONTAINER, "-", disk, *arguments]
+            own = environment | self.variables.get(host, {})
             with (disk / "log").open("w") as log:
-                container = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+                container = subprocess.Popen(command, env=own, stdout=log, stderr=log)
             self.containers.append(container)
 
     def expect(self, statuses):
@@ -126,6 +132,30 @@ def test_a_training_job_and_one_that_verifies_it(cluster, large, model):
     cluster.train({"input": dataset}, {"command": "verify"})
     cluster.expect([0, 0, 0])
     assert f"digest {large.digest}" in (cluster.disks[0] / "log").read_text()
+
+
+@pytest.mark.cluster
+@pytest.mark.s3
+def test_hosts_read_and_write_s3_with_their_own_settings(cluster, large, model):
+    folder = cluster.tool.folder
+    with only_loopback(), s3_server("seaweedfs", folder / "s3") as s3, ExitStack() as stack:
+        servers_network, proxies = stack.enter_context(own_network()), []
+        for host in cluster.hosts:
+            with host.joined():
+                proxies.append(proxy := stack.enter_context(proxy_to(s3.port)))
+            proxy.before = lambda _: join_network(servers_network)
+            home = folder / f'home "{host.pid}" \\ $x'
+            cluster.variables[host] = clean_environment(home, proxy.url)
+            del cluster.variables[host]["PATH"], cluster.variables[host]["HOME"]
+        words = ["--direct", "--input", s3.put("corpus.jsonl", large.path.read_bytes())]
+        words += ["--tokenizer", s3.put(model.name, model.read_bytes())]
+        request = request_with(*words, f"--output=s3://{BUCKET}/out")
+        assert not {"InputDataConfig", "CheckpointConfig"} & request.keys()
+        cluster.train({}, request["HyperParameters"])
+        cluster.expect([0, 0, 0])
+        assert digest_in(s3.get_folder("out", folder / "copy")) == large.digest
+    assert all(any("/shards/" in sent.path for sent in proxy.requests) for proxy in proxies)
+    assert not list(cluster.upload("model").iterdir())
 
 
 @pytest.mark.cluster
