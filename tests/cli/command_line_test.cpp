@@ -45,7 +45,7 @@ TEST(CommandLine, MistakesAreUsageErrorsThatNameTheFlag) {
       {{"a", "--memory"}, "'--memory'"},
       {{"a", "--part-size", "0"}, "--part-size takes a size"},
       {{"a", "--document", "page"}, "one of line, paragraph, file, not \"page\""},
-      {{"a", "-j", "0"}, "--ranks takes a whole number"},
+      {{"a", "-j", "0"}, "--ranks takes auto or a whole number"},
       {{"a", "--add-token", ""}, "--add-token"},
       {{"a", "--sentencepiece-version", "0.2"}, "a version such as 0.2.1"},
       {{"a", "--field", ""}, "--field"},

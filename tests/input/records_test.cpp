@@ -178,12 +178,15 @@ TEST(Format, WhatWouldBeMisreadIsRefusedByName) {
   const std::vector<std::array<std::string, 2>> cases{
       {"\x1F\x8B\x08", "compressed twice"},
       {"h\0e\0l\0l\0o\0"s, "UTF-16"},
-      {"PK\x03\x04", "zip"},
-      {std::string(257, '\0') + "ustar\0"s, "tar"},
   };
   for (const auto& file : cases) {
     EXPECT_TRUE(fails_with(file[1], [&] { detect_format({"a.txt", file[0]}, {}); }));
   }
+}
+
+TEST(Format, AnArchiveIsKnownByItsContent) {
+  EXPECT_EQ(&detect_format({"a.txt", "PK\x03\x04"}, {}), &kZipFormat);
+  EXPECT_EQ(&detect_format({"a.txt", std::string(257, '\0') + "ustar\0"s}, {}), &kTarFormat);
 }
 
 TEST(Tables, QuotesAndRaggedRows) {
