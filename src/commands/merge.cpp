@@ -91,6 +91,9 @@ void add_up(const MergeSource& source, Index& index, Report& report) {
     index.origin_folders.push_back(std::move(folder));
     report.tally += shard.tally();
   }
+  for (const std::string& name : source.index.field_names) {
+    if (std::ranges::count(index.field_names, name) == 0) index.field_names.push_back(name);
+  }
   index.histogram += source.index.histogram;
   index.uncut_histogram += source.index.uncut_histogram;
   const std::optional<Report> own = read_report(source.layout);
@@ -149,7 +152,7 @@ void link_shards(const MergeSource& source, const Layout& layout, std::span<cons
       make_folder(layout.rejected());
       link_or_copy(source.layout.rejected(from), layout.rejected(to));
     }
-    if (source.index.format_version > 1) {
+    if (source.index.format_version > 1 && source.index.kind != "text") {
       link_media_copies(source.layout, ShardReader(source.layout.shard(from)), layout);
     }
     if (std::binary_search(kept.begin(), kept.end(), to)) continue;

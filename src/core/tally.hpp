@@ -38,6 +38,8 @@ struct Tally {
   uint64_t empty_answers = 0;
   uint64_t special_tokens_as_text = 0;
   uint64_t merged_rows = 0;
+  uint64_t kept_fields_missing = 0;  // In records.
+  uint64_t short_pieces_dropped = 0;
   // Records in which a Jinja template has done that.
   uint64_t system_left_out = 0;
   uint64_t reasoning_left_out = 0;
@@ -63,11 +65,13 @@ struct Tally {
 
   /// Counts of records that were written, but perhaps not as their user meant. The first release
   /// had none of these, so a shard or a report may lack them.
-  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 9> warning_counts() {
+  static constexpr std::array<std::pair<const char*, uint64_t Tally::*>, 11> warning_counts() {
     return {{{"headers_cut", &Tally::headers_cut},
              {"empty_answers", &Tally::empty_answers},
              {"special_tokens_as_text", &Tally::special_tokens_as_text},
              {"merged_rows", &Tally::merged_rows},
+             {"kept_fields_missing", &Tally::kept_fields_missing},
+             {"short_pieces_dropped", &Tally::short_pieces_dropped},
              {"system_left_out", &Tally::system_left_out},
              {"reasoning_left_out", &Tally::reasoning_left_out},
              {"text_left_out", &Tally::text_left_out},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
+#include "dataset/column_writer.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
 #include "storage/pending_file.hpp"
@@ -115,6 +116,7 @@ void write_index(const Layout& layout, const Index& index) {
     file.write_strings("merged/sources", index.shard_sources);
     file.write_strings("merged/origin_folders", index.origin_folders);
   }
+  if (!index.field_names.empty()) file.write_strings(kColumnNamesArray, index.field_names);
   write_histogram(file, "histogram/", index.histogram);
   if (index.kind != "text") write_histogram(file, "histogram/uncut_", index.uncut_histogram);
   file.close();
@@ -153,6 +155,7 @@ Index read_index_alone(const Layout& layout) {
     index.shard_sources = file.read_strings("merged/sources");
     index.origin_folders = file.read_strings("merged/origin_folders");
   }
+  if (file.has("columns")) index.field_names = file.read_strings(kColumnNamesArray);
   check_sums(file, index);
   index.histogram = read_histogram(file, "histogram/");
   if (index.kind != "text") index.uncut_histogram = read_histogram(file, "histogram/uncut_");

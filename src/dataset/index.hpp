@@ -36,6 +36,8 @@ struct Index {
   /// its relative origins start. The latter is empty unless two datasets have equal origins.
   std::vector<std::string> shard_sources;
   std::vector<std::string> origin_folders;
+  /// The fields that any of the shards keeps.
+  std::vector<std::string> field_names;
   Histogram histogram;
   /// Of conversations before they were cut or dropped. Empty for plain text.
   Histogram uncut_histogram;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "dataset/array_stream.hpp"
+#include "dataset/column_reader.hpp"
 #include "dataset/shard_reader.hpp"
 
 namespace tokenmill {
@@ -110,6 +111,7 @@ void ShardReader::check(uint64_t vocab_size) const {
     if (name != "data") ArrayStream(*file_, name).check_hash();
   }
   check_origins(*file_, entry_.documents);
+  ColumnReader::check(*this);
   if (file_->element_bytes("data") != id_bytes_for(vocab_size)) {
     file_->throw_damaged("its ids are not of this tokenizer's width");
   }

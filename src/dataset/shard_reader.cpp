@@ -6,6 +6,7 @@
 
 #include "core/numbers.hpp"
 #include "dataset/array_stream.hpp"
+#include "dataset/column_writer.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
 #include "storage/storage.hpp"
@@ -61,6 +62,10 @@ Tally ShardReader::tally() const {
     file_->throw_damaged("its records do not add up");
   }
   return tally;
+}
+
+std::vector<std::string> ShardReader::field_names() const {
+  return has("columns") ? file_->read_strings(kColumnNamesArray) : std::vector<std::string>();
 }
 
 bool ShardReader::has(const std::string& name) const { return file_->has(name); }

@@ -66,6 +66,8 @@ class ShardReader {
 
   [[nodiscard]] Document document(uint64_t number) const;
   [[nodiscard]] Origin origin(uint64_t number) const;
+  /// The fields that it keeps. ColumnReader gives their values.
+  [[nodiscard]] std::vector<std::string> field_names() const;
   void for_each_media_path(const std::function<void(std::string_view)>& visit) const;
   /// In order, without the files that gave no document.
   [[nodiscard]] std::vector<FileTotal> file_totals() const;
@@ -90,6 +92,8 @@ class ShardReader {
   }
 
  private:
+  friend class ColumnReader;
+
   [[nodiscard]] std::vector<uint64_t> table(const std::string& name, size_t columns) const;
 
   [[nodiscard]] std::vector<Media> media_of(uint64_t number) const;

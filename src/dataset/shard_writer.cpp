@@ -6,6 +6,7 @@
 
 #include "core/media_reference.hpp"
 #include "core/member_path.hpp"
+#include "dataset/column_writer.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
 #include "dataset/masked_arrays.hpp"
@@ -16,6 +17,14 @@
 namespace tokenmill {
 namespace {
 
+// The first release would find that such a shard's records do not add up, or that its documents are
+// not what the input gives.
+bool needs_version_2(const Tally& tally) {
+  const auto later = std::span(tally.dropped).subspan(kVersion1DropReasons);
+  return tally.short_pieces_dropped > 0 ||
+         std::ranges::any_of(later, [](uint64_t count) { return count > 0; });
+}
+
 void write_tally(const Tally& tally, Hdf5File& shard) {
   for (const auto& [name, count] : Tally::counts()) shard.set_count(name, tally.*count);
   for (const auto& [name, count] : Tally::warning_counts()) {
@@ -23,10 +32,14 @@ void write_tally(const Tally& tally, Hdf5File& shard) {
     shard.write_array(Array::of<uint64_t>(fmt::format("notes/{}", name), {&(tally.*count), 1}));
   }
   std::vector<std::string> reasons;
-  reasons.reserve(kDropReasons.size());
-  for (const DropReason& reason : kDropReasons) reasons.emplace_back(reason.name);
+  std::vector<uint64_t> counts;
+  for (size_t i = 0; i < kDropReasons.size(); ++i) {
+    if (i >= kVersion1DropReasons && tally.dropped[i] == 0) continue;
+    reasons.emplace_back(kDropReasons[i].name);
+    counts.push_back(tally.dropped[i]);
+  }
   shard.write_strings("drops/reasons", reasons);
-  shard.write_array(Array::of<uint64_t>("drops/counts", tally.dropped));
+  shard.write_array(Array::of<uint64_t>("drops/counts", counts));
   if (tally.cutoffs.front().samples_cut > 0) {
     shard.write_array(Array::of_rows<CutoffLoss>("uncut/cutoffs", tally.cutoffs));
   }
@@ -44,6 +57,7 @@ struct ShardWriter::Files {
   std::optional<RejectedList> rejected;
   std::optional<MaskedArrays> samples;
   std::optional<MediaCopyWriter> copies;
+  std::optional<ColumnWriter> columns;
   uint64_t format_version = 1;
 };
 
@@ -69,6 +83,7 @@ void ShardWriter::begin(Position begin) {
                                                              : Hdf5File::Mode::create);
   if (is_compressed_) files_->shard.begin_compressed("data", id_bytes());
   if (content_ != Content::ids) files_->samples.emplace(content_ == Content::masks_and_media);
+  if (!field_names_.empty()) files_->columns.emplace(field_names_);
   begin_ = begin;
   discard(count());
   shard_start_ = count();
@@ -81,12 +96,16 @@ void ShardWriter::begin(Position begin) {
   data_hasher_.reset();
 }
 
+uint64_t ShardWriter::documents_held() const {
+  return positions_.size() + (files_->columns ? files_->columns->memory() / kMemoryPerDocument : 0);
+}
+
 // A record of a hundred bytes can stand for thousands of image tokens, so its part is no bound.
 bool ShardWriter::full() const {
   constexpr uint64_t kMaxMaskedTokens = 128 * kMiB;
   const std::optional<MaskedArrays>& samples = files_->samples;
   const uint64_t held =
-      positions_.size() + saturating_sub(paths_memory(), kMemoryForPaths) / kMemoryPerDocument;
+      documents_held() + saturating_sub(paths_memory(), kMemoryForPaths) / kMemoryPerDocument;
   if (!samples) return held >= max_documents_;
   return held + samples->memory() / kMemoryPerDocument >= max_documents_ ||
          offsets_.back() >= kMaxMaskedTokens;
@@ -108,7 +127,7 @@ void ShardWriter::add_masked(const MaskedDocument& sample, Position origin, std:
 }
 
 void ShardWriter::end_document(Position origin, std::string_view path) {
-  if (positions_.size() == 2 * max_documents_) throw TooManyPieces();
+  if (documents_held() >= 2 * max_documents_) throw TooManyPieces();
   const uint64_t start = shard_start_ + offsets_.back();
   if (start >= drained()) {
     digest_.add_document(hash_bytes(held(start, count())));
@@ -128,6 +147,7 @@ void ShardWriter::note_document(Position origin, std::string_view path) {
   }
   offsets_.push_back(count() - shard_start_);
   positions_.push_back(origin.offset);
+  if (files_->columns) files_->columns->add(fields_);
 }
 
 // The document being written stays in the buffer if it is short, to be hashed in one call.
@@ -170,6 +190,7 @@ void ShardWriter::write_origins() {
 ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const Array> more,
                                Histogram& histogram) {
   static_assert(kMaxReserved * sizeof(uint16_t) >= Hdf5File::kMinAdopted);
+  if (needs_version_2(tally)) files_->format_version = 2;
   ShardEntry entry{{begin_, end},   0,       positions_.size(),
                    offsets_.back(), digest_, files_->format_version};
   Hdf5File& shard = files_->shard;
@@ -190,6 +211,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   if (files_->samples)
     files_->samples->write(shard, is_compressed_ ? nullptr : &files_->pending->file());
   write_origins();
+  if (files_->columns) files_->columns->write(shard);
   write_tally(tally, shard);
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));
   for (const Array& array : more) shard.write_array(array);

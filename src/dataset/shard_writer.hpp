@@ -6,8 +6,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "core/kept_value.hpp"
 #include "core/masked_document.hpp"
 #include "core/numbers.hpp"
 #include "core/tally.hpp"
@@ -38,6 +40,12 @@ class ShardWriter final : public TokenSink {
   ShardWriter(Layout layout, uint64_t fingerprint, size_t id_bytes, uint64_t max_documents,
               Content content = Content::ids, Compression compression = Compression::none);
   ~ShardWriter() override;
+
+  /// Before `begin`: names the fields that each document keeps.
+  void keep_fields(std::vector<std::string> names) { field_names_ = std::move(names); }
+  /// The kept values, one for each name, of the documents that end from now on. They are not
+  /// copied until a document ends.
+  void set_fields(std::span<const KeptValue> values) { fields_ = values; }
 
   void begin(Position begin);
 
@@ -73,11 +81,16 @@ class ShardWriter final : public TokenSink {
   /// Each is held as a string, and then stored at the width of the longest.
   [[nodiscard]] uint64_t paths_memory() const { return paths_.size() * (2 * longest_path_ + 96); }
 
+  /// What is held for the shard's documents and their fields, in units of kMemoryPerDocument.
+  [[nodiscard]] uint64_t documents_held() const;
+
   Layout layout_;
   uint64_t fingerprint_;
   uint64_t max_documents_;
   Content content_;
   bool is_compressed_;
+  std::vector<std::string> field_names_;
+  std::span<const KeptValue> fields_;
   std::unique_ptr<Files> files_;
   Position begin_;
   uint64_t shard_start_ = 0;  // The count of ids when the shard began.
