@@ -39,7 +39,7 @@ ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)
 if given --sanitize || given --long; then
   # The modules that work on raw buffers; with --long, all.
   scripts/build.sh --sanitize
-  sanitized='^(core|dataset|input|jinja|tokenizer)$'
+  sanitized='^(core|dataset|filter|input|jinja|tokenizer)$'
   if given --long; then
     cmake --build build/sanitize --parallel "$(nproc)" --target unit_tests
     sanitized=.

@@ -9,7 +9,8 @@ add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers si
 add_module(tokenizer USES storage options
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson EXCLUDE simd/avx)
 add_module(jinja USES core)
-add_module(document USES input tokenizer jinja
+add_module(filter USES input tokenizer)
+add_module(document USES filter jinja
   LINKS nlohmann_json::nlohmann_json simdjson::simdjson EXCLUDE media/video_plugin)
 add_module(dataset USES storage LINKS HDF5::HDF5 Threads::Threads)
 add_module(checkpoint USES input dataset LINKS nlohmann_json::nlohmann_json)

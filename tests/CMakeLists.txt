@@ -14,7 +14,7 @@ target_link_libraries(test_models PUBLIC tokenmill_storage PkgConfig::sentencepi
 
 # One program for each module, of all the sources in its folder here. None needs mpirun: what
 # does is tested in program/.
-foreach(module core options storage input tokenizer jinja document dataset checkpoint cluster
+foreach(module core options storage input tokenizer jinja filter document dataset checkpoint cluster
     report pipeline export commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_test ${sources})
@@ -24,6 +24,11 @@ foreach(module core options storage input tokenizer jinja document dataset check
   add_test(NAME ${module} COMMAND ${module}_test)
   add_dependencies(unit_tests ${module}_test)
 endforeach()
+
+# For the test that compares the quality filters with datatrove's.
+add_executable(filter_verdicts support/filter_verdicts.cpp)
+target_link_libraries(filter_verdicts PRIVATE tokenmill_filter)
+add_dependencies(unit_tests filter_verdicts)
 
 # Preloaded into the program by the tests in program/.
 add_library(faults MODULE support/faults.cpp)
@@ -45,6 +50,8 @@ if(TOKENMILL_FUZZ)
   target_link_libraries(fuzz_tokenizer PRIVATE tokenmill_tokenizer -fsanitize=fuzzer)
   add_executable(fuzz_names fuzz/names.cpp)
   target_link_libraries(fuzz_names PRIVATE tokenmill_input -fsanitize=fuzzer)
+  add_executable(fuzz_selection fuzz/selection.cpp)
+  target_link_libraries(fuzz_selection PRIVATE tokenmill_filter -fsanitize=fuzzer)
   add_dependencies(fuzz_records tokenmill_archive)
-  add_custom_target(fuzzers DEPENDS fuzz_jinja fuzz_names fuzz_records fuzz_tokenizer)
+  add_custom_target(fuzzers DEPENDS fuzz_jinja fuzz_names fuzz_records fuzz_selection fuzz_tokenizer)
 endif()

@@ -60,12 +60,19 @@ install_python_packages() {
   touch "$stamp"
 }
 
+# Installs datatrove and spaCy in a folder of their own.
+install_datatrove() {
+  install_python_packages "$root/scripts/benchmark/requirements-datatrove.txt" \
+    --no-deps --upgrade --target "$root/build/venv/datatrove"
+}
+
 # Installs pytest and the reference libraries.
 install_references() {
   install_python_packages "$root/tests/requirements.txt"
   install_python_packages "$root/tests/requirements-youtokentome.txt" --no-build-isolation
   install_python_packages "$root/tests/requirements-old.txt" --upgrade --target "$root/build/venv/old"
   install_python_packages "$root/tests/requirements-new.txt" --upgrade --no-deps --target "$root/build/venv/new"
+  install_datatrove
 }
 
 # create_conda_environment PREFIX ARGUMENT...: from conda-forge alone.

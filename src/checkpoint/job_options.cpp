@@ -23,6 +23,7 @@ std::string difference_in(const std::string& key, const Json& saved, const Json&
                              "ignored them)"
                            : "was made with other tokenizer settings";
   }
+  if (key == kInputNamesKey) return "was made from inputs with other values of _path";
   if (key == "processor") return "was made with another preprocessor_config.json";
   if (key == kTemplate) {
     return saved.is_null() ? "was made with no --template"

@@ -10,6 +10,9 @@
 
 namespace tokenmill {
 
+/// The key under which a job that uses the field `_path` records the hash of all its values.
+inline constexpr const char* kInputNamesKey = "input_names_xxh3";
+
 /// How a dataset with the options `saved` differs from this job, as "was made with ...".
 std::optional<std::string> option_difference(const std::string& saved, const std::string& current);
 /// The same, for some keys only.

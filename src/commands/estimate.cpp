@@ -9,12 +9,14 @@
 #include <string_view>
 
 #include "commands/convert.hpp"
+#include "commands/estimate/drop_table.hpp"
 #include "core/utf8.hpp"
 #include "dataset/shard_writer.hpp"
 #include "input/plan.hpp"
 #include "pipeline/corpus_sample.hpp"
 #include "report/document_view.hpp"
 #include "report/json.hpp"
+#include "report/warnings.hpp"
 
 namespace tokenmill {
 namespace {
@@ -52,6 +54,7 @@ class Forecast {
               {"p99", percentile(99)},
               {"max_seen", longest()}}},
             {"records_dropped", rounded(whole_.dropped_records)},
+            {"drops", drops_json(sample_)},
             {"bad_records", rounded(whole_.bad_records)},
             {"bad_records_seen", sample_.seen.bad_records()},
             {"problems", sample_.problems},
@@ -62,6 +65,8 @@ class Forecast {
                             ? Json()
                             : document_json(*pass_.model.tokenizer, sample_.example)}};
   }
+
+  [[nodiscard]] const Tally& seen() const { return sample_.seen; }
 
   [[nodiscard]] std::string text() const {
     std::string text =
@@ -98,6 +103,7 @@ class Forecast {
       row("Note", format_count(sample_.files_begun, "file") +
                       " cannot be entered midway, so only the start of each was sampled");
     }
+    text += describe_drops(sample_);
     if (sample_.example_length == 0) return text;
     const size_t shown = sample_.example.ids.size();
     return text +
@@ -195,6 +201,8 @@ std::string estimate(const Context& context, const EstimateOptions& options) {
   context.world.on_leader([&] {
     const Forecast forecast(pass, options.pass.output,
                             std::max(options.ranks, context.world.size()), context.seconds());
+    if (const auto warning = warning_about_selection(forecast.seen()))
+      context.console.message(*warning);
     result = options.json ? to_json_text(forecast.json()) + '\n' : forecast.text();
   });
   return result;

@@ -14,6 +14,8 @@ inline constexpr std::array<std::string_view, 3> kOverlongNames{"truncate", "dro
 struct LengthLimit {
   std::optional<uint32_t> max;
   Overlong overlong = Overlong::truncate;
+  /// A shorter document is dropped.
+  uint32_t min = 0;
 };
 
 }  // namespace tokenmill

@@ -92,6 +92,12 @@ struct Tally {
     return count;
   }
 
+  [[nodiscard]] uint64_t records_not_selected() const {
+    uint64_t count = 0;
+    for (size_t i = 0; i < dropped.size(); ++i) count += is_selection_reason(i) ? dropped[i] : 0;
+    return count;
+  }
+
   Tally& operator+=(const Tally& other) {
     for (const auto& [name, count] : counts()) this->*count += other.*count;
     for (const auto& [name, count] : warning_counts()) this->*count += other.*count;

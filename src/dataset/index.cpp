@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
+#include "dataset/column_reader.hpp"
 #include "dataset/column_writer.hpp"
 #include "dataset/common_attributes.hpp"
 #include "dataset/hdf5_file.hpp"
@@ -193,8 +194,12 @@ Document read_document(const Layout& layout, const Index& index, uint64_t number
   const auto& starts = index.document_starts;
   const auto after = std::upper_bound(starts.begin(), starts.end(), number);
   const auto shard = static_cast<size_t>(after - starts.begin()) - 1;
-  Document document =
-      ShardReader(layout.folder() / index.shard_names.at(shard)).document(number - starts[shard]);
+  const ShardReader reader(layout.folder() / index.shard_names.at(shard));
+  Document document = reader.document(number - starts[shard]);
+  for (const std::string& name : index.field_names) {
+    document.fields.emplace_back(
+        name, ColumnReader(reader, name, number - starts[shard]).next().to_json());
+  }
   document.origin.path = index.origin_path(shard, document.origin.path);
   return document;
 }

@@ -40,6 +40,8 @@ struct Document {
   /// Empty in a text dataset.
   std::vector<uint8_t> mask;
   std::vector<Media> media;
+  /// The name of each kept field, and its value as JSON.
+  std::vector<std::pair<std::string, std::string>> fields = {};
 };
 
 /// Reads a committed shard. Wrong content throws Corruption, and a failed read throws IoError.

@@ -10,6 +10,7 @@
 #include "core/masked_document.hpp"
 #include "document/chat/chat_options.hpp"
 #include "document/markers.hpp"
+#include "filter/selection_options.hpp"
 #include "input/record.hpp"
 
 namespace tokenmill {
@@ -24,6 +25,7 @@ struct DocumentRules {
   fs::path media_folder;
   /// Whether the tokenizer turns the text of a special token into that token.
   bool parses_special = false;
+  SelectionOptions selection = {};
 
   [[nodiscard]] bool has_media() const { return chat && chat->processor; }
   /// What a builder takes, in addition to the share for a large record.
@@ -43,6 +45,8 @@ class DocumentSink {
 
   /// A conversation comes whole, with its loss mask.
   virtual void add_masked(const MaskedDocument& document) = 0;
+  /// The kept fields of the record whose documents follow.
+  virtual void set_fields(std::span<const KeptValue> /*values*/) {}
   /// The lengths of one conversation's documents before --max-length cut or dropped them.
   virtual void note_uncut_lengths(std::span<const uint64_t> /*lengths*/) {}
   /// The keys of one conversation that were present and not read.
@@ -55,7 +59,8 @@ class DocumentBuilder {
   struct Outcome {
     /// Set if the record gave no document.
     std::optional<Drop> drop;
-    /// For a bad record: the cause, and what to do about it. Valid until the next record.
+    /// For a bad record: the cause, and what to do about it. For `where`: the condition. Valid
+    /// until the next record.
     std::string_view problem;
   };
 

@@ -47,6 +47,12 @@ const OptionRows<ModelOptions>& model_rows() {
         .placeholder = "N",
         .help = "the most tokens of a document, BOS and EOS included"},
        [](Value value, Out out) { out.limit.max = narrow<uint32_t>(value.count(2, INT32_MAX)); }},
+      {{.name = "min-length",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "the fewest tokens of a document, BOS and EOS included; a shorter one is dropped",
+        .default_value = "0"},
+       [](Value value, Out out) { out.limit.min = narrow<uint32_t>(value.count(0, INT32_MAX)); }},
       {{.name = "overlong",
         .placeholder = "POLICY",
         .help = "truncate, drop or split a longer document",
@@ -128,11 +134,12 @@ OptionTable model_option_table() {
   OptionTable table = table_of(model_rows());
   const OptionTable of_tokenizer = table_of(tokenizer_rows());
   table.insert(table.begin() + 1, of_tokenizer.begin(), of_tokenizer.end());
-  return join_tables({table, table_of(chat_rows())});
+  return join_tables({table_of(selection_rows()), table, table_of(chat_rows())});
 }
 
 void store_model_values(const OptionValues& values, ModelOptions& options) {
   store_values(model_rows(), values, options);
+  store_values(selection_rows(), values, options.selection);
   store_values(tokenizer_rows(), values, options.tokenizing);
   if (options.chat) store_values(chat_rows(), values, *options.chat);
 }
@@ -144,11 +151,16 @@ ModelOptions read_model_options(const OptionValues& values) {
   if (values.is_given("overlong") && !options.limit.max) {
     throw UsageError("--overlong needs a length; give --max-length too");
   }
+  if (options.limit.min > options.limit.max.value_or(UINT32_MAX)) {
+    throw UsageError("--min-length is above --max-length, so no document would be kept; lower it");
+  }
+  check_selection_options(values, options.selection);
   if (!options.chat) {
     refuse_chat_options(values);
     return options;
   }
   refuse_text_options(values, options.limit);
+  options.chat->seed = options.selection.seed;
   note_given_pixels(values, *options.chat);
   for (const char* name : {"template-var", "answer-start", "answer-end", "close-answers"}) {
     if (!values.is_given(name) || options.chat->is_jinja()) continue;

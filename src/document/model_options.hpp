@@ -5,6 +5,7 @@
 
 #include "core/length_limit.hpp"
 #include "document/chat/chat_options.hpp"
+#include "filter/selection_options.hpp"
 #include "options/option_values.hpp"
 #include "tokenizer/tokenizer.hpp"
 
@@ -19,6 +20,7 @@ struct ModelOptions {
   std::string bos = "auto";
   std::string eos = "auto";
   LengthLimit limit;
+  SelectionOptions selection;
   /// Set if the records are conversations.
   std::optional<ChatOptions> chat;
   /// Empty for the folder of each input.

@@ -51,6 +51,7 @@ template <class Visit>
 void visit_record(const InputList& inputs, ReadOptions options, uint64_t memory, Position position,
                   Visit visit) {
   options.keys = {""};
+  options.extra_fields.clear();
   options.salvage = true;
   RecordReader reader(inputs, options, memory);
   try {

@@ -1,5 +1,6 @@
 #include "input/file_opener.hpp"
 
+#include "core/member_path.hpp"
 #include "core/utf8.hpp"
 #include "input/bookkeeping.hpp"
 #include "input/bytes/zero_guard.hpp"
@@ -27,7 +28,9 @@ FileOpener::FileOpener(const InputList& inputs, const ReadOptions& options, uint
 
 FileOpener::FileOpener(const ReadContext& outer)
     : inputs_(outer.inputs),
-      context_(inputs_, outer.options, outer.memory.share(), outer.memory.share(), nullptr) {}
+      context_(inputs_, outer.options, outer.memory.share(), outer.memory.share(), nullptr) {
+  context_.given_pattern = outer.given_pattern;
+}
 
 std::string_view FileOpener::unpack(const std::string& path) {
   Window& window = context_.window;
@@ -91,6 +94,7 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   context_.log.close();
   window.open(input);
   take_memory(0);
+  context_.set_file_name(inputs_.name(input));
 
   Opened opened;
   opened.shape.weight = window.size();
@@ -118,6 +122,10 @@ FileOpener::Opened FileOpener::open_member(const Member& member, ByteSource sour
   close();
   window.open_member(member.input, member.path, guarded(std::move(source)));
   take_memory(member.memory_held);
+  context_.set_file_name(
+      inputs_.entries()[member.input].is_from_folder
+          ? fmt::format("{}{}{}", inputs_.name(member.input), kBeforeMember, member.name)
+          : std::string(member.name));
   const std::string_view compression = unpack(member.path);
   if (!compression.empty()) {
     window.add_filter([&](Lookahead& unpacked) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/numbers.hpp"
 #include "core/position.hpp"
 #include "storage/file.hpp"
 #include "storage/url.hpp"
@@ -88,6 +89,12 @@ class InputList {
   void set_shape(uint64_t input, const InputShape& shape) { entries_[input].shape = shape; }
   void use_whole_path_as_name(uint64_t input) { entries_[input].name_start = 0; }
 
+  /// Gives it the name that it had in another list: the last `length` bytes of its path.
+  void restore_name(uint64_t input, uint64_t length, bool is_from_folder) {
+    Entry& entry = entries_[input];
+    entry.name_start = narrow<uint16_t>(saturating_sub(entry.path_length, length));
+    entry.is_from_folder = is_from_folder;
+  }
   /// Removes the ignored inputs, and lays the others out in the byte space.
   void lay_out();
 

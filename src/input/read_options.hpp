@@ -34,6 +34,16 @@ struct TextPattern {
   std::vector<std::string> between;
 };
 
+/// Every record has this field: its file or member, relative to the input that was named.
+inline constexpr std::string_view kPathField = "_path";
+
+/// A field that is read beside the text or the conversation, for --where or --keep-field.
+struct ExtraField {
+  std::string path;
+  /// A file whose schema lacks it is refused.
+  bool is_required = false;
+};
+
 /// For CSV and TSV.
 struct TableOptions {
   /// Unset: told from the file.
@@ -56,6 +66,8 @@ struct ReadOptions {
   std::vector<std::string> keys;
   /// Whether such a record also says where its file has its bytes, in `spans`.
   bool gives_spans = false;
+  /// Each record gets their values, in this order.
+  std::vector<ExtraField> extra_fields;
   TableOptions table;
   DocumentUnit unit = DocumentUnit::line;
   /// For DocumentUnit::separated.

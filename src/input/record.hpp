@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/kept_value.hpp"
 #include "core/position.hpp"
 #include "core/tally.hpp"
 #include "input/field_value.hpp"
@@ -40,6 +42,14 @@ struct InnerOrigin {
   std::vector<Attachment> attachments = {};
 };
 
+/// A record's value of one of ReadOptions::extra_fields.
+struct ExtraValue {
+  KeptValue value;
+  bool is_present = false;
+  /// A cell of CSV or TSV. It is given as a string, though it may be meant as a number.
+  bool is_cell = false;
+};
+
 /// One JSON object or row, one document of plain text, or one piece of a long document.
 struct Record {
   Position position;
@@ -50,6 +60,10 @@ struct Record {
   std::string_view text;
   /// Set instead of `text` if ReadOptions::keys asks for fields: an object, which lasts as long.
   const FieldValue* fields = nullptr;
+  /// It lasts as long too. Empty if the record is too broken to have fields.
+  std::span<const ExtraValue> extra;
+  /// If one of those is not present: the fields that the record has, for a message.
+  std::string_view found_fields;
   /// With ReadOptions::gives_spans: the record's bytes that can be read straight from its file.
   std::vector<SourceSpan> spans;
   /// The size of `text`, or about how many bytes `fields` was made from.
@@ -73,6 +87,7 @@ struct Record {
     text = {};
     fields = nullptr;
     inner = nullptr;
+    extra = {};
     spans.clear();
     drop.reset();
     follows_cut = precedes_cut = may_be_merged_rows = false;

@@ -207,16 +207,18 @@ void Yield::add_document(uint64_t length) {
 }
 
 void Yield::add(const Yield& other, double on_counts, double on_sizes) {
+  records += other.records * on_counts;
   documents += other.documents * on_counts;
+  for (const auto& [rule, count] : other.drops) drops[rule] += count * on_counts;
   dropped_records += other.dropped_records * on_counts;
   bad_records += other.bad_records * on_counts;
   tokens += other.tokens * on_sizes;
-  media_bytes += other.media_bytes * on_counts;
+  side_bytes += other.side_bytes * on_counts;
   for (const auto& [length, count] : other.lengths) lengths[length] += count * on_counts;
 }
 
 double CorpusSample::array_bytes() const {
-  return whole.tokens * stored_per_token + whole.media_bytes +
+  return whole.tokens * stored_per_token + whole.side_bytes +
          whole.documents * ShardWriter::kMemoryPerDocument;
 }
 

@@ -7,6 +7,7 @@
 
 #include "dataset/compression.hpp"
 #include "dataset/shard_reader.hpp"
+#include "pipeline/drop_examples.hpp"
 #include "pipeline/pass.hpp"
 
 namespace tokenmill {
@@ -17,11 +18,15 @@ struct Yield {
   /// Adds `other` with one weight on its counts of records and documents, and one on its sizes.
   void add(const Yield& other, double on_counts, double on_sizes);
 
+  double records = 0;
   double documents = 0;
   double tokens = 0;
-  double media_bytes = 0;
+  /// For the lists of media and the kept fields.
+  double side_bytes = 0;
   double dropped_records = 0;
   double bad_records = 0;
+  /// The dropped records that are not bad.
+  std::map<DropRule, double> drops;
   /// Documents by length.
   std::map<uint64_t, double> lengths;
 };
@@ -46,6 +51,7 @@ struct CorpusSample {
   double seconds_to_pass = 0;
   uint64_t record_memory = 0;
   std::vector<std::string> problems;
+  std::map<DropRule, DropExamples> drop_examples;
   /// The start of the first document, and its whole length.
   Document example;
   uint64_t example_length = 0;

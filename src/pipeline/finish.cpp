@@ -34,6 +34,11 @@ namespace {
         "a conversation needs an answer that is not marked against training and that --max-length "
         "leaves in, and the answers of a pair must differ";
   }
+  if (tally.records_not_selected() > 0) {
+    advice =
+        "check --where, --keep-share, --filter and --min-length (tokenmill estimate shows examples "
+        "of what each rule drops)";
+  }
   const bool is_too_short = count(Drop("too_long")) + count(Drop("media_cut")) > 0;
   throw Error(
       "the inputs give no documents ({} read{}); {}; to run again with other options, add "
@@ -53,6 +58,7 @@ Index build_index(const InputList& inputs, const Model& model, const JobIdentity
   index.bos_id = model.rules.markers.bos;
   index.eos_id = model.rules.markers.eos;
   index.job = identity.options_json();
+  index.field_names = model.rules.selection.kept_fields;
   index.histogram = std::move(all.histogram);
   index.uncut_histogram = std::move(all.uncut.histogram());
   for (const ShardEntry& shard : shards) index.add_shard(shard);

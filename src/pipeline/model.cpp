@@ -31,9 +31,13 @@ std::vector<TokenizerFile> Model::files_to_copy() const {
 
 ModelSource find_model(const World& world, const ModelOptions& options, TokenizerRules rules,
                        MemoryBudget& budget) {
-  ModelSource source{
-      {},
-      {{}, options.limit, options.chat, options.media_folder, options.tokenizing.parse_special}};
+  ModelSource source{{},
+                     {{},
+                      options.limit,
+                      options.chat,
+                      options.media_folder,
+                      options.tokenizing.parse_special,
+                      options.selection}};
   world.together([&] {
     source.tokenizer = TokenizerSource::find(options.tokenizer);
     // The current rules read the most files, and load_model tries them in either case.

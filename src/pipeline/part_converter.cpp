@@ -4,9 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "checkpoint/input_names.hpp"
 #include "checkpoint/shard_source.hpp"
 #include "core/stop.hpp"
 #include "document/chat/chat_document_builder.hpp"
+#include "input/extra_fields.hpp"
 #include "input/formats/detection.hpp"
 #include "pipeline/bad_record.hpp"
 
@@ -35,6 +37,7 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
     : inputs_(pass.corpus.inputs),
       skip_bad_records_(pass.corpus.skip_bad_records),
       is_file_a_document_(pass.corpus.reading.unit == DocumentUnit::file),
+      uses_file_names_(uses_file_names(pass.corpus.reading)),
       rules_(pass.model.rules),
       identity_(identity),
       memory_(pass.memory.budget(), *pass.model.tokenizer),
@@ -52,6 +55,7 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
       builder_(
           make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records, *this)) {
   reader_.report_ignored_members();
+  writer_.keep_fields(rules_.selection.kept_fields);
 }
 
 std::function<void(const Record&)> PartConverter::media_fetcher() {
@@ -190,6 +194,8 @@ void PartConverter::commit(const Part& part, Tally tally) {
   const ShardSource source(identity_.options_json(), rules_.media_folder, inputs_, part,
                            reader_.close());
   std::vector<Array> arrays = source.arrays();
+  const auto names = uses_file_names_ ? input_names_in(inputs_, part) : std::vector<InputName>();
+  if (!names.empty()) arrays.push_back(Array::of_rows<InputName>(kInputNamesArray, names));
   for (Array& array : uncut_.arrays()) arrays.push_back(std::move(array));
   for (Array& array : notes_.arrays()) arrays.push_back(std::move(array));
   committed_.shards.push_back(writer_.commit(part.end, tally, arrays, committed_.histogram));

@@ -79,6 +79,7 @@ class PartConverter final : private DocumentSink {
     const RecordOrigin origin(inputs_, *record_);
     writer_.add_masked(document, origin.position, origin.path);
   }
+  void set_fields(std::span<const KeptValue> values) override { writer_.set_fields(values); }
   void note_uncut_lengths(std::span<const uint64_t> lengths) override {
     uncut_.add(lengths, position());
   }
@@ -89,6 +90,7 @@ class PartConverter final : private DocumentSink {
   const InputList& inputs_;
   bool skip_bad_records_;
   bool is_file_a_document_;
+  bool uses_file_names_;
   const DocumentRules& rules_;
   const JobIdentity& identity_;
   RecordMemory memory_;

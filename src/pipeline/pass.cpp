@@ -4,8 +4,12 @@
 #include <string>
 #include <utility>
 
+#include "checkpoint/input_names.hpp"
+#include "checkpoint/job_options.hpp"
 #include "document/chat/chat_check.hpp"
 #include "document/chat/jinja/comparison.hpp"
+#include "filter/selection_check.hpp"
+#include "input/extra_fields.hpp"
 #include "input/field_check.hpp"
 #include "pipeline/hub_sources.hpp"
 #include "pipeline/saved_options.hpp"
@@ -40,7 +44,10 @@ Pass prepare_pass(const Context& context, PassOptions options, bool goes_on) {
   memory.charge_for_index(world, corpus.inputs, corpus.inputs.total_bytes(),
                           options.output.part_size);
   world.on_leader([&] {
-    records.lend([&](uint64_t bytes) { check_field(corpus.inputs, corpus.reading, bytes); });
+    records.lend([&](uint64_t bytes) {
+      check_field(corpus.inputs, corpus.reading, bytes);
+      check_selection(corpus.inputs, corpus.reading, model.rules.selection, bytes);
+    });
   });
   if (std::optional<ChatOptions>& chat = model.rules.chat) {
     bool has_pairs = false;
@@ -67,9 +74,13 @@ JobIdentity agree_on_identity(const World& world, const PassOptions& options, co
   const Tokenizer& tokenizer = *pass.model.tokenizer;
   std::string own;
   world.together([&] {
+    RecordedOptions recorded = options.recorded;
+    if (uses_file_names(pass.corpus.reading)) {
+      recorded[kInputNamesKey] = {format_hash(hash_of_input_names(pass.corpus.inputs))};
+    }
     own = options_json({model_hash_of(tokenizer.files()), options.model.tokenizing,
                         pass.corpus.reading, pass.model.rules, tokenizer.settings_hash()},
-                       options.recorded);
+                       recorded);
   });
   std::string leaders = own;
   world.broadcast(leaders);

@@ -66,6 +66,7 @@ PassOptions read_pass_options(OptionValues& values) {
   options.corpus = read_corpus_options(values);
   options.model = read_model_options(values);
   if (const auto& chat = options.model.chat) options.corpus.reading.keys = record_keys(*chat);
+  options.corpus.reading.extra_fields = options.model.selection.extra_fields();
   store_values(output_rows(), values, options.output);
   options.memory_limit = read_memory_limit(values);
   options.recorded = values.recorded();

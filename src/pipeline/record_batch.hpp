@@ -43,12 +43,13 @@ class RecordBatch {
     records_.clear();
     next_ = 0;
     copies_.clear();
+    extras_.clear();
     copies_.root.items.reserve(kMaxRecords);  // So that the copies never move.
     for (const Record* record = nullptr;
          records_.size() < kMaxRecords && (record = reader_.next()) != nullptr;) {
       Record& held = records_.emplace_back(*record);
       if (held.drop || held.inner != nullptr || held.size > kLongestCopied ||
-          held.values > kMaxValuesCopied)
+          held.values > kMaxValuesCopied || !copy_extra(held))
         return;
       held.fields = &copies_.root.items.emplace_back(copies_.keep(*held.fields));
       for (SourceSpan& span : held.spans) span.bytes = copies_.keep(span.bytes);
@@ -56,10 +57,24 @@ class RecordBatch {
     }
   }
 
+  // False if the values are too long to be copied.
+  bool copy_extra(Record& record) {
+    if (record.extra.empty()) return true;
+    uint64_t size = 0;
+    for (const ExtraValue& extra : record.extra) size += extra.value.text.size();
+    if (size > kLongestCopied) return false;
+    std::vector<ExtraValue>& copy = extras_.emplace_back(record.extra.begin(), record.extra.end());
+    for (ExtraValue& extra : copy) extra.value.text = copies_.keep(extra.value.text);
+    record.extra = copy;
+    record.found_fields = copies_.keep(record.found_fields);
+    return true;
+  }
+
   RecordReader& reader_;
   std::function<void(const Record&)> prefetch_;
   std::vector<Record> records_;
   FieldTree copies_;
+  std::vector<std::vector<ExtraValue>> extras_;
   size_t next_ = 0;
 };
 

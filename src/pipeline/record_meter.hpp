@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/utf8.hpp"
 #include "document/chat/chat_document_builder.hpp"
 #include "document/streaming_sink.hpp"
 #include "input/record_reader.hpp"
@@ -36,7 +37,8 @@ class RecordMeter final : private StreamingSink {
     own_ = {};
     Tally tally;
     try {
-      const std::string_view problem = builder_->build(record, path, tally).problem;
+      const auto [drop, problem] = builder_->build(record, path, tally);
+      if (drop && !is_bad_record(*drop)) note_dropped(record, *drop, problem);
       if (tally.bad_records() > 0 && sample_.problems.size() < kProblemsKept) {
         sample_.problems.push_back(
             fmt::format("{}: {}", describe_origin(inputs_, record), problem));
@@ -46,6 +48,7 @@ class RecordMeter final : private StreamingSink {
     } catch (const WrongTemplate& error) {
       throw Error("{}: {}", describe_origin(inputs_, record), error.what());
     }
+    own_.records = 1;
     own_.bad_records = static_cast<double>(tally.bad_records());
     own_.dropped_records = static_cast<double>(tally.records_dropped());
     sample_.seen += tally;
@@ -94,6 +97,31 @@ class RecordMeter final : private StreamingSink {
     uint64_t stored = 0;
   };
 
+  void note_dropped(const Record& record, Drop drop, std::string_view detail) {
+    constexpr size_t kTextKept = 200;
+    const DropRule rule{drop.index(), std::string(drop == Drop("where") ? detail : "")};
+    own_.drops[rule] = 1;
+    DropExamples& found = sample_.drop_examples[rule];
+    if (++found.seen > DropExamples::kMaxKept) return;
+    const auto start_of = [](std::string_view text) {
+      return text.substr(0, character_start(text, kTextKept));
+    };
+    found.examples.push_back(
+        {describe_origin(inputs_, record), std::string(start_of(record.text)), ""});
+    if (rule.condition.empty()) return;
+    const std::vector<ExtraField> fields = model_.rules.selection.extra_fields();
+    const auto field =
+        std::ranges::find(fields, Condition(rule.condition).field(), &ExtraField::path);
+    KeptValue value = record.extra[static_cast<size_t>(field - fields.begin())].value;
+    value.text = start_of(value.text);
+    found.examples.back().value = value.to_json();
+  }
+
+  void set_fields(std::span<const KeptValue> values) override {
+    field_bytes_ = 0;
+    for (const KeptValue& value : values) field_bytes_ += 1 + sizeof(uint64_t) + value.text.size();
+  }
+
   void add_text(std::string_view ids) override {
     constexpr size_t kTextShown = 200;
     take_ids(ids, kTextShown);
@@ -101,6 +129,7 @@ class RecordMeter final : private StreamingSink {
 
   void end_text() override {
     if (sample_.example_length == 0) sample_.example_length = length_;
+    own_.side_bytes += static_cast<double>(field_bytes_);
     own_.add_document(std::exchange(length_, 0));
   }
 
@@ -114,7 +143,7 @@ class RecordMeter final : private StreamingSink {
       sample_.example.media.assign(document.media.begin(), document.media.end());
     }
     for (const Media& file : document.media) {
-      own_.media_bytes += static_cast<double>(file.path.size() + sizeof(file.grid) + 1);
+      own_.side_bytes += static_cast<double>(file.path.size() + sizeof(file.grid) + 1);
     }
     end_text();
   }
@@ -137,6 +166,7 @@ class RecordMeter final : private StreamingSink {
   std::unique_ptr<DocumentBuilder> builder_;
   Yield own_;
   uint64_t length_ = 0;
+  uint64_t field_bytes_ = 0;
   Compressor ids_{id_bytes()};
   Compressor masks_{1};
 };

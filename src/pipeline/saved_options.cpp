@@ -125,6 +125,7 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
     read_version_1(saved, model.tokenizing);
     if (const auto definition = template_in(json))
       add_template_tokens(*definition, model.tokenizing);
+    model.selection.seed = saved.value("seed", uint64_t{0});
     model.limit.max = id_in(saved, "max-length");
     model.limit.overlong =
         choice_in<Overlong>(saved, "overlong", kOverlongNames).value_or(Overlong::truncate);
@@ -136,6 +137,7 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
       corpus.reading.keys = record_keys(*chat);
       corpus.reading.gives_spans = refers_to_inputs(*chat);
     }
+    corpus.reading.extra_fields = model.selection.extra_fields();
     return {parse_hash(saved.value("tokenizer_xxh3", "")).value_or(0),
             model.tokenizing,
             corpus.reading,
@@ -143,7 +145,8 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
              model.limit,
              std::move(chat),
              {},
-             model.tokenizing.parse_special},
+             model.tokenizing.parse_special,
+             model.selection},
             parse_hash(saved.value(kSettingsHashKey, ""))};
   } catch (const Json::exception&) {
     throw_damaged_options();
@@ -165,6 +168,8 @@ bool is_version_1_option(std::string_view name) {
 std::string options_json(const SavedOptions& job, const RecordedOptions& given) {
   Json options = version_1_json(job);
   if (job.settings_hash) options[kSettingsHashKey] = format_hash(*job.settings_hash);
+  // Version 1 has this key for conversations only.
+  if (job.rules.selection.seed != 0) options["seed"] = job.rules.selection.seed;
   for (const auto& [name, texts] : given) {
     if (!is_version_1_option(name))
       options[name] = texts.size() == 1 ? Json(texts.front()) : Json(texts);

@@ -70,6 +70,11 @@ nlohmann::ordered_json document_json(const Tokenizer& tokenizer, const Document&
                               {"position", document.origin.position},
                               {"text", tokenizer.decode(document.ids, !document.mask.empty())},
                               {"ids", document.ids}};
+  for (const auto& [name, value] : document.fields) {
+    // JSON has no infinity, so a value with one stays text.
+    const auto parsed = nlohmann::ordered_json::parse(value, nullptr, false);
+    json["fields"][name] = parsed.is_discarded() ? nlohmann::ordered_json(value) : parsed;
+  }
   if (document.mask.empty()) return json;
   json["loss_mask"] = document.mask;
   json["media"] = nlohmann::ordered_json::array();
@@ -87,8 +92,12 @@ std::string describe_document(const Tokenizer& tokenizer, const Document& docume
                                 ? fmt::format("{}", fmt::join(ids, " "))
                                 : fmt::format("{} ... {}", fmt::join(ids.first(kIdsShown - 4), " "),
                                               fmt::join(ids.last(4), " "));
-  return fmt::format("from {}, position {}\nIds: {}\n{}\n", printable(document.origin.path),
-                     document.origin.position, shown,
+  std::string fields;
+  for (const auto& [name, value] : document.fields) {
+    fields += fmt::format("Field {}: {}\n", printable(name), printable_json(value));
+  }
+  return fmt::format("from {}, position {}\n{}Ids: {}\n{}\n", printable(document.origin.path),
+                     document.origin.position, fields, shown,
                      document.mask.empty() ? '\n' + printable_lines(tokenizer.decode(ids))
                                            : show_masked(tokenizer, document));
 }

@@ -132,6 +132,7 @@ Json index_json(const Index& index) {
 
 std::string report_json(const Index& index, const std::optional<Report>& report) {
   Json json = index_json(index);
+  if (!index.field_names.empty()) json["fields"] = index.field_names;
   const bool is_text = index.uncut_histogram.counts().empty();
   if (!is_text) json["uncut_lengths"] = lengths_json(index.uncut_histogram);
   if (report) {

@@ -1,5 +1,6 @@
 #include "report/summary.hpp"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -164,6 +165,9 @@ std::string summarize(const Layout& layout, const Index& index,
   if (report && report->ignored_files > 0) {
     text += row("Ignored", format_count(report->ignored_files, "file") + " of unknown kinds");
     if (!report->ignored_bytes.empty()) text += row("", describe_extensions(report->ignored_bytes));
+  }
+  if (!index.field_names.empty()) {
+    text += row("Fields", printable(fmt::format("{}", fmt::join(index.field_names, ", "))));
   }
   text += row("BOS", describe_marker(index.bos_id, report ? report->bos_token : ""));
   text += row("EOS", describe_marker(index.eos_id, report ? report->eos_token : ""));

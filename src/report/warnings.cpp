@@ -26,8 +26,34 @@ std::string describe_counts(const KeyCounts& fields, std::string_view noun) {
 
 }  // namespace
 
+std::optional<std::string> warning_about_selection(const Tally& tally) {
+  constexpr uint64_t kAlarmingPercent = 80;
+  // Each rule sees only what the earlier ones have left. What --keep-share drops was asked for.
+  const uint64_t by_share = tally.count_of(Drop("keep_share"));
+  const uint64_t by_where = tally.count_of(Drop("where"));
+  const uint64_t later = tally.records_not_selected() - by_share - by_where;
+  const auto share_left = [](uint64_t left, uint64_t dropped) {
+    return dropped == 0 ? 1 : static_cast<double>(left) / static_cast<double>(left + dropped);
+  };
+  const double percent = 100 - 100 *
+                                   share_left(tally.records_written + later + by_share, by_where) *
+                                   share_left(tally.records_written, later);
+  if (percent < kAlarmingPercent) return {};
+  size_t most = Drop("where").index();
+  for (size_t i = Drop("keep_share").index() + 1; is_selection_reason(i); ++i) {
+    if (tally.dropped[i] > tally.dropped[most]) most = i;
+  }
+  const bool is_filter = most != Drop("where").index() && most != Drop("too_short").index();
+  return fmt::format(
+      "warning: the selection drops {:.1f}% of the records, most of them for the reason \"{}\"{}; "
+      "tokenmill estimate shows examples of what each rule drops",
+      percent, kDropReasons.at(most).name,
+      is_filter ? " (the quality filters are made for English web pages)" : "");
+}
+
 std::vector<std::string> warnings_about(const Report& report) {
   std::vector<std::string> warnings;
+  if (auto warning = warning_about_selection(report.tally)) warnings.push_back(std::move(*warning));
   if (const std::string keys = describe_counts(report.unused_fields, "time"); !keys.empty()) {
     warnings.push_back(fmt::format(
         "warning: these keys were not read, and have no effect on the dataset: {}; they are listed "
@@ -75,6 +101,10 @@ std::vector<std::string> warnings_about(const Report& report) {
   warn(tally.special_tokens_as_text, "record",
        "the text spells out a special token, and it was encoded as ordinary text; if the text is "
        "your own rendered chat, give --special-tokens parse");
+  warn(tally.kept_fields_missing, "record",
+       "a field of --keep-field is missing, and null is stored for it");
+  warn(tally.short_pieces_dropped, "record",
+       "the last piece of --overlong split is shorter than --min-length, and was dropped");
   warn(tally.merged_rows, "TSV record",
        "a quoted cell spans lines that each look like a row; if the quotes are plain text, give "
        "--quoting none");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,5 +10,8 @@ namespace tokenmill {
 
 /// One warning for each way in which the dataset may not be what its user meant.
 std::vector<std::string> warnings_about(const Report& report);
+
+/// Set if --where, --filter and --min-length have dropped nearly all the records that they saw.
+std::optional<std::string> warning_about_selection(const Tally& tally);
 
 }  // namespace tokenmill

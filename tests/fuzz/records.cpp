@@ -19,6 +19,7 @@ ReadOptions options_for(std::string_view target, uint8_t choice) {
   options.replace_invalid = bit(0);
   options.max_record_size = bit(1) ? 24 : 4096;
   if (bit(2)) options.text = TextPattern::parse("{text}{a[1].b}").value_or(options.text);
+  if (bit(5)) options.extra_fields = {{"a"}, {"a[1].b"}, {"url"}, {"text"}, {"1"}};
   if (bit(3) && bit(4)) options.encoding = bit(5) ? "CP1251" : "GB18030";
   if (target == "wet") options.format = &kWetFormat;
   if (target == "wrapped") options.records = bit(6) ? "a" : "a[].b";

@@ -56,6 +56,9 @@ class Corpus {
             {record->position,
              record->drop ? fmt::format("<{}>", name_of(*record->drop)) : std::string(record->text),
              record->follows_cut, record->precedes_cut});
+        for (const ExtraValue& extra : record->extra) {
+          if (!record->drop) seen.back().text += ' ' + extra.value.to_json();
+        }
       }
       reader_.close();
       begin = end;

@@ -68,6 +68,12 @@ def check_histogram(histogram, documents):
     assert counts == [bins[i] for i in range(max(bins) + 1)]
 
 
+def has_new_drops(path):
+    """Whether it has dropped anything in a way that the first release does not know."""
+    with h5py.File(path) as shard:
+        return shard["drops/counts"][17:].any() or "notes/short_pieces_dropped" in shard
+
+
 def read_dataset(folder):
     documents, document_starts, token_starts = [], [0], [0]
     with h5py.File(folder / "index.h5") as index:
@@ -84,7 +90,7 @@ def read_dataset(folder):
         assert index["token_starts"][:].tolist() == token_starts
         facts = {"documents": len(documents), "tokens": token_starts[-1]}
         has_references = any(b"://" in file[0] for d in documents for file in d.media or ())
-        facts["format_version"] = 2 if has_references else 1
+        facts["format_version"] = 2 if has_references or any(map(has_new_drops, paths)) else 1
         facts["digest"] = digest_of(documents)
         assert {name: index.attrs[name] for name in facts} == facts
         check_histogram(index["histogram"], documents)

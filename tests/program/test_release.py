@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from chat_models import make_model
 from chat_records import CONVERSATIONS, PAIRS, WITH_TOOLS, sharegpt
 from harness import PROGRAM, ROOT, faults, wait_until, write_jsonl
 from PIL import Image
-from reader import digest_in
+from reader import digest_in, ids_in
 from test_lock import is_writing
 from test_read_errors import content_of
 
@@ -52,9 +53,15 @@ def job(request, tool, texts):
     return ["convert", corpus, "--tokenizer", model, "--template", template, "--part-size", "1K"]
 
 
-def run(program, tool, *arguments, wrapper=()):
+def run(program, tool, *arguments, wrapper=(), environment=None):
     words = map(str, [*wrapper, program, *arguments])
-    return subprocess.run(list(words), cwd=tool.folder, capture_output=True, text=True)
+    return subprocess.run(
+        list(words),
+        cwd=tool.folder,
+        env=os.environ | (environment or {}),
+        capture_output=True,
+        text=True,
+    )
 
 
 def test_digests_reports_exports_and_statuses_are_the_same(release, tool, job):
@@ -88,6 +95,41 @@ def test_digests_reports_exports_and_statuses_are_the_same(release, tool, job):
     found = json.loads(tool.run(*estimate).stdout)
     for key in expected.keys() - {"memory_bytes", "seconds_by_ranks"}:
         assert found[key] == expected[key]
+
+
+@pytest.mark.parametrize(
+    ("flags", "version"),
+    [
+        ("--keep-field id --keep-field _path --keep-field text", 1),
+        ("--where id>=0 --min-length 1 --keep-field id", 1),
+        ("--where id>0", 2),
+        ("--keep-share 0.5", 2),
+        ("--min-length 20", 2),
+        ("--filter fineweb", 2),
+        ("--min-length 2 --max-length 3 --overlong split", 2),
+    ],
+)
+def test_a_selected_dataset_is_read_correctly_or_refused(release, tool, corpus, flags, version):
+    tool.convert(corpus, "--part-size", "64K", *flags.split())
+    assert tool.report()["format_version"] == version
+    package = {"PYTHONPATH": str(release.parents[1] / "src/python")}
+    script = (
+        "import tokenmill; print([ids.tolist() for ids in tokenmill.open('dataset', verify=True)])"
+    )
+    read = run(sys.executable, tool, "-c", script, environment=package)
+    done = [
+        run(release, tool, *command.split())
+        for command in (
+            "verify dataset --against-input",
+            "inspect dataset --document 1",
+            "merge dataset --output merged",
+            "export dataset --to megatron --output exported/data",
+        )
+    ]
+    for each in (read, *done):
+        assert each.returncode == (0 if version == 1 else 1), each.stderr
+        assert version == 1 or "has format version 2" in each.stderr
+    assert version == 2 or json.loads(read.stdout) == ids_in(tool.output)
 
 
 def test_a_finished_dataset_is_left_untouched(release, tool, job):

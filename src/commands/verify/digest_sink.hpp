@@ -17,7 +17,11 @@ class DigestSink final : public StreamingSink {
   [[nodiscard]] uint64_t documents() const { return documents_; }
   [[nodiscard]] Digest digest() const { return digest_; }
 
+  /// Of the last record. They last as long as that and its builder.
+  [[nodiscard]] std::span<const KeptValue> fields() const { return fields_; }
+
  private:
+  void set_fields(std::span<const KeptValue> values) override { fields_ = values; }
   void add_text(std::string_view ids) override { hasher_.add(ids); }
   void end_text() override { add_hash(hasher_.value()); }
   void add_masked(const MaskedDocument& document) override { add_hash(document.hash(hasher_)); }
@@ -28,6 +32,7 @@ class DigestSink final : public StreamingSink {
     ++documents_;
   }
 
+  std::span<const KeptValue> fields_;
   Hasher hasher_;
   Digest digest_;
   uint64_t documents_ = 0;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "checkpoint/input_names.hpp"
 #include "checkpoint/job_options.hpp"
 #include "commands/verify/digest_sink.hpp"
 #include "core/member_path.hpp"
+#include "dataset/column_reader.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
 #include "pipeline/memory_plan.hpp"
@@ -108,7 +110,7 @@ void InputCheck::check_shard(size_t number) {
     const Origin origin = shard.origin(document);
     try {
       const std::string_view file = file_in(source, origin.path);
-      open(source, std::string(file));
+      open(shard, source, std::string(file));
       const std::string member =
           origin.path.substr(std::min(file.size() + kBeforeMember.size(), origin.path.size()));
       const fs::path media = source.media_folder();
@@ -130,7 +132,8 @@ void InputCheck::check_shard(size_t number) {
   }
 }
 
-void InputCheck::open(const ShardSource& source, const std::string& path) {
+void InputCheck::open(const ShardReader& shard, const ShardSource& source,
+                      const std::string& path) {
   const std::string named = (source.working_folder() / path).string();
   if (reader_ && named_ == named && options_json_ == source.options_json()) return;
   const std::string found = find_input(source, path);
@@ -144,11 +147,20 @@ void InputCheck::open(const ShardSource& source, const std::string& path) {
   options_json_ = source.options_json();
   const SavedOptions saved = read_saved_options(options_json_);
   rules_ = saved.rules;
+  rules_.selection = {};  // The documents have passed it, by the rules of the version that ran.
+  rules_.selection.kept_fields = saved.rules.selection.kept_fields;
   memory_ = MemoryShares::of(saturating_sub(budget_.spare(), rules_.fixed_memory())).records;
   ReadOptions reading = saved.reading;
+  reading.extra_fields = rules_.selection.extra_fields();
   reading.salvage = true;  // As the conversion may have been. Lost records still show.
   input_ = list_inputs({&found, 1}, {}, kMiB);
   input_.use_whole_path_as_name(0);  // --include may have matched any part of it.
+  if (shard.has(kInputNamesArray)) {
+    for (const InputName& name : shard.rows<InputName>(kInputNamesArray)) {
+      if (name.path_hash == hash_bytes(path))
+        input_.restore_name(0, name.length, name.is_from_folder != 0);
+    }
+  }
   probe_inputs(input_, 0, 1, reading, memory_);
   input_.lay_out();
   reader_.emplace(input_, reading, memory_);
@@ -184,8 +196,12 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, const 
   const auto matches = [&](Encoder& encoder) {
     DigestSink sink(tokenizer_->vocab_size());
     Tally ignored;
-    make_document_builder(rules_, *tokenizer_, encoder, memory_, sink)
-        ->build(*record, input_.path(0), ignored);
+    const auto builder = make_document_builder(rules_, *tokenizer_, encoder, memory_, sink);
+    builder->build(*record, input_.path(0), ignored);
+    for (size_t i = 0; i < sink.fields().size(); ++i) {
+      ColumnReader column(shard, rules_.selection.kept_fields[i], document);
+      if (column.next() != sink.fields()[i]) return false;
+    }
     return sink.documents() == pieces.second &&
            sink.digest() == shard.digest_of(pieces.first, pieces.second);
   };

@@ -14,7 +14,8 @@
 namespace tokenmill {
 
 /// Reads documents again from their origins, encodes them with no cuts and no cache, and throws if
-/// the dataset has other ids. The sample is evenly spaced, from the first document to the last.
+/// the dataset has other ids or kept fields. The sample is evenly spaced, from the first document
+/// to the last.
 class InputCheck {
  public:
   struct Counts {
@@ -33,7 +34,7 @@ class InputCheck {
 
  private:
   [[nodiscard]] uint64_t sampled(uint64_t step) const;
-  void open(const ShardSource& source, const std::string& path);
+  void open(const ShardReader& shard, const ShardSource& source, const std::string& path);
   [[nodiscard]] bool has_inner_origins() const;
   const Record* find_record(const std::string& member, uint64_t offset);
   bool is_as_input(const ShardReader& shard, uint64_t document, const Record* record);

@@ -125,7 +125,8 @@ std::vector<std::string> notes_on_chat_options(const ModelOptions& options, cons
         fmt::format("warning: --{} has no effect, since {} {}", flag, form.name, reason));
   };
   const auto is_token = [](const std::string& value) { return value != "auto" && value != "none"; };
-  note(chat.seed != usual.seed && form.variants.size() <= 1, "seed", "has no variants to draw");
+  note(chat.seed != usual.seed && form.variants.size() <= 1 && options.selection.keep_share == 1,
+       "seed", "has no variants to draw");
   if (form.is_jinja) {
     const JinjaDefinition definition = JinjaDefinition::of(chat.definition);
     const jinja::Template usual_one(definition.source.value());

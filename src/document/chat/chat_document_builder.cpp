@@ -76,12 +76,13 @@ class ChatDocumentBuilder::Maker {
   };
 
   Maker(const ChatOptions& options, const Tokenizer& tokenizer, Encoder& encoder, Markers markers,
-        LengthLimit limit, uint64_t memory)
+        LengthLimit limit, std::vector<ExtraField> extra_fields, uint64_t memory)
       : options_(options),
         tokenizer_(tokenizer),
         encoder_(encoder),
         markers_(markers),
         limit_(limit),
+        extra_fields_(std::move(extra_fields)),
         memory_(memory),
         form_(options.definition),
         meter_(options) {}
@@ -151,6 +152,7 @@ class ChatDocumentBuilder::Maker {
     scratch_->is_swollen = taken > record.memory;
 
     Conversation conversation = read_conversation(record);
+    note_extra_fields_as_used(*record.fields);
     result_.unused_keys = scratch_->shapes.unused_keys();
     if (record.inner != nullptr && !record.inner->attachments.empty()) {
       attach_images(record.inner->attachments, conversation, result_.unused_members);
@@ -193,6 +195,7 @@ class ChatDocumentBuilder::Maker {
       halve_question(conversation);
     }
     if (const auto drop = cut(most)) throw BadRecord(*drop, "");
+    if (limit_.min > 0 && shortest() < limit_.min) throw BadRecord(Drop("too_short"), "");
 
     assemble();
     tally.records_written = 1;
@@ -223,6 +226,21 @@ class ChatDocumentBuilder::Maker {
     throw BadRecord(Drop("missing_field"),
                     "no chosen and rejected answers, in a dataset of pairs; name them with "
                     "--chosen-field and --rejected-field, or give --kind chat");
+  }
+
+  void note_extra_fields_as_used(const FieldValue& fields) {
+    for (const ExtraField& field : extra_fields_) {
+      for (const FieldValue& item : fields.items) {
+        if (!FieldPath(field.path).below(item.key, LetterCase::any)) continue;
+        scratch_->shapes.use(item);
+      }
+    }
+  }
+
+  [[nodiscard]] uint64_t shortest() const {
+    uint64_t tokens = UINT64_MAX;
+    for (const auto& side : scratch_->sides) tokens = std::min(tokens, remains_of(side).tokens);
+    return tokens;
   }
 
   [[nodiscard]] uint64_t longest() const {
@@ -301,6 +319,7 @@ class ChatDocumentBuilder::Maker {
   Encoder& encoder_;
   Markers markers_;
   LengthLimit limit_;
+  std::vector<ExtraField> extra_fields_;
   uint64_t memory_;
   Template form_;
   MediaMeter meter_;
@@ -318,7 +337,7 @@ ChatDocumentBuilder::ChatDocumentBuilder(const DocumentRules& rules, const Token
     : rules_(rules),
       sink_(sink),
       maker_(std::make_unique<Maker>(rules.chat.value(), tokenizer, encoder, rules.markers,
-                                     rules.limit, memory)) {}
+                                     rules.limit, rules.selection.extra_fields(), memory)) {}
 
 ChatDocumentBuilder::~ChatDocumentBuilder() = default;
 

@@ -7,7 +7,9 @@ namespace tokenmill {
 
 LengthLimiter::LengthLimiter(LengthLimit limit, TokenSink& sink, std::function<void()> end_piece)
     : TokenSink(sink.id_bytes()),
-      max_(limit.max.value()),
+      min_(limit.min),
+      has_max_(limit.max.has_value()),
+      max_(limit.max.value_or(limit.min)),
       overlong_(limit.overlong),
       sink_(sink),
       end_piece_(std::move(end_piece)),
@@ -22,6 +24,11 @@ void LengthLimiter::begin() {
 void LengthLimiter::drain() {
   for (std::string_view bytes = held(drained(), count()); !bytes.empty();) {
     if (kept_bytes_ == kept_.size()) {
+      if (!has_max_) {
+        write_kept();
+        sink_.append(bytes);
+        break;
+      }
       if (overlong_ != Overlong::split) break;
       write_kept();
       end_piece_();
@@ -35,12 +42,14 @@ void LengthLimiter::drain() {
 
 void LengthLimiter::write_kept() { sink_.append({kept_.data(), std::exchange(kept_bytes_, 0)}); }
 
-void LengthLimiter::pass_on(std::optional<TokenId> eos) {
+bool LengthLimiter::pass_on(std::optional<TokenId> eos) {
   drain();
+  if (is_over() && kept_bytes_ < min_ * id_bytes()) return false;
   if (eos && is_over() && overlong_ == Overlong::truncate) {
     std::memcpy(kept_.data() + kept_bytes_ - id_bytes(), &*eos, id_bytes());
   }
   write_kept();
+  return true;
 }
 
 }  // namespace tokenmill

@@ -10,7 +10,7 @@
 
 namespace tokenmill {
 
-/// Stands before a sink, and holds a document back until it is known to be short enough.
+/// Stands before a sink, and holds a document back until it is known to be within the limits.
 class LengthLimiter final : public TokenSink {
  public:
   /// `end_piece` ends each piece of a split document but the last.
@@ -19,17 +19,21 @@ class LengthLimiter final : public TokenSink {
   /// Forgets the ids so far, and starts a document.
   void begin();
 
-  [[nodiscard]] bool is_over() const { return count() - start_ > max_; }
+  [[nodiscard]] bool is_over() const { return has_max_ && count() - start_ > max_; }
+  [[nodiscard]] bool is_under() const { return count() - start_ < min_; }
   [[nodiscard]] Overlong overlong() const { return overlong_; }
 
   /// Passes on what is held. A truncated document still ends in `eos`, if that is set.
-  void pass_on(std::optional<TokenId> eos);
+  /// False if it is the last piece of a split document, and is left out for being too short.
+  bool pass_on(std::optional<TokenId> eos);
 
  private:
   void drain() override;
   void write_kept();
 
-  uint64_t max_;
+  uint64_t min_;
+  bool has_max_;
+  uint64_t max_;  // With no --max-length, only how many ids are held back.
   Overlong overlong_;
   TokenSink& sink_;
   std::function<void()> end_piece_;

@@ -27,13 +27,15 @@ TextDocumentBuilder::TextDocumentBuilder(const DocumentRules& rules, const Token
                                            : tokenizer.special_tokens()),
       memory_(memory),
       sink_(sink),
-      limiter_(rules.limit.max ? std::make_unique<LengthLimiter>(rules.limit, sink.ids(),
-                                                                 [&sink] { sink.end_document(); })
-                               : nullptr),
+      limiter_(rules.limit.max || rules.limit.min > 0
+                   ? std::make_unique<LengthLimiter>(rules.limit, sink.ids(),
+                                                     [&sink] { sink.end_document(); })
+                   : nullptr),
       ids_(limiter_ ? *limiter_ : sink.ids()) {}
 
 uint64_t TextDocumentBuilder::memory_for(LengthLimit limit) {
-  return limit.max ? kMiB + sizeof(TokenId) * *limit.max : 0;
+  const uint64_t held = limit.max.value_or(limit.min);
+  return held > 0 ? kMiB + sizeof(TokenId) * held : 0;
 }
 
 TextDocumentBuilder::~TextDocumentBuilder() = default;
@@ -48,7 +50,6 @@ DocumentBuilder::Outcome TextDocumentBuilder::build(const Record& record,
     sink_.abandon_document();
     return {drop, record.problem};
   }
-  sink_.end_document();
   ++tally.records_written;
   if (record.may_be_merged_rows) ++tally.merged_rows;
   if (spelled_tokens_.occurs_in(record.text)) ++tally.special_tokens_as_text;
@@ -78,11 +79,16 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
   const bool is_piece = record.follows_cut || record.precedes_cut;
   if (!has_text && !(is_piece && ids_.count() > start))
     return record.drop.value_or(Drop("no_tokens"));
+  if (limiter_ && limiter_->is_under()) return Drop("too_short");
   if (limiter_ && limiter_->is_over()) {
     if (limiter_->overlong() == Overlong::drop) return Drop("too_long");
     ++(limiter_->overlong() == Overlong::split ? tally.records_split : tally.records_truncated);
   }
-  if (limiter_) limiter_->pass_on(eos);
+  if (!limiter_ || limiter_->pass_on(eos)) {
+    sink_.end_document();
+  } else {
+    ++tally.short_pieces_dropped;
+  }
   tally.unknown_tokens += unknown;
   return {};
 }

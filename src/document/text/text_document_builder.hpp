@@ -27,7 +27,7 @@ class TextDocumentBuilder final : public DocumentBuilder {
   Outcome build(const Record& record, std::string_view input, Tally& tally) override;
 
  private:
-  /// Returns the reason if the record is dropped.
+  /// Ends the record's last document, or returns the reason why the record is dropped.
   std::optional<Drop> encode(const Record& record, Tally& tally);
 
   Encoder& encoder_;

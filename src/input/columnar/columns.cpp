@@ -15,15 +15,6 @@ std::string paths_below(const Column& column, const std::string& path) {
   return paths;
 }
 
-std::string all_paths(const Column& schema) {
-  std::string paths;
-  for (const Column& top : schema.children) {
-    if (paths.size() >= 400) return paths + ", ...";
-    paths += (paths.empty() ? "" : ", ") + paths_below(top, top.name);
-  }
-  return paths;
-}
-
 struct ColumnMatch {
   const Column* column = nullptr;
   /// The path goes on inside the column's values: by a key of a map, or into JSON.
@@ -96,8 +87,8 @@ std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
     const ColumnMatch match = find_column(schema, FieldPath(field), scalars.emplace_back());
     if (match.column == nullptr) {
       throw std::invalid_argument(
-          fmt::format("no column \"{}\" (found {}); give {} one of these", field, all_paths(schema),
-                      pattern.is_one_field() ? "--field" : "--text-pattern"));
+          fmt::format("no column \"{}\" (found {}); give {} one of these", field,
+                      list_columns(schema), pattern.is_one_field() ? "--field" : "--text-pattern"));
     }
     if (!match.is_inside_values) check_has_text(*match.column, field, pattern.is_one_field());
     needs_rows = needs_rows || match.is_inside_values;
@@ -105,21 +96,43 @@ std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
   return needs_rows ? std::nullopt : std::optional(std::move(scalars));
 }
 
-std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths) {
-  std::vector<ColumnUse> uses;
-  for (const Column& column : schema.children) {
-    ColumnUse& use = uses.emplace_back(ColumnUse::unread);
-    for (const std::string& text : paths) {
-      const FieldPath path(text);
-      if (!path.below(column.name, LetterCase::any)) continue;
-      use = std::max(use,
-                     takes_map_entry(schema, path) ? ColumnUse::read_map_entries : ColumnUse::read);
-    }
+std::string list_columns(const Column& schema) {
+  std::string paths;
+  for (const Column& top : schema.children) {
+    if (paths.size() >= 400) return paths + ", ...";
+    paths += (paths.empty() ? "" : ", ") + paths_below(top, top.name);
   }
-  if (std::ranges::count(uses, ColumnUse::unread) < std::ssize(uses)) return uses;
+  return paths;
+}
+
+ExtraColumn find_extra_column(const Column& schema, FieldPath path) {
+  using enum ExtraColumn::Kind;
+  ExtraColumn found;
+  const ColumnMatch match = find_column(schema, path, found.steps);
+  if (match.column == nullptr) return found;
+  found.kind = match.column->type <= FieldValue::Type::bytes ? scalar : nested;
+  if (match.is_inside_values) found.kind = in_values;
+  return found;
+}
+
+std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths,
+                                        std::span<const std::string> extra_paths) {
+  std::vector<ColumnUse> uses(schema.children.size(), ColumnUse::unread);
+  const auto add = [&](const std::string& text) {
+    const FieldPath path(text);
+    for (size_t i = 0; i < uses.size(); ++i) {
+      if (!path.below(schema.children[i].name, LetterCase::any)) continue;
+      uses[i] = std::max(
+          uses[i], takes_map_entry(schema, path) ? ColumnUse::read_map_entries : ColumnUse::read);
+    }
+  };
+  std::ranges::for_each(paths, add);
+  const bool has_any = std::ranges::count(uses, ColumnUse::unread) < std::ssize(uses);
+  std::ranges::for_each(extra_paths, add);
+  if (has_any) return uses;
   throw std::invalid_argument(fmt::format(
       "no column of a conversation (found {}); name them with --prompt-field and --response-field",
-      all_paths(schema)));
+      list_columns(schema)));
 }
 
 }  // namespace tokenmill

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "input/columnar/arrow_plugin.hpp"
+#include "input/field_path.hpp"
 #include "input/read_options.hpp"
 
 namespace tokenmill {
@@ -18,7 +19,27 @@ namespace tokenmill {
 std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
                                                      const TextPattern& pattern);
 
-/// Which top columns the paths lead into. Throws std::invalid_argument if there is none.
-std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths);
+/// Which top columns the paths lead into. Throws std::invalid_argument if `paths` lead into none.
+std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths,
+                                        std::span<const std::string> extra_paths);
+
+/// Where a schema has the field of --where or --keep-field.
+struct ExtraColumn {
+  enum class Kind : uint8_t {
+    absent,
+    scalar,
+    /// A list, an object or JSON.
+    nested,
+    /// Inside a map or JSON, which only some rows may have.
+    in_values,
+  };
+
+  Kind kind = Kind::absent;
+  ColumnSteps steps;
+};
+ExtraColumn find_extra_column(const Column& schema, FieldPath path);
+
+/// The paths of a schema's scalars, for a message.
+std::string list_columns(const Column& schema);
 
 }  // namespace tokenmill

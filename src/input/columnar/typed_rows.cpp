@@ -25,7 +25,67 @@ std::function<void(uint64_t)> TypedRows::make_claim(const std::string& subject) 
   return claim;
 }
 
+void TypedRows::find_extra(const Column& schema, std::string_view path) {
+  if (!context_.extra.is_used()) return;
+  extra_columns_.clear();
+  for (const std::string& field : context_.extra.paths()) {
+    extra_columns_.push_back(find_extra_column(schema, FieldPath(field)));
+  }
+  context_.extra.set_schema(path, printable(list_columns(schema)), [&](size_t field) {
+    return extra_columns_[field].kind != ExtraColumn::Kind::absent;
+  });
+}
+
+bool TypedRows::add_extra_scalars(std::vector<ColumnSteps>& scalars) const {
+  for (const auto& [kind, steps] : extra_columns_) {
+    if (kind == ExtraColumn::Kind::absent) continue;
+    if (kind != ExtraColumn::Kind::scalar) return false;
+    scalars.push_back(steps);
+  }
+  return true;
+}
+
+std::vector<ColumnUse> TypedRows::top_columns(const Column& schema) const {
+  const ReadOptions& options = context_.options;
+  return find_top_columns(schema, options.keys.empty() ? options.text.fields : options.keys,
+                          context_.extra.paths());
+}
+
+// A column of the schema is null in a row whose list is too short for it.
+void TypedRows::take_extra_scalars(std::span<const std::optional<FieldValue>> scalars,
+                                   Record& record) {
+  context_.extra.begin(record);
+  size_t next = context_.options.text.fields.size();
+  for (size_t field = 0; field < extra_columns_.size(); ++field) {
+    if (extra_columns_[field].kind == ExtraColumn::Kind::absent) continue;
+    FieldValue value = scalars[next++].value_or(FieldValue());
+    if (value.text.size() > context_.options.max_record_size)
+      return context_.maker.reject_too_large(record);
+    if (value.type == FieldValue::Type::string) {
+      const std::optional<std::string_view> text = context_.maker.decode(value.text, record);
+      if (!text) continue;
+      value.text = *text;
+    }
+    context_.extra.set(field, value, record);
+  }
+}
+
+void TypedRows::take_extra_from_tree(Record& record) {
+  using enum ExtraColumn::Kind;
+  context_.extra.begin(record);
+  for (size_t field = 0; field < extra_columns_.size(); ++field) {
+    const ExtraColumn::Kind kind = extra_columns_[field].kind;
+    if (const FieldValue* const value =
+            tree_.root.follow(FieldPath(context_.extra.paths()[field]))) {
+      context_.extra.set(field, *value, record);
+    } else if (kind == scalar || kind == nested) {
+      context_.extra.set(field, {}, record);
+    }
+  }
+}
+
 void TypedRows::take_scalars(std::span<const std::optional<FieldValue>> scalars, Record& record) {
+  if (context_.extra.is_used()) take_extra_scalars(scalars, record);
   context_.maker.join(record, [&](size_t field) {
     return text_of(scalars[field] ? &*scalars[field] : nullptr, field, record);
   });
@@ -36,6 +96,7 @@ void TypedRows::take_tree(RowSize size, Record& record) {
   record.size = size.bytes;
   record.values = size.values;
   finish_values(tree_.root, record);
+  if (!record.drop && context_.extra.is_used()) take_extra_from_tree(record);
   if (record.drop) return;
   if (!context_.options.keys.empty()) {
     record.fields = &tree_.root;

@@ -81,8 +81,8 @@ bool ArrowReader::start(const FileHead& file, InputShape& shape) {
     open_stream(file);
     const Column schema = stream_->schema();
     if (options.keys.empty()) find_scalars(schema, options.text);  // It refuses a wrong field.
-    stream_->select_columns(
-        find_top_columns(schema, options.keys.empty() ? options.text.fields : options.keys));
+    rows_.find_extra(schema, file.path);
+    stream_->select_columns(rows_.top_columns(schema));
   } catch (const std::invalid_argument& error) {
     throw Error("{}: {}", file.path, printable(error.what()));
   } catch (const std::domain_error& error) {

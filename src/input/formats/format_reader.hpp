@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "core/utf8.hpp"
+#include "input/extra_fields.hpp"
 #include "input/formats/detection.hpp"
 #include "input/text_maker.hpp"
 
@@ -30,6 +32,13 @@ struct ReadContext {
     return task != nullptr && inputs.is_remote(window.input());
   }
 
+  /// Gives the records of the next file their `_path`.
+  void set_file_name(std::string_view name) {
+    std::string text = repaired_utf8(name);
+    if (auto filled = with_file_name(given_pattern, text)) options.text = std::move(*filled);
+    extra.set_file_name(std::move(text));
+  }
+
   /// For a record that is the window's bytes from `start` to `end`.
   void note_span(uint64_t start, uint64_t end, Record& record) const {
     if (!gives_spans()) return;
@@ -43,6 +52,9 @@ struct ReadContext {
   ReadHashLog log;
   Window window;
   TextMaker maker{window, options, memory};
+  ExtraFields extra{options, maker};
+  /// In `options.text`, {_path} is replaced by the open file's name.
+  TextPattern given_pattern = options.text;
 };
 
 /// Reads the records of one file format, from the file that the context's window has open. One

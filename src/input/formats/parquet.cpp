@@ -31,7 +31,7 @@ class ParquetReader final : public FormatReader {
 
  private:
   void read_footer(const std::string& path);
-  uint64_t select_columns();
+  uint64_t select_columns(std::string_view path);
   void read_row(bool is_wanted, Record& record);
   void expect_groups(size_t first);
 
@@ -61,14 +61,14 @@ void ParquetReader::read_footer(const std::string& path) {
   next_ = group_end_ = expected_end_ = 0;
 }
 
-uint64_t ParquetReader::select_columns() {
+uint64_t ParquetReader::select_columns(std::string_view path) {
   const ReadOptions& options = context_.options;
   const Column schema = file_->schema();
-  const auto scalars = options.keys.empty() ? find_scalars(schema, options.text) : std::nullopt;
-  reads_scalars_ = scalars.has_value();
-  if (scalars) return file_->select_scalars(*scalars);
-  return file_->select_columns(
-      find_top_columns(schema, options.keys.empty() ? options.text.fields : options.keys));
+  auto scalars = options.keys.empty() ? find_scalars(schema, options.text) : std::nullopt;
+  rows_.find_extra(schema, path);
+  reads_scalars_ = scalars && rows_.add_extra_scalars(*scalars);
+  return reads_scalars_ ? file_->select_scalars(*scalars)
+                        : file_->select_columns(rows_.top_columns(schema));
 }
 
 bool ParquetReader::start(const FileHead& file, InputShape& shape) {
@@ -78,7 +78,7 @@ bool ParquetReader::start(const FileHead& file, InputShape& shape) {
     if (!window.damage()) {
       read_footer(std::string(file.path));
       const uint64_t rows = group_starts_.back();
-      shape.weight = rows == 0 ? 0 : std::max(rows, select_columns());
+      shape.weight = rows == 0 ? 0 : std::max(rows, select_columns(file.path));
       shape.rows = rows;
     }
   } catch (const std::invalid_argument& error) {

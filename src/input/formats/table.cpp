@@ -29,6 +29,7 @@ class TableReader final : public FormatReader {
   void take_row(std::string_view row, Record& record);
   std::optional<std::string_view> cell_text(std::string_view row, size_t column, Record& record);
   void take_fields(std::string_view row, Record& record);
+  void take_extra(std::string_view row, Record& record);
 
   ReadContext& context_;
   Window& window_;
@@ -176,6 +177,8 @@ void TableReader::take_row(std::string_view row, Record& record) {
   }
   record.may_be_merged_rows = layout_->dialect.delimiter.value_or(usual_delimiter_) == '\t' &&
                               looks_like_several_rows(row, layout_->width);
+  if (context_.extra.is_used()) take_extra(row, record);
+  if (record.drop) return;
   if (!context_.options.keys.empty()) return take_fields(row, record);
   context_.maker.join(
       record, [&](size_t field) { return cell_text(row, layout_->columns[field], record); });
@@ -194,6 +197,16 @@ std::optional<std::string_view> TableReader::cell_text(std::string_view row, siz
       fmt::format("the row has {}, and so no column {}; repair the row that starts with \"{}\"",
                   format_count(cells.size(), "cell"), column + 1, printable(start)));
   return {};
+}
+
+void TableReader::take_extra(std::string_view row, Record& record) {
+  context_.extra.begin(record);
+  for (size_t field = 0; field < layout_->extra_columns.size(); ++field) {
+    const size_t column = layout_->extra_columns[field];
+    if (column >= scanner_.cells().size()) continue;
+    if (const auto text = cell_text(row, column, record))
+      context_.extra.set_cell(field, *text, record);
+  }
 }
 
 void TableReader::take_fields(std::string_view row, Record& record) {

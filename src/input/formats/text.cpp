@@ -32,6 +32,9 @@ class TextReader final : public FormatReader {
  private:
   std::string_view bytes_of(const TextSpan& piece);
   void apply_pattern(Record& record);
+  [[nodiscard]] bool is_the_text(size_t extra_field) const {
+    return is_same_in_any_case(context_.extra.paths()[extra_field], kDefaultField);
+  }
 
   ReadContext& context_;
   Window lookback_;
@@ -47,6 +50,8 @@ bool TextReader::start(const FileHead& file, InputShape& /*shape*/) {
     throw Error("{} is plain text, and --template reads records; leave out one or the other",
                 file.path);
   }
+  context_.extra.set_schema(file.path, R"("text")",
+                            [&](size_t field) { return is_the_text(field); });
   for (const std::string& field : options.text.fields) {
     if (options.text.is_one_field() || is_same_in_any_case(field, kDefaultField)) continue;
     throw Error(
@@ -91,6 +96,10 @@ bool TextReader::next(Record& record) {
     context_.maker.charge(record, TextSplitter::kCopies * size, size);
   }
   record.text = context_.maker.decode(bytes_of(*piece), record).value_or("");
+  if (context_.extra.is_used()) context_.extra.begin(record);
+  for (size_t field = 0; field < context_.extra.paths().size() && !record.drop; ++field) {
+    if (is_the_text(field)) context_.extra.set_text(field, record.text, record);
+  }
   if (!context_.options.text.is_one_field() && !record.drop) apply_pattern(record);
   return true;
 }

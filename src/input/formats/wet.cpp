@@ -16,6 +16,15 @@ constexpr auto kWetFields = std::to_array<std::pair<std::string_view, std::strin
 
 constexpr uint64_t kMaxHeaderBytes = 128 * kKiB;
 
+constexpr std::string_view kWetFieldList = R"("text", "url", "date", "language")";
+
+// Its place in kWetFields, or their number if there is no such field.
+size_t wet_field(std::string_view name) {
+  const auto* const field = std::ranges::find_if(
+      kWetFields, [&](const auto& known) { return is_same_in_any_case(known.first, name); });
+  return static_cast<size_t>(field - kWetFields.begin());
+}
+
 // The value of a header, from lines of "Name: value".
 std::optional<std::string_view> header_value(std::string_view lines, std::string_view name) {
   while (!lines.empty()) {
@@ -53,6 +62,7 @@ class WetReader final : public FormatReader {
   ReadContext& context_;
   Window& window_;
   std::vector<size_t> fields_;  // For each field of the pattern, its place in kWetFields.
+  std::vector<size_t> extra_fields_;
   uint64_t begin_ = 0;
   uint64_t next_ = 0;
 };
@@ -64,15 +74,14 @@ bool WetReader::start(const FileHead& file, InputShape& shape) {
   }
   fields_.clear();
   for (const std::string& name : context_.options.text.fields) {
-    const auto* const field = std::ranges::find_if(
-        kWetFields, [&](const auto& known) { return is_same_in_any_case(known.first, name); });
-    if (field == kWetFields.end()) {
-      throw Error(
-          R"({}: no field "{}" (found "text", "url", "date", "language"); name one of these)",
-          file.path, name);
-    }
-    fields_.push_back(static_cast<size_t>(field - kWetFields.begin()));
+    if (fields_.emplace_back(wet_field(name)) < kWetFields.size()) continue;
+    throw Error(R"({}: no field "{}" (found {}); name one of these)", file.path, name,
+                kWetFieldList);
   }
+  extra_fields_.clear();
+  for (const std::string& name : context_.extra.paths()) extra_fields_.push_back(wet_field(name));
+  context_.extra.set_schema(file.path, std::string(kWetFieldList),
+                            [&](size_t field) { return extra_fields_[field] < kWetFields.size(); });
   shape.is_sequential = true;
   return true;
 }
@@ -134,12 +143,20 @@ bool WetReader::next(Record& record) {
 }
 
 void WetReader::take_record(std::string_view headers, std::string_view body, Record& record) {
-  context_.maker.join(record, [&](size_t field) {
-    const std::string_view header = kWetFields.at(fields_[field]).second;
+  const auto text_of = [&](size_t field) {
+    const std::string_view header = kWetFields.at(field).second;
     const std::optional<std::string_view> bytes =
         header.empty() ? body : header_value(headers, header);
     return bytes ? context_.maker.decode(*bytes, record) : std::nullopt;
-  });
+  };
+  if (context_.extra.is_used()) context_.extra.begin(record);
+  for (size_t field = 0; field < extra_fields_.size(); ++field) {
+    if (extra_fields_[field] == kWetFields.size()) continue;
+    const std::optional<std::string_view> text = text_of(extra_fields_[field]);
+    context_.extra.set(field, text ? FieldValue{FieldValue::Type::string, {}, *text} : FieldValue(),
+                       record);
+  }
+  context_.maker.join(record, [&](size_t field) { return text_of(fields_[field]); });
 }
 
 Evidence evidence_of_wet(const FileHead& file, const ReadOptions& /*options*/) {

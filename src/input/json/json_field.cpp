@@ -13,6 +13,8 @@
 #include "core/utf8.hpp"
 #include "input/field_path.hpp"
 #include "input/json/json_number.hpp"
+#include "input/json/json_scanner.hpp"
+#include "input/json/path_watcher.hpp"
 
 namespace tokenmill {
 namespace {
@@ -114,6 +116,28 @@ uint64_t mend_surrogates(std::span<char> token) {
 // would pass two records that a crash has run together.
 class JsonField::Parser {
  public:
+  /// The next walk also looks for these paths.
+  void watch(std::span<const std::string> paths) {
+    watcher_.start(paths);
+    has_walked_ = false;
+  }
+  /// Null unless the record has since been found to be valid JSON.
+  [[nodiscard]] const PathWatcher* watched() const { return has_walked_ ? &watcher_ : nullptr; }
+
+  std::string list_keys_of(std::string_view json) {
+    constexpr size_t kEnoughKeys = 20;
+    FieldValue keys{FieldValue::Type::object};
+    ondemand::document document;
+    if (start(json, document) != simdjson::SUCCESS) throw std::bad_alloc();
+    if (json.front() != '{') return list_keys(keys);
+    for (auto member : document.get_object()) {
+      std::string_view& key = keys.items.emplace_back().key;
+      if (member.unescaped_key().get(key) != simdjson::SUCCESS) key = "?";
+      if (keys.items.size() == kEnoughKeys) break;
+    }
+    return list_keys(keys);
+  }
+
   /// With `takes_scalars`, a number or a boolean is given as it is written.
   std::optional<std::string_view> value_at(std::string_view json, std::string_view path,
                                            bool takes_scalars, Record& record) {
@@ -128,7 +152,8 @@ class JsonField::Parser {
     if (error != simdjson::SUCCESS) {
       reject(error, json, record);
     } else if (found_.empty()) {
-      record.reject(Drop("missing_field"), describe_missing(json, path));
+      record.reject(Drop("missing_field"),
+                    fmt::format("no field \"{}\" (found {}); repair it", path, list_keys_of(json)));
     } else if (found_[0] == '"') {
       record.replaced += mended_;
       return text_;
@@ -169,42 +194,57 @@ class JsonField::Parser {
     if (json.front() == '{') {
       ondemand::object object;
       if (const auto error = document.get_object().get(object)) return error;
-      if (const auto error = walk_object(object, path, 1)) return error;
+      if (const auto error = walk_object(object, path, 1, 0)) return error;
     } else if (!path && is_list_of_objects(json)) {
       ondemand::array array;
       if (const auto error = document.get_array().get(array)) return error;
-      if (const auto error = walk_array(array, path, 1)) return error;
+      if (const auto error = walk_array(array, path, 1, 0)) return error;
     } else {
       return simdjson::INCORRECT_TYPE;
     }
     const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+    watcher_.stop();
+    has_walked_ = at_end;
     return at_end ? simdjson::SUCCESS : simdjson::TRAILING_CONTENT;
   }
 
-  error_code walk_object(ondemand::object& object, PathRest rest, size_t depth) {
+  // `frame` is the watcher's, for the paths that lead into this value.
+  error_code walk_object(ondemand::object& object, PathRest rest, size_t depth, size_t frame) {
+    const bool is_watched = watcher_.has_paths(frame);
+    const size_t inner_frame = watcher_.top();
     for (auto member : object) {
       std::string_view key;
       if (member.error() != simdjson::SUCCESS) return member.error();
-      const bool readable = rest && member.unescaped_key().get(key) == simdjson::SUCCESS;
-      const PathRest inner = readable ? rest->below(key, letters_) : PathRest();
-      if (const auto error = walk(member.value().value_unsafe(), inner, depth)) return error;
+      const bool readable =
+          (rest || is_watched) && member.unescaped_key().get(key) == simdjson::SUCCESS;
+      const PathRest inner = readable && rest ? rest->below(key, letters_) : PathRest();
+      ondemand::value value = member.value().value_unsafe();
+      if (is_watched && readable) watcher_.enter_member(frame, key, value.raw_json_token());
+      if (const auto error = walk(value, inner, depth, inner_frame)) return error;
+      if (is_watched) watcher_.leave(inner_frame);
     }
     return simdjson::SUCCESS;
   }
 
-  error_code walk_array(ondemand::array& array, PathRest rest, size_t depth) {
+  error_code walk_array(ondemand::array& array, PathRest rest, size_t depth, size_t frame) {
     const std::optional<FieldPath::Element> wanted = rest ? rest->element() : std::nullopt;
+    const bool is_watched = watcher_.has_paths(frame);
+    const size_t inner_frame = watcher_.top();
     uint64_t index = 0;
     for (auto element : array) {
       if (element.error() != simdjson::SUCCESS) return element.error();
-      const PathRest inner = wanted && wanted->index == index++ ? wanted->rest : PathRest();
-      if (const auto error = walk(element.value_unsafe(), inner, depth)) return error;
+      const PathRest inner = wanted && wanted->index == index ? wanted->rest : PathRest();
+      ondemand::value value = element.value_unsafe();
+      if (is_watched) watcher_.enter_element(frame, index, value.raw_json_token());
+      if (const auto error = walk(value, inner, depth, inner_frame)) return error;
+      if (is_watched) watcher_.leave(inner_frame);
+      ++index;
     }
     return simdjson::SUCCESS;
   }
 
   // Of two members with the same key the last counts, as in Python.
-  error_code walk(ondemand::value value, PathRest rest, size_t depth) {
+  error_code walk(ondemand::value value, PathRest rest, size_t depth, size_t frame) {
     const std::string_view token = value.raw_json_token();
     if (token.empty() || token.size() > UINT32_MAX) return simdjson::TAPE_ERROR;
     const char first = token.front();
@@ -218,11 +258,11 @@ class JsonField::Parser {
     if (first == '{') {
       ondemand::object object;
       if (const auto error = value.get_object().get(object)) return error;
-      return walk_object(object, rest, depth + 1);
+      return walk_object(object, rest, depth + 1, frame);
     }
     ondemand::array array;
     if (const auto error = value.get_array().get(array)) return error;
-    return walk_array(array, rest, depth + 1);
+    return walk_array(array, rest, depth + 1, frame);
   }
 
   // simdjson refuses half a surrogate pair, and is then given the string again, mended.
@@ -287,21 +327,10 @@ class JsonField::Parser {
     return {};
   }
 
-  std::string describe_missing(std::string_view json, std::string_view path) {
-    constexpr size_t kEnoughKeys = 20;
-    FieldValue keys{FieldValue::Type::object};
-    ondemand::document document;
-    if (start(json, document) != simdjson::SUCCESS) throw std::bad_alloc();
-    for (auto member : document.get_object()) {
-      std::string_view& key = keys.items.emplace_back().key;
-      if (member.unescaped_key().get(key) != simdjson::SUCCESS) key = "?";
-      if (keys.items.size() == kEnoughKeys) break;
-    }
-    return fmt::format("no field \"{}\" (found {}); repair it", path, list_keys(keys));
-  }
-
   ondemand::parser parser_;
   Pages unescaped_{Window::kOrdinaryRecord};
+  PathWatcher watcher_;
+  bool has_walked_ = false;
   std::string_view found_;  // The first token of the field's value.
   LetterCase letters_ = LetterCase::exact;
   uint64_t mended_ = 0;
@@ -321,13 +350,17 @@ void JsonField::start(const FileHead& file) {
 void JsonField::extract(std::string_view json, Record& record) {
   const TextPattern& pattern = context_.options.text;
   const auto join = [&](std::string_view utf8) {
-    if (!context_.options.keys.empty()) {
-      if (parser_->check(utf8, record)) take_fields(utf8, record);
-      return;
+    const bool has_extra = context_.extra.is_used();
+    if (has_extra) parser_->watch(context_.extra.paths());
+    if (context_.options.keys.empty()) {
+      context_.maker.join(record, [&](size_t field) {
+        return parser_->value_at(utf8, pattern.fields[field], !pattern.is_one_field(), record);
+      });
+      if (has_extra) take_extra(utf8, record);
+    } else if (parser_->check(utf8, record)) {
+      if (has_extra) take_extra(utf8, record);  // First, since both use the tree's parser.
+      if (!record.drop) take_fields(utf8, record);
     }
-    context_.maker.join(record, [&](size_t field) {
-      return parser_->value_at(utf8, pattern.fields[field], !pattern.is_one_field(), record);
-    });
   };
   if (!context_.maker.uses_table()) {
     join(json);
@@ -339,6 +372,47 @@ void JsonField::extract(std::string_view json, Record& record) {
     record.drop.reset();
   }
   if (const auto decoded = context_.maker.decode(json, record)) join(*decoded);
+}
+
+void JsonField::take_extra(std::string_view json, Record& record) {
+  const PathWatcher* const watcher = parser_->watched();
+  if (watcher == nullptr) return;
+  ExtraFields& extra = context_.extra;
+  extra.begin(record);
+  bool lacks_any = false;
+  for (size_t field = 0; field < extra.paths().size(); ++field) {
+    const std::string_view token = trimmed(watcher->token(field));
+    FieldValue scalar{.text = token};
+    if (token.empty()) {
+      lacks_any = true;
+    } else if (token.front() == '"' && token.find('\\') == std::string_view::npos) {
+      extra.set_text(field, token.substr(1, token.size() - 2), record);
+    } else if (classify_token(scalar)) {
+      extra.set(field, scalar, record);
+    } else {
+      parse_extra(field, json.substr(static_cast<size_t>(token.data() - json.data())), record);
+    }
+  }
+  if (lacks_any) extra.set_found(parser_->list_keys_of(json), record);
+}
+
+// For a list, an object, or a string with escapes, with which `rest` starts.
+void JsonField::parse_extra(size_t field, std::string_view rest, Record& record) {
+  const std::string_view json = rest.substr(0, JsonScanner().scan(rest));
+  const uint64_t values = json.starts_with('"') ? 1 : JsonParser::max_values(json);
+  // The value is written out again, to a string that grows by doubling.
+  const uint64_t memory =
+      (JsonParser::kCopies + 3) * json.size() + FieldTree::kMemoryPerValue * values;
+  if (memory > Window::kOrdinaryRecord) context_.maker.charge(record, memory, json.size());
+  record.replaced += mend_surrogates({const_cast<char*>(json.data()), json.size()});
+  if (const FieldValue* const value = tree_parser_.parse(json)) {
+    return context_.extra.set(field, *value, record);
+  }
+  record.extra = {};
+  record.reject(
+      Drop("invalid_json"),
+      fmt::format("field \"{}\" has a bad escape or number, or is nested over {} deep; repair it",
+                  printable(context_.extra.paths()[field]), JsonParser::kMaxDepth));
 }
 
 void JsonField::take_fields(std::string_view json, Record& record) {

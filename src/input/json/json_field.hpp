@@ -31,6 +31,8 @@ class JsonField {
   class Parser;
 
   void take_fields(std::string_view json, Record& record);
+  void take_extra(std::string_view json, Record& record);
+  void parse_extra(size_t field, std::string_view rest, Record& record);
   ReadContext& context_;
   std::unique_ptr<Parser> parser_;
   JsonParser tree_parser_;

@@ -10,20 +10,6 @@
 namespace tokenmill {
 namespace {
 
-// Sets the type of a value that is not a string, list or object. False if it is invalid.
-bool classify_token(FieldValue& value) {
-  using enum FieldValue::Type;
-  if (value.text == "null") {
-    value.text = {};
-  } else if (value.text == "true" || value.text == "false") {
-    value.type = boolean;
-  } else {
-    value.type = value.text.find_first_not_of("-0123456789") == value.text.npos ? integer : real;
-    return is_json_number(value.text);
-  }
-  return true;
-}
-
 bool is_on_any_path(std::string_view key, std::span<const std::string> paths) {
   return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
     return path.empty() || FieldPath(path).below(key, LetterCase::any).has_value();
@@ -68,6 +54,19 @@ bool read_json_value(simdjson::ondemand::value json, size_t depth,
 }
 
 }  // namespace
+
+bool classify_token(FieldValue& value) {
+  using enum FieldValue::Type;
+  if (value.text == "null") {
+    value.text = {};
+  } else if (value.text == "true" || value.text == "false") {
+    value.type = boolean;
+  } else {
+    value.type = value.text.find_first_not_of("-0123456789") == value.text.npos ? integer : real;
+    return is_json_number(value.text);
+  }
+  return true;
+}
 
 struct JsonParser::State {
   simdjson::ondemand::parser parser;

@@ -10,6 +10,10 @@
 
 namespace tokenmill {
 
+/// Sets the type of a value whose `text` is a number, `true`, `false` or `null`. False for any
+/// other.
+bool classify_token(FieldValue& value);
+
 /// Parses JSON into a value tree, as Python reads it: members keep their order, integers may have
 /// any size, and NaN and Infinity are numbers.
 class JsonParser {

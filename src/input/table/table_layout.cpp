@@ -86,18 +86,23 @@ struct Wanted {
   bool by_number = false;
 };
 
-// A name in the same case wins. Empty unless what is wanted is there.
+// A name in the same case wins.
+size_t column_in(const FirstRow& row, const std::string& field, bool has_names) {
+  const auto is_alike = [&](const std::string& name) { return is_same_in_any_case(name, field); };
+  auto found = std::find(row.names.begin(), row.names.end(), field);
+  if (found == row.names.end()) found = std::find_if(row.names.begin(), row.names.end(), is_alike);
+  if (!has_names) found = row.names.end();
+  const uint64_t number = parse_count(field).value_or(0);
+  const size_t column = number > 0 ? number - 1 : static_cast<size_t>(found - row.names.begin());
+  return column < row.names.size() ? column : TableLayout::kAbsent;
+}
+
+// Empty unless what is wanted is there.
 std::vector<size_t> columns_in(const FirstRow& row, const Wanted& wanted) {
   std::vector<size_t> columns;
+  columns.reserve(wanted.fields.size());
   for (const std::string& field : wanted.fields) {
-    const auto is_alike = [&](const std::string& name) { return is_same_in_any_case(name, field); };
-    auto found = std::find(row.names.begin(), row.names.end(), field);
-    if (found == row.names.end())
-      found = std::find_if(row.names.begin(), row.names.end(), is_alike);
-    if (wanted.by_number) found = row.names.end();
-    const uint64_t number = parse_count(field).value_or(0);
-    const size_t column = number > 0 ? number - 1 : static_cast<size_t>(found - row.names.begin());
-    columns.push_back(column < row.names.size() ? column : TableLayout::kAbsent);
+    columns.push_back(column_in(row, field, !wanted.by_number));
   }
   const auto absent = std::count(columns.begin(), columns.end(), TableLayout::kAbsent);
   if (absent > (wanted.any_will_do ? std::ssize(columns) - 1 : 0)) columns.clear();
@@ -139,6 +144,21 @@ bool is_spaced(std::string_view header, std::optional<char> delimiter) {
     if (header.substr(at + 1, 1) != " " || (at > 0 && header[at - 1] == ' ')) return false;
   }
   return true;
+}
+
+std::vector<size_t> find_extra_columns(ReadContext& context, std::string_view path,
+                                       const FirstRow& row) {
+  const bool has_names = context.options.table.has_header != false;
+  std::vector<size_t> columns;
+  for (const std::string& field : context.extra.paths()) {
+    columns.push_back(column_in(row, field, has_names));
+  }
+  FieldValue names{FieldValue::Type::object};
+  for (const std::string& name : row.names) names.items.push_back({.key = name});
+  context.extra.set_schema(
+      path, has_names ? list_keys(names) : fmt::format("columns 1 to {}", row.names.size()),
+      [&](size_t field) { return columns[field] != TableLayout::kAbsent; });
+  return columns;
 }
 
 [[noreturn]] void throw_no_column(std::string_view path, const std::vector<FirstRow>& rows,
@@ -210,6 +230,7 @@ TableLayout::TableLayout(ReadContext& context, std::string_view path, bool is_ts
   const FirstRow* found = find_header(rows, wanted);
   if (found == nullptr) throw_no_column(path, rows, wanted);
   columns = columns_in(*found, wanted);
+  if (context.extra.is_used()) extra_columns = find_extra_columns(context, path, *found);
   names = found->names;
   for (size_t column = 0; by_number && column < names.size(); ++column) {
     const auto field = std::find(columns.begin(), columns.end(), column);

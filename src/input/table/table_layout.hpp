@@ -18,6 +18,8 @@ struct TableLayout {
   static constexpr size_t kAbsent = SIZE_MAX;
   /// For each field of the pattern, or each key. Only a key's may be absent.
   std::vector<size_t> columns;
+  /// For each of ExtraFields::paths.
+  std::vector<size_t> extra_columns;
   /// The name of each column, or its number from 1 if columns are given by number.
   std::vector<std::string> names;
   /// The cells of the header, or else of the usual row.

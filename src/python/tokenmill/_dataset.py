@@ -4,14 +4,15 @@ import copy
 import operator
 import os
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ._errors import at_least
 from ._index import read_index
 from ._items import Document, Ids, Numbers, Pair
-from ._order import Order, epoch_order, split_orders
+from ._order import Order, Selection, epoch_order, split_orders
 from ._s3 import DEFAULT_CACHE_BYTES, SCHEME, RemoteFolder
 from ._store import Store
 from ._view import View, in_blocks
@@ -57,8 +58,9 @@ class Dataset(View[Ids]):
         self.eos_id: int | None = index.eos_id
         self.digest: str = index.digest
         self.job: dict[str, Any] = index.job
+        self.fields: tuple[str, ...] = index.field_names
         self._store, self._media_dir = store, media_dir
-        self._orders: tuple[Order, ...] = ()  # From this view's numbers to the whole's.
+        self._orders: tuple[Order | Selection, ...] = ()  # From this view's numbers to the whole's.
         self._size = index.document_starts[-1]
         self._tokens: int | None = index.token_starts[-1]
         self._group = 2 if index.kind == "preference" else 1
@@ -67,6 +69,16 @@ class Dataset(View[Ids]):
 
     def __repr__(self) -> str:
         return f"<tokenmill.Dataset of {self._size:,} {self.kind} documents in {self.folder}>"
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Ids: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Ids | Dataset":
+        if isinstance(index, slice):
+            return self.select(np.arange(*index.indices(self._size)))
+        number = operator.index(index)
+        return self._item(number if 0 <= number < self._size else self._from_end(number))
 
     @property
     def tokens(self) -> int:
@@ -78,9 +90,29 @@ class Dataset(View[Ids]):
         return self._own(self._store.lengths())
 
     def document(self, index: SupportsIndex) -> Document:
-        """With its mask, media and origin."""
+        """With its mask, media, origin and kept fields."""
         number = self._number(self._from_end(operator.index(index)))
         return self._store.shard_of(number).document(number, self._media_dir)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A kept field of every document. No token is read.
+
+        The array is of bool, int64 or float64, with NaN for null, if one of those holds every value
+        of the whole dataset. Otherwise it holds Python's objects.
+        """
+        if name not in self.fields:
+            kept = ", ".join(self.fields) or "none"
+            raise KeyError(
+                f"{self.folder} keeps no field {name!r} (it keeps {kept}); "
+                "convert it with --keep-field"
+            )
+        return self._store.column(name, in_blocks(self._size, self._numbers))
+
+    def select(self, numbers: ArrayLike) -> "Dataset":
+        """The documents with these numbers, in that order, or those where a mask is true."""
+        view = self._reordered(Selection(numbers, self._size, self._group))
+        view._tokens = None
+        return view
 
     def documents(self) -> View[Document]:
         return _Documents(self)
@@ -125,17 +157,18 @@ class Dataset(View[Ids]):
             number = order.one(number)
         return number
 
+    def _numbers(self, numbers: Numbers) -> Numbers:
+        for order in self._orders:
+            numbers = order.many(numbers)
+        return numbers
+
     def _own(self, values: Numbers) -> Numbers:
         """From a value for each document of the whole, those of this view."""
+        if not self._orders:
+            return values
+        return in_blocks(self._size, lambda numbers: values[self._numbers(numbers)])
 
-        def pick(numbers: Numbers) -> Numbers:
-            for order in self._orders:
-                numbers = order.many(numbers)
-            return values[numbers]
-
-        return in_blocks(self._size, pick) if self._orders else values
-
-    def _reordered(self, order: Order) -> "Dataset":
+    def _reordered(self, order: Order | Selection) -> "Dataset":
         view = copy.copy(self)
         view._orders, view._size = (order, *self._orders), len(order)
         view._tokens = self._tokens if len(order) == self._size else None

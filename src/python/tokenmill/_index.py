@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ._columns import column_names
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, opened, spans, unreadable
 from ._s3 import RemoteFolder
@@ -29,6 +30,7 @@ class Index:
     document_starts: list[int]
     token_starts: list[int]
     origin_folders: list[str]  # For each shard. Not empty where a merge tells origins apart.
+    field_names: tuple[str, ...]
     remote: RemoteFolder | None = None  # If set, `folder` is its local one.
 
     def check_size(self, shard: int, descriptor: int | None = None) -> None:
@@ -95,6 +97,7 @@ def read_index(folder: Path, verify: bool, remote: RemoteFolder | None = None) -
             document_starts=documents.tolist(),
             token_starts=tokens.tolist(),
             origin_folders=folders,
+            field_names=tuple(column_names(file)),
             remote=remote,
         )
     for shard in range(len(names)):

@@ -1,6 +1,6 @@
 """What views give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,8 @@ class Document:
     """1 where the token is trained on, not shifted. None in a text dataset."""
     media: tuple[Media, ...]
     origin: Origin
+    fields: dict[str, Any] = field(default_factory=dict)
+    """What --keep-field stored. A value that the record lacked is None."""
 
 
 class Pair(NamedTuple):

@@ -1,8 +1,11 @@
-"""Which items of its source a split or a shuffle holds."""
+"""Which items of its source a split, a shuffle or a selection holds."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from ._items import Numbers
 from ._permutation import SPLIT_STREAM, Permutation
@@ -26,6 +29,34 @@ class Order:
     def many(self, items: Numbers) -> Numbers:
         units, sides = divmod(items, self.group)
         return self.permutation.many(self.units.start + units) * self.group + sides
+
+
+class Selection:
+    """Items that a caller has listed, by number or with a mask."""
+
+    def __init__(self, chosen: ArrayLike, items: int, group: int) -> None:
+        given = np.asarray(chosen)
+        if given.ndim != 1 or (given.size and given.dtype.kind not in "biu"):
+            raise TypeError("select takes a list or array of whole numbers, or of booleans")
+        if given.dtype.kind == "b":
+            if len(given) != items:
+                raise IndexError(f"the mask has {len(given)} values for {items} documents")
+            given = np.flatnonzero(given)
+        if (outside := given[(given < -items) | (given >= items)]).size:
+            raise IndexError(f"there is no item {outside[0]} among {items}")
+        self._numbers: Numbers = given.astype(np.int64) % max(items, 1)
+        units = self._numbers[::group, None] // group
+        if not np.array_equal((units * group + np.arange(group)).ravel(), self._numbers):
+            raise ValueError("select would part the two sides of a pair; give 2k and 2k+1 together")
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def one(self, item: int) -> int:
+        return self._numbers.item(item)
+
+    def many(self, items: Numbers) -> Numbers:
+        return self._numbers[items]
 
 
 def split_orders(items: int, group: int, validation_share: Any, seed: int) -> tuple[Order, Order]:

@@ -12,6 +12,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from ._columns import Column, column_names
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, mapped, opened, sliceable, spans
 from ._index import Index
@@ -63,6 +64,7 @@ class Shard:
         self._first, end = index.document_starts[number : number + 2]
         self._documents = end - self._first
         self._sources: Sources | None = None
+        self._columns: dict[str, Column] | None = None
         tokens = index.token_starts[number + 1] - index.token_starts[number]
         with self._opened() as (file, stream):
             if verify:
@@ -92,6 +94,7 @@ class Shard:
             mask=None if self._mask is None else self._mask[stretch],
             media=self._media_of(sources, local, file, media_dir),
             origin=Origin(_below(folder, file) if folder else file, int(sources.positions[local])),
+            fields=self._fields(local) if self._index.field_names else {},
         )
 
     def sources(self) -> Sources:
@@ -100,6 +103,20 @@ class Shard:
             with self._opened() as (file, _):
                 self._sources = self._read_sources(file)
         return self._sources
+
+    def columns(self) -> dict[str, Column]:
+        """Found on first use. After a merge, a shard may lack some of the dataset's fields."""
+        if self._columns is None:
+            with self._opened() as (file, _):
+                self._columns = {
+                    name: Column(self._path, file, number, self._content, self._documents)
+                    for number, name in enumerate(column_names(file))
+                }
+        return self._columns
+
+    def _fields(self, local: int) -> dict[str, Any]:
+        found = {name: column.value(local) for name, column in self.columns().items()}
+        return dict.fromkeys(self._index.field_names) | found
 
     def _stretch(self, local: int) -> slice:
         return slice(self.offsets.item(local), self.offsets.item(local + 1))

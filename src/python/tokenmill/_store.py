@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ._columns import common_dtype, values_of
 from ._hdf5 import joined
 from ._index import Index
 from ._items import Ids, Numbers
@@ -67,6 +69,18 @@ class Store(dict[int, Shard]):
         for documents, shard in self.filled_shards():
             lengths[documents] = np.diff(shard.offsets)
         return lengths
+
+    def column(self, name: str, numbers: Numbers) -> NDArray[Any]:
+        """A kept field of these documents. Its dtype depends on the whole dataset."""
+        columns = [(part, shard.columns().get(name)) for part, shard in self.filled_shards()]
+        dtype = common_dtype([column for _, column in columns])
+        values: NDArray[Any] = np.empty(len(numbers), dtype)
+        order = np.argsort(numbers, kind="stable")
+        ascending = numbers[order]
+        for part, column in columns:
+            own = slice(*np.searchsorted(ascending, [part.start, part.stop]))
+            values[order[own]] = values_of(column, ascending[own] - part.start, dtype)
+        return values
 
     def read(self, start: int, length: int) -> Ids:
         """A stretch of the token stream. It is copied only if it crosses shards."""
