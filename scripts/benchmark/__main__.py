@@ -12,6 +12,7 @@ from .arguments import SOURCE_CODE, parse_arguments
 from .baseline import race_baseline
 from .cluster import race_balance
 from .corpora import RACED_BYTES, Corpus, sample_of, sync_file, write_source_code
+from .filters import race_selection
 from .finetuning import race_finetuning
 from .formats import race_formats, race_ranks
 from .large import convert_large_file
@@ -136,6 +137,8 @@ def main() -> None:
             race_finetuning(Path(os.environ["TOKENMILL_TEST_DATA"]), folder)
         elif arguments.templates:
             race_templates(Path(os.environ["TOKENMILL_TEST_DATA"]), arguments.runs, folder)
+        elif arguments.filters:
+            race_selection(Path(os.environ["TOKENMILL_TEST_DATA"]), arguments.runs, folder)
         elif arguments.baseline:
             models = {model.name: model.path for model in arguments.models}
             corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]

@@ -87,6 +87,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
     add("--templates", action="store_true", help="measure Jinja templates; needs the test data")
     add("--remote", action="store_true", help="measure S3; needs micromamba or conda")
+    add("--filters", action="store_true", help="measure --filter and --where; needs the test data")
     add("--reader", action="store_true", help="measure the Python reader beside numpy.memmap")
     add(
         "--scale",
@@ -157,6 +158,7 @@ def parse_arguments() -> argparse.Namespace:
         arguments.finetuning,
         arguments.templates,
         arguments.remote,
+        arguments.filters,
         arguments.scale,
         arguments.reader,
     )
@@ -172,6 +174,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"{folder} is not a folder")
     if (arguments.finetuning or arguments.templates) and not os.environ.get("TOKENMILL_TEST_DATA"):
         parser.error("--finetuning and --templates need TOKENMILL_TEST_DATA")
+    if arguments.filters and not os.environ.get("TOKENMILL_TEST_DATA"):
+        parser.error("--filters needs TOKENMILL_TEST_DATA")
     if arguments.balance and len(arguments.corpora) != 2:
         parser.error("--balance takes two corpora: the slow one, then the fast one")
     if not arguments.reader:

@@ -24,5 +24,8 @@ OVER_APPLY_CHAT_TEMPLATE = 30.0
 OF_LOCAL_SPEED = 0.7
 OVER_DATATROVE_ON_S3 = 30.0
 
+# The whole job with the three quality filters, start-up included, over datatrove's filters alone.
+OVER_DATATROVES_FILTERS = 150.0
+
 # The large run must take the offsets beyond 32 bits.
 TOKENS_OF_LARGE_RUN = 2**32
