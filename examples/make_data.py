@@ -1,8 +1,9 @@
-"""Writes the example data of the guides: make_data.py corpus|chats|pairs|pictures
+"""Writes the example data of the guides: make_data.py corpus|crawl|chats|pairs|pictures
 
 The data is the same on every machine, so your counts and digests match those in the guides.
 """
 
+import gzip
 import json
 import random
 import sys
@@ -82,6 +83,46 @@ def picture(path: Path) -> dict[str, object]:
     }
 
 
+def article() -> str:
+    """Varied enough for the quality filters, which drop a text that repeats its phrases."""
+    words = [*NAMES, *TOWNS, *GOODS, *COLORS, "the", "of", "and", "with", "sold", "bought"]
+    lines = [" ".join(rng.choices(words, k=rng.randint(12, 30))) for _ in range(rng.randint(6, 12))]
+    return "".join(f"{line[0].upper()}{line[1:]}.\n" for line in lines)
+
+
+def page(number: int, mirrored: str) -> bytes:
+    """A record of a WET file. Half of the pages are of a kind that FineWeb removes."""
+    language, text = "eng", article()
+    kind = number % 10
+    if kind == 1:
+        language, text = "fra", "Il a plu pendant trois jours.\n"
+    elif kind == 3:
+        text = "Page not found.\n"
+    elif kind == 5:
+        text = "Add to cart\n" * 8 + text
+    elif kind == 7:
+        text = text.replace(".", "")
+    elif kind == 9:
+        text = f"Posted {number} days ago.\n{mirrored}"
+    headers = [
+        "WARC/1.0",
+        "WARC-Type: conversion",
+        f"WARC-Target-URI: https://example.org/{number}",
+        "WARC-Date: 2024-05-01T00:00:00Z",
+        f"WARC-Identified-Content-Language: {language}",
+        f"Content-Length: {len(text.encode())}",
+    ]
+    return "\r\n".join([*headers, "", text, "", ""]).encode()
+
+
+def write_crawl() -> None:
+    mirrored = article()
+    path = Path("crawl/pages.warc.wet.gz")
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"".join(gzip.compress(page(n, mirrored), mtime=0) for n in range(1000)))
+    print(f"wrote {path}")
+
+
 def write_jsonl(path: Path, records: Iterable[object]) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
@@ -98,6 +139,8 @@ def write_corpus() -> None:
 if __name__ == "__main__":
     if sys.argv[1:] == ["corpus"]:
         write_corpus()
+    elif sys.argv[1:] == ["crawl"]:
+        write_crawl()
     elif sys.argv[1:] == ["chats"]:
         write_jsonl(Path("chats.jsonl"), [chat() for _ in range(200)])
     elif sys.argv[1:] == ["pairs"]:

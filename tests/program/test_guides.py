@@ -92,6 +92,11 @@ def test_the_pretraining_guide_without_its_training_run(tool):
     assert (tool.folder / "data/valid.idx").is_file()
 
 
+def test_the_guide_to_finewebs_recipe(tool):
+    follow(steps_of("selecting.md"), tool.folder, sys.executable)
+    assert json.loads((tool.folder / "filtered/report.json").read_text())["documents"] == 600
+
+
 @pytest.mark.trainers
 def test_the_pretraining_guide(tool):
     printed = follow(steps_of("pretraining.md"), tool.folder, TRL)
