@@ -18,7 +18,7 @@ if (($# == 0)); then
 fi
 
 case $1 in
-  estimate | inspect | verify | merge | export | train-tokenizer | --version) exec "$tokenmill" "$@" ;;
+  estimate | inspect | verify | merge | curate | export | train-tokenizer | --version) exec "$tokenmill" "$@" ;;
   convert) shift ;;
 esac
 # A later -j among the arguments wins over this one.

@@ -17,8 +17,9 @@ add_module(checkpoint USES input dataset LINKS nlohmann_json::nlohmann_json)
 add_module(cluster USES core LINKS MPI::MPI_CXX EXCLUDE host_name_preload)
 add_module(report USES dataset tokenizer LINKS nlohmann_json::nlohmann_json)
 add_module(pipeline USES document checkpoint cluster report LINKS nlohmann_json::nlohmann_json)
+add_module(curate USES pipeline LINKS nlohmann_json::nlohmann_json)
 add_module(export USES pipeline)
-add_module(commands USES export LINKS nlohmann_json::nlohmann_json)
+add_module(commands USES curate export LINKS nlohmann_json::nlohmann_json)
 add_module(cli USES commands
   LINKS Boost::program_options nlohmann_json::nlohmann_json EXCLUDE main manual/)
 

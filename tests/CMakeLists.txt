@@ -15,7 +15,7 @@ target_link_libraries(test_models PUBLIC tokenmill_storage PkgConfig::sentencepi
 # One program for each module, of all the sources in its folder here. None needs mpirun: what
 # does is tested in program/.
 foreach(module core options storage input tokenizer jinja filter document dataset checkpoint cluster
-    report pipeline export commands cli)
+    report pipeline curate export commands cli)
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   add_executable(${module}_test ${sources})
   target_link_libraries(${module}_test

@@ -14,6 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kMerged = "merged";
+constexpr const char* kCurated = "curated";
 constexpr const char* kTemplate = "template";
 
 std::string difference_in(const std::string& key, const Json& saved, const Json& current) {
@@ -35,12 +36,34 @@ std::string difference_in(const std::string& key, const Json& saved, const Json&
   return fmt::format("was made with --{} {}, not {}", key, saved.dump(), current.dump());
 }
 
+// Compares the last `curate` of each. The values of some keys are hashes, which would say nothing.
+std::string difference_in_curation(const Json& saved, const Json& current) {
+  if (!saved.is_array() || saved.empty() || !saved.back().is_object())
+    return "holds a dataset that is not curated";
+  if (current.is_null()) return "holds a curated dataset";
+  for (const Json* step : {&current.back(), &saved.back()}) {
+    for (const auto& item : step->items()) {
+      const std::string& key = item.key();
+      const Json before = saved.back().value(key, Json());
+      const Json now = current.back().value(key, Json());
+      if (before == now) continue;
+      if (key.starts_with("source")) return "was curated from another dataset";
+      if (key == "against" || key == "benchmark") return "was made with another --" + key;
+      return difference_in(key, before, now);
+    }
+  }
+  return "was curated from another dataset";
+}
+
 }  // namespace
 
 std::optional<std::string> option_difference(const std::string& saved, const std::string& current) {
   if (saved == current) return {};
   const Json was = Json::parse(saved, nullptr, false);
   const Json is = Json::parse(current);
+  if (was.is_object() && (was.contains(kCurated) || is.contains(kCurated))) {
+    return difference_in_curation(was.value(kCurated, Json()), is.value(kCurated, Json()));
+  }
   if (was.contains(kMerged)) return "holds a merge of other datasets";
   if (is.contains(kMerged)) return "holds a conversion";
   if (was.contains("tokenizer_xxh3")) {
@@ -77,11 +100,27 @@ std::string merged_options(std::span<const std::string> jsons,
     }
     shared = std::move(kept);
   }
+  shared.erase(kCurated);
   shared[kMerged] = std::vector(digests.begin(), digests.end());
   return shared.dump();
 }
 
 bool is_merged(const std::string& json) { return parse_saved_options(json).contains(kMerged); }
+
+std::string curated_options(const std::string& json, const Json& step) {
+  Json options = parse_saved_options(json);
+  Json steps = options.value(kCurated, Json::array());
+  steps.push_back(step);
+  options.erase(kCurated);
+  options[kCurated] = std::move(steps);
+  return options.dump();
+}
+
+// The first release's merge keeps the key before its own, but leaves the lists of removals behind.
+bool is_curated(const std::string& json) {
+  const Json options = parse_saved_options(json);
+  return !options.empty() && std::prev(options.end()).key() == kCurated;
+}
 
 // Revision 1 corrected conversations, the values in a --text-pattern, and the doubled BOS and EOS
 // of --special-tokens parse.

@@ -24,6 +24,10 @@ std::string merged_options(std::span<const std::string> jsons,
                            std::span<const std::string> digests);
 bool is_merged(const std::string& json);
 
+/// The options of a dataset that `curate` makes, with `step`, from one with these options.
+std::string curated_options(const std::string& json, const nlohmann::ordered_json& step);
+bool is_curated(const std::string& json);
+
 /// Whether a shard of this rules revision, with these options, may have other ids than a new one.
 bool has_other_rules(uint64_t revision, const std::string& json);
 

@@ -36,7 +36,8 @@ std::vector<Position> committed_shards(const Layout& layout) {
   return begins;
 }
 
-// Temporary files, and lists of rejected records whose shard was never committed.
+// Temporary files, and lists of rejected records or removed documents whose shard was never
+// committed.
 void remove_leftovers(const Layout& layout, const std::vector<Position>& committed) {
   if (is_url(layout.folder())) abort_uploads(layout.shards() / "");
   const std::array published{layout.index(),   layout.report(), layout.report_page(),
@@ -45,12 +46,13 @@ void remove_leftovers(const Layout& layout, const std::vector<Position>& committ
     const auto target = target_of_partial(path.native());
     if (target && std::ranges::count(published, fs::path(*target)) > 0) remove_file(path);
   });
-  for (const fs::path& folder : {layout.tokenizer(), layout.tokenizer() / kChatTemplateFolder}) {
+  for (const fs::path& folder :
+       {layout.tokenizer(), layout.tokenizer() / kChatTemplateFolder, layout.checkpoints()}) {
     for_each_file(folder, [](const fs::path& path) {
       if (target_of_partial(path.native())) remove_file(path);
     });
   }
-  for (const fs::path& folder : {layout.shards(), layout.rejected()}) {
+  for (const fs::path& folder : {layout.shards(), layout.rejected(), layout.removed()}) {
     for_each_file(folder, [&](const fs::path& path) {
       const auto begin = Layout::position_in(path.filename().native());
       if (begin && (target_of_partial(path.native()) ||
@@ -202,6 +204,14 @@ void remove_shards(const Layout& layout, std::span<const Position> begins) {
   for (const Position begin : begins) remove_file(layout.shard(begin));
   sync_folder(layout.shards());
   for (const Position begin : begins) remove_file(layout.rejected(begin));
+}
+
+void remove_checkpoints(const Layout& layout) {
+  if (is_url(layout.folder())) return;
+  for_each_file(layout.checkpoints(), [](const fs::path& path) {
+    if (path.extension() == ".checkpoint" || target_of_partial(path.native())) remove_file(path);
+  });
+  try_remove_folder(layout.checkpoints());
 }
 
 }  // namespace tokenmill

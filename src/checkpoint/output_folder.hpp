@@ -28,4 +28,7 @@ void mark_unfinished(const Layout& layout);
 /// Removes shards with their lists of rejected records.
 void remove_shards(const Layout& layout, std::span<const Position> begins);
 
+/// Removes what an unfinished `curate` keeps for its next run.
+void remove_checkpoints(const Layout& layout);
+
 }  // namespace tokenmill

@@ -72,6 +72,39 @@ uint64_t Group::first_with(uint64_t key) const {
   return static_cast<uint64_t>(std::find(keys.begin(), keys.end(), key) - keys.begin());
 }
 
+std::vector<uint64_t> Group::all_to_all(std::span<const uint64_t> values) const {
+  std::vector<uint64_t> received(values.begin(), values.end());
+  if (size_ == 1) return received;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ialltoall(values.data(), 1, MPI_UINT64_T, received.data(), 1, MPI_UINT64_T,
+                MPI_Comm_f2c(communicator_), &request);
+  wait_asleep(request);
+  return received;
+}
+
+void Group::all_to_all(std::span<const uint64_t> sent, std::span<const uint64_t> sent_counts,
+                       std::span<uint64_t> received,
+                       std::span<const uint64_t> received_counts) const {
+  if (size_ == 1) {
+    std::ranges::copy(sent, received.begin());
+    return;
+  }
+  narrow<int>(std::max(sent.size(), received.size()));
+  const auto lay_out = [](std::span<const uint64_t> lengths) {
+    std::vector<int> counts(lengths.begin(), lengths.end());
+    std::vector<int> starts(counts.size());
+    std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+    return std::pair(counts, starts);
+  };
+  const auto out = lay_out(sent_counts);
+  const auto in = lay_out(received_counts);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ialltoallv(sent.data(), out.first.data(), out.second.data(), MPI_UINT64_T, received.data(),
+                 in.first.data(), in.second.data(), MPI_UINT64_T, MPI_Comm_f2c(communicator_),
+                 &request);
+  wait_asleep(request);
+}
+
 // In pieces, since MPI counts in 32 bits and may buffer a whole message.
 void Group::broadcast_bytes(std::span<std::byte> bytes, uint64_t from) const {
   for (size_t at = 0; at < bytes.size() && size_ > 1; at += kMiB) {

@@ -80,6 +80,12 @@ class Group {
     return all;
   }
 
+  /// Sends element r to rank r, and returns what each rank has sent here.
+  [[nodiscard]] std::vector<uint64_t> all_to_all(std::span<const uint64_t> values) const;
+  /// The same for a run of elements for each rank. The counts give the lengths of the runs.
+  void all_to_all(std::span<const uint64_t> sent, std::span<const uint64_t> sent_counts,
+                  std::span<uint64_t> received, std::span<const uint64_t> received_counts) const;
+
  protected:
   /// `communicator` is MPI's handle as an integer, which keeps mpi.h out of other modules.
   void attach(int communicator);

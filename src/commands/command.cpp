@@ -6,6 +6,7 @@
 
 #include "cluster/launcher.hpp"
 #include "commands/convert.hpp"
+#include "commands/curate.hpp"
 #include "commands/estimate.hpp"
 #include "commands/export.hpp"
 #include "commands/inspect.hpp"
@@ -19,9 +20,9 @@ namespace tokenmill {
 
 std::span<const Command> commands() {
   static const std::vector<Command> all = [] {
-    std::vector list{convert_command(),        estimate_command(), inspect_command(),
-                     verify_command(),         merge_command(),    export_command(),
-                     train_tokenizer_command()};
+    std::vector list{convert_command(), estimate_command(),       inspect_command(),
+                     verify_command(),  merge_command(),          curate_command(),
+                     export_command(),  train_tokenizer_command()};
     for (Command& command : list) {
       command.options = join_tables({command.options, remote_option_table()});
       command.options.push_back({.name = "help",

@@ -69,6 +69,14 @@ std::vector<SourceTotal> totals_in(const MergeSource& source, const std::optiona
            source.index.documents(), source.index.tokens()}};
 }
 
+// Clusters and benchmarks are left to the reports of the sources, whose documents they number.
+void add_removals(const Curation& own, Report& report) {
+  Curation& all = report.curation ? *report.curation : report.curation.emplace();
+  all.removed += own.removed;
+  all.removed_earlier += own.removed_earlier;
+  all.tokens_removed += own.tokens_removed;
+}
+
 // Builds the index and the report from the shards' own entries. Their data is not read.
 void add_up(const MergeSource& source, Index& index, Report& report) {
   for (size_t i = 0; i < source.index.shard_names.size(); ++i) {
@@ -104,6 +112,7 @@ void add_up(const MergeSource& source, Index& index, Report& report) {
   }
   report.sources.insert(report.sources.end(), totals.begin(), totals.end());
   if (own) {
+    if (own->curation) add_removals(*own->curation, report);
     report.bos_token = own->bos_token;
     report.eos_token = own->eos_token;
     report.input_files += own->input_files;
@@ -151,6 +160,10 @@ void link_shards(const MergeSource& source, const Layout& layout, std::span<cons
     if (path_exists(source.layout.rejected(from)) && !path_exists(layout.rejected(to))) {
       make_folder(layout.rejected());
       link_or_copy(source.layout.rejected(from), layout.rejected(to));
+    }
+    if (path_exists(source.layout.removed(from)) && !path_exists(layout.removed(to))) {
+      make_folder(layout.removed());
+      link_or_copy(source.layout.removed(from), layout.removed(to));
     }
     if (source.index.format_version > 1 && source.index.kind != "text") {
       link_media_copies(source.layout, ShardReader(source.layout.shard(from)), layout);
@@ -204,6 +217,7 @@ DatasetSummary merge(Console& console, const MergeOptions& options) {
   try {
     for (const MergeSource& source : sources) link_shards(source, layout, kept);
     if (path_exists(layout.rejected())) sync_folder(layout.rejected());
+    if (path_exists(layout.removed())) sync_folder(layout.removed());
     sync_media_copies(layout);
     sync_folder(layout.shards());
   } catch (const Error&) {

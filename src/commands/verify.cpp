@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "checkpoint/committed.hpp"
+#include "checkpoint/job_options.hpp"
 #include "checkpoint/output_folder.hpp"
 #include "commands/verify/input_check.hpp"
 #include "core/utf8.hpp"
@@ -60,10 +61,16 @@ class Findings {
   std::vector<char> lines_;
 };
 
-void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found) {
+void verify_shard(const Layout& layout, const Index& index, size_t number, Committed& found,
+                  RemovalCounts& removed) {
   const auto shard = open_checked(layout, index, number);
   check_rejected_list(layout.rejected(index.shard_begin(number)), shard->tally());
   check_media_copies(layout, *shard);
+  if (is_curated(index.job)) {
+    const RemovalCounts own = RemovalCounts::of(*shard);
+    check_list(layout.removed(index.shard_begin(number)), own.total(), "removed document");
+    removed += own;
+  }
   shard->add_lengths_to(found.histogram);
   found.uncut.add(*shard);
   found.tally += shard->tally();
@@ -88,12 +95,17 @@ void verify_folder(const Layout& layout, const Index& index, Findings& findings)
   });
 }
 
-void verify_totals(const Layout& layout, const Index& index, Committed& found) {
+void verify_totals(const Layout& layout, const Index& index, Committed& found,
+                   const RemovalCounts& removed) {
   if (!std::ranges::equal(found.histogram.counts(), index.histogram.counts()) ||
       !std::ranges::equal(found.uncut.histogram().counts(), index.uncut_histogram.counts())) {
     throw_fault(layout.index(), "has a histogram that is not that of the shards");
   }
-  if (const auto report = read_report(layout); report && report->tally != found.tally) {
+  const std::optional<Report> report = read_report(layout);
+  if (report && is_curated(index.job) && report->curation.value_or(Curation()).removed != removed) {
+    throw_fault(layout.report(), "counts other removals than the shards do");
+  }
+  if (report && report->tally != found.tally) {
     throw_fault(layout.report(), "counts other records than the shards do");
   }
 }
@@ -112,9 +124,10 @@ std::string verify(const Context& context, const VerifyOptions& options) {
 
   Findings findings;
   Committed found;
+  RemovalCounts removed;
   world.together([&] {
     for (size_t shard = first; shard < last; ++shard) {
-      findings.attempt([&] { verify_shard(layout, index, shard, found); });
+      findings.attempt([&] { verify_shard(layout, index, shard, found, removed); });
     }
     if (world.is_leader()) verify_folder(layout, index, findings);
   });
@@ -122,7 +135,8 @@ std::string verify(const Context& context, const VerifyOptions& options) {
   world.sum(found.histogram.all_counts());
   world.sum(found.uncut.histogram().all_counts());
   found.tally = total_of(world, found.tally);
-  world.on_leader([&] { verify_totals(layout, index, found); });
+  world.sum(removed.by_reason);
+  world.on_leader([&] { verify_totals(layout, index, found, removed); });
 
   std::string result = fmt::format(
       "{} is sound: {}, {} and {}, digest {}\n", printable(layout.folder().string()),

@@ -34,4 +34,10 @@ void Hasher::add(std::string_view bytes) {
 
 uint64_t Hasher::value() const { return XXH3_64bits_digest(state_.get()); }
 
+// Both widths keep the same state.
+std::array<uint64_t, 2> Hasher::wide_value() const {
+  const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+  return {hash.low64, hash.high64};
+}
+
 }  // namespace tokenmill

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,6 +22,13 @@ std::string_view bytes_of(std::span<T> values) {
 /// XXH3-64, the one hash of the dataset format.
 uint64_t hash_bytes(std::string_view bytes);
 
+/// SplitMix64's finalizer: a bijection that lets every bit affect every other.
+constexpr uint64_t mix_bits(uint64_t x) {
+  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27U)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31U);
+}
+
 /// Sixteen hex digits.
 std::string format_hash(uint64_t hash);
 std::optional<uint64_t> parse_hash(std::string_view digits);
@@ -32,6 +40,8 @@ class Hasher {
   void reset();
   void add(std::string_view bytes);
   [[nodiscard]] uint64_t value() const;
+  /// XXH3-128 of the same bytes.
+  [[nodiscard]] std::array<uint64_t, 2> wide_value() const;
 
  private:
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;

@@ -17,6 +17,15 @@ class ArrayStream {
 
   /// Up to `rows` rows, and at least one: the array must have it.
   std::string_view take(uint64_t rows);
+  /// Calls `visit(bytes)` until it has had so many rows.
+  template <class Visit>
+  void take_all(uint64_t rows, Visit visit) {
+    while (rows > 0) {
+      const std::string_view bytes = take(rows);
+      rows -= bytes.size() / row_bytes_;
+      visit(bytes);
+    }
+  }
   uint64_t take_count();
   std::string_view take_string() {
     const std::string_view padded = take(1);

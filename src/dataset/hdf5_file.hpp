@@ -57,6 +57,10 @@ class Hdf5File {
   uint64_t reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
                          std::optional<uint64_t> hash);
 
+  /// The same with the type and the columns of that array in `source`. `set_hash` must follow.
+  uint64_t reserve_like(const Hdf5File& source, const std::string& name, uint64_t rows);
+  void set_hash(const std::string& name, uint64_t hash);
+
   /// Streams an array through gzip, one array at a time. The last call returns its stored size.
   void begin_compressed(const std::string& name, size_t element_bytes);
   void append_compressed(std::string_view bytes);
@@ -84,6 +88,7 @@ class Hdf5File {
   /// These read a whole array and check its hash.
   [[nodiscard]] std::vector<uint64_t> read_counts(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> read_strings(const std::string& name) const;
+  [[nodiscard]] uint64_t stored_hash(const std::string& name) const;
   /// Throws unless `hash` is the one stored with the array.
   void check_hash(const std::string& name, uint64_t hash) const;
 

@@ -17,6 +17,8 @@ std::string stem(Position begin) {
 
 fs::path Layout::rejected(Position begin) const { return rejected() / (stem(begin) + ".jsonl"); }
 
+fs::path Layout::removed(Position begin) const { return removed() / (stem(begin) + ".jsonl"); }
+
 std::string Layout::shard_name(Position begin) { return "shards/" + stem(begin) + ".h5"; }
 
 std::optional<Position> Layout::position_in(std::string_view file_name) {

@@ -40,16 +40,19 @@ class Layout {
   [[nodiscard]] fs::path lock() const { return folder_ / ".lock"; }
   [[nodiscard]] fs::path shards() const { return folder_ / "shards"; }
   [[nodiscard]] fs::path rejected() const { return folder_ / "rejected"; }
+  [[nodiscard]] fs::path removed() const { return folder_ / "removed"; }
+  [[nodiscard]] fs::path checkpoints() const { return folder_ / ".checkpoints"; }
   [[nodiscard]] fs::path tokenizer() const { return folder_ / "tokenizer"; }
 
   [[nodiscard]] fs::path shard(Position begin) const { return folder_ / shard_name(begin); }
   [[nodiscard]] fs::path rejected(Position begin) const;
+  [[nodiscard]] fs::path removed(Position begin) const;
 
   /// Relative to the folder. Names have a fixed width, so they sort in document order.
   static std::string shard_name(Position begin);
 
-  /// Where the shard begins that a file in `shards` or `rejected` is named after, if it is one
-  /// that tokenmill writes: committed or not.
+  /// Where the shard begins that a file in `shards`, `rejected` or `removed` is named after, if it
+  /// is one that tokenmill writes: committed or not.
   static std::optional<Position> position_in(std::string_view file_name);
 
  private:

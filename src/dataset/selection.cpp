@@ -5,18 +5,13 @@
 #include <cmath>
 #include <utility>
 
+#include "core/hash.hpp"
 #include "core/numbers.hpp"
 
 namespace tokenmill {
 namespace {
 
 constexpr uint64_t kGoldenStep = 0x9E3779B97F4A7C15;
-
-constexpr uint64_t mix(uint64_t x) {
-  x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9;
-  x = (x ^ (x >> 27U)) * 0x94D049BB133111EB;
-  return x ^ (x >> 31U);
-}
 
 }  // namespace
 
@@ -25,8 +20,8 @@ Permutation::Permutation(uint64_t size, uint64_t seed)
       half_bits_(
           std::max(4U, static_cast<unsigned>(std::bit_width(saturating_sub(size, 1)) + 1) / 2)),
       half_mask_((uint64_t{1} << half_bits_) - 1) {
-  uint64_t state = mix(mix(seed + kGoldenStep));
-  for (uint64_t& key : keys_) key = mix(state += kGoldenStep);
+  uint64_t state = mix_bits(mix_bits(seed + kGoldenStep));
+  for (uint64_t& key : keys_) key = mix_bits(state += kGoldenStep);
 }
 
 // A Feistel network permutes a power of four. Passing through it until the result is in range
@@ -36,7 +31,7 @@ uint64_t Permutation::operator[](uint64_t place) const {
     uint64_t left = place >> half_bits_;
     uint64_t right = place & half_mask_;
     for (const uint64_t key : keys_) {
-      left = std::exchange(right, left ^ (mix(right + key) & half_mask_));
+      left = std::exchange(right, left ^ (mix_bits(right + key) & half_mask_));
     }
     place = left << half_bits_ | right;
     if (place < size_) return place;
@@ -48,7 +43,7 @@ uint64_t Permutation::place_of(uint64_t number) const {
     uint64_t left = number >> half_bits_;
     uint64_t right = number & half_mask_;
     for (size_t round = keys_.size(); round-- > 0;) {
-      right = std::exchange(left, right ^ (mix(left + keys_[round]) & half_mask_));
+      right = std::exchange(left, right ^ (mix_bits(left + keys_[round]) & half_mask_));
     }
     number = left << half_bits_ | right;
     if (number < size_) return number;

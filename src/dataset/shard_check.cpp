@@ -9,6 +9,7 @@
 #include "dataset/array_stream.hpp"
 #include "dataset/column_reader.hpp"
 #include "dataset/shard_reader.hpp"
+#include "dataset/shard_walk.hpp"
 
 namespace tokenmill {
 namespace {
@@ -24,74 +25,26 @@ uint64_t highest_id(std::string_view bytes) {
   return highest;
 }
 
-// Walks the arrays that make a document's hash side by side.
-class DocumentWalk {
+class DigestMaker final : public DocumentHasher {
  public:
-  DocumentWalk(const Hdf5File& file, uint64_t first)
-      : file_(file),
-        offsets_(file, "offsets", first),
-        at_(offsets_.take_count()),
-        data_(file, "data", at_) {
-    if (file.has("loss_mask")) mask_.emplace(file, "loss_mask", at_);
-    if (!file.has("media")) return;
-    media_at_ = media_offsets_.emplace(file, "media/offsets", first).take_count();
-    media_paths_.emplace(file, "media/paths", media_at_);
+  explicit DigestMaker(size_t id_bytes) : id_bytes_(id_bytes) {}
+
+  void add_ids(std::string_view ids) override {
+    DocumentHasher::add_ids(ids);
+    highest_ = std::max(highest_, id_bytes_ == sizeof(uint32_t) ? highest_id<uint32_t>(ids)
+                                                                : highest_id<uint16_t>(ids));
+  }
+  void end_document() override {
+    digest_.add_document(hasher().value());
+    hasher().reset();
   }
 
-  Digest digest_of_next(uint64_t documents) {
-    Digest digest;
-    for (; documents > 0; --documents) {
-      const uint64_t end = offsets_.take_count();
-      if (end < at_) file_.throw_damaged("/offsets is disordered");
-      hasher_.reset();
-      const uint64_t length = end - at_;
-      while (at_ < end) take_ids(end - at_);
-      if (mask_) take_mask(length);
-      if (media_offsets_) take_media(media_offsets_->take_count());
-      digest.add_document(hasher_.value());
-    }
-    return digest;
-  }
-
-  [[nodiscard]] uint64_t at() const { return at_; }
+  [[nodiscard]] Digest digest() const { return digest_; }
   [[nodiscard]] uint64_t highest() const { return highest_; }
-  void check_hash() { data_.check_hash(); }
 
  private:
-  void take_ids(uint64_t most) {
-    const std::string_view ids = data_.take(most);
-    hasher_.add(ids);
-    at_ += ids.size() / data_.row_bytes();
-    highest_ =
-        std::max(highest_, data_.row_bytes() == sizeof(uint32_t) ? highest_id<uint32_t>(ids)
-                                                                 : highest_id<uint16_t>(ids));
-  }
-
-  void take_mask(uint64_t length) {
-    while (length > 0) {
-      const std::string_view bytes = mask_->take(length);
-      hasher_.add(bytes);
-      length -= bytes.size() / mask_->row_bytes();
-    }
-  }
-
-  void take_media(uint64_t end) {
-    static constexpr char kEnd = '\0';
-    for (; media_at_ < end; ++media_at_) {
-      hasher_.add(media_paths_->take_string());
-      hasher_.add({&kEnd, 1});
-    }
-  }
-
-  const Hdf5File& file_;
-  ArrayStream offsets_;
-  uint64_t at_;
-  ArrayStream data_;
-  std::optional<ArrayStream> mask_;
-  std::optional<ArrayStream> media_offsets_;
-  std::optional<ArrayStream> media_paths_;
-  uint64_t media_at_ = 0;
-  Hasher hasher_;
+  size_t id_bytes_;
+  Digest digest_;
   uint64_t highest_ = 0;
 };
 
@@ -117,20 +70,19 @@ void ShardReader::check(uint64_t vocab_size) const {
   }
 
   if (file_->lacks_data()) return;
-  DocumentWalk walk(*file_, 0);
-  if (walk.at() != 0) file_->throw_damaged("/offsets does not start at zero");
-  const Digest digest = walk.digest_of_next(entry_.documents);
-  walk.check_hash();
-  if (walk.at() != entry_.tokens) file_->throw_damaged("/offsets does not span /data");
+  DigestMaker walk(id_bytes_for(vocab_size));
+  walk_documents(*this, walk);
   if (walk.highest() >= vocab_size) {
     file_->throw_damaged(
         fmt::format("it has id {}, in a vocabulary of {}", walk.highest(), vocab_size));
   }
-  if (digest != entry_.digest) file_->throw_damaged("its documents do not give its digest");
+  if (walk.digest() != entry_.digest) file_->throw_damaged("its documents do not give its digest");
 }
 
 Digest ShardReader::digest_of(uint64_t first, uint64_t count) const {
-  return DocumentWalk(*file_, first).digest_of_next(count);
+  DigestMaker walk(file_->element_bytes("data"));
+  walk_documents(*this, first, count, walk);
+  return walk.digest();
 }
 
 }  // namespace tokenmill

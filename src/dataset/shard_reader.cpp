@@ -190,8 +190,11 @@ std::pair<uint64_t, uint64_t> ShardReader::record_of(uint64_t number) const {
 }
 
 void check_rejected_list(const fs::path& path, const Tally& tally) {
-  const uint64_t skipped = tally.bad_records() + tally.damaged();
-  if (skipped == 0) return;
+  check_list(path, tally.bad_records() + tally.damaged(), "skipped record");
+}
+
+void check_list(const fs::path& path, uint64_t count, std::string_view noun) {
+  if (count == 0) return;
   if (!path_exists(path)) {
     throw Corruption("{} is missing; copy it again, or run the command that made it again",
                      path.string());
@@ -200,9 +203,9 @@ void check_rejected_list(const fs::path& path, const Tally& tally) {
   File::open(path).for_each_block([&](std::string_view block) {
     lines += static_cast<uint64_t>(std::count(block.begin(), block.end(), '\n'));
   });
-  if (lines != skipped) {
+  if (lines != count) {
     throw Corruption("{} lists {} of {}; copy it again, or run the command that made it again",
-                     path.string(), format_count(lines), format_count(skipped, "skipped record"));
+                     path.string(), format_count(lines), format_count(count, noun));
   }
 }
 

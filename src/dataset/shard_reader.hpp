@@ -77,6 +77,8 @@ class ShardReader {
   [[nodiscard]] std::pair<uint64_t, uint64_t> record_of(uint64_t number) const;
   [[nodiscard]] Digest digest_of(uint64_t first, uint64_t count) const;
 
+  /// For the other readers of this module.
+  [[nodiscard]] const Hdf5File& file() const { return *file_; }
   [[nodiscard]] bool has(const std::string& name) const;
 
   /// Reads an array of bytes.
@@ -103,6 +105,9 @@ class ShardReader {
   std::unique_ptr<Hdf5File> file_;
   ShardEntry entry_;
 };
+
+/// Throws unless the list has `count` lines, each about a `noun`. An empty one need not exist.
+void check_list(const fs::path& path, uint64_t count, std::string_view noun);
 
 /// Throws unless the list has a line for each record that the shard's tally says it skipped.
 void check_rejected_list(const fs::path& path, const Tally& tally);

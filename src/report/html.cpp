@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/numbers.hpp"
 #include "core/utf8.hpp"
 
 namespace tokenmill {
@@ -47,6 +48,22 @@ Html meter(std::string_view label, double share) {
   return Html::of(
       R"({}<svg class="meter" aria-hidden="true"><rect width="{:.1f}%" height="100%"/></svg>)",
       label, 100 * std::clamp(share, 0.0, 1.0));
+}
+
+Html name_cell(std::string_view text) {
+  constexpr size_t kHalf = 150;
+  if (text.size() <= 2 * kHalf) return Html::of(R"(<bdi class="name">{}</bdi>)", text);
+  return Html::of(R"(<bdi class="name">{}&hellip;{}</bdi>)",
+                  text.substr(0, character_start(text, kHalf)),
+                  text.substr(character_start(text, text.size() - kHalf)));
+}
+
+Html share_meter(double share) { return meter(format_share(share), share); }
+
+Html source_cell(const SourceTotal& source) {
+  Html label = source.name.empty() ? Html::of("<i>all others</i> ") : name_cell(source.name);
+  if (source.files > 1) label += Html::of("<small>{}</small>", format_count(source.files, "file"));
+  return label;
 }
 
 }  // namespace tokenmill

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "report/sources.hpp"
+
 namespace tokenmill {
 
 class Html {
@@ -70,5 +72,11 @@ Html table_row(const Cells&... cells) {
 
 /// A label above a bar that fills `share` of its cell.
 Html meter(std::string_view label, double share);
+Html share_meter(double share);
+
+/// Text from outside, which may wrap anywhere and cannot turn the direction of its neighbours.
+/// A long one loses its middle, since paths differ at either end.
+Html name_cell(std::string_view text);
+Html source_cell(const SourceTotal& source);
 
 }  // namespace tokenmill

@@ -9,6 +9,7 @@
 #include "core/numbers.hpp"
 #include "core/utf8.hpp"
 #include "report/charts.hpp"
+#include "report/curation_cards.hpp"
 #include "report/html.hpp"
 #include "report/length_figures.hpp"
 #include "report/page_style.hpp"
@@ -16,18 +17,6 @@
 
 namespace tokenmill {
 namespace {
-
-// Text from outside, which may wrap anywhere and cannot turn the direction of its neighbours.
-// A long one loses its middle, since paths differ at either end.
-Html name_cell(std::string_view text) {
-  constexpr size_t kHalf = 150;
-  if (text.size() <= 2 * kHalf) return Html::of(R"(<bdi class="name">{}</bdi>)", text);
-  return Html::of(R"(<bdi class="name">{}&hellip;{}</bdi>)",
-                  text.substr(0, character_start(text, kHalf)),
-                  text.substr(character_start(text, text.size() - kHalf)));
-}
-
-Html share_meter(double share) { return meter(format_share(share), share); }
 
 // In full while that fits a headline.
 std::string headline_count(uint64_t count) {
@@ -55,6 +44,11 @@ Html headline_figures(const Index& index, const Report& report) {
   }
   add("Dropped", headline_count(tally.records_dropped()),
       format_share(share_of(tally.records_dropped(), tally.records_read)) + " of records");
+  if (const std::optional<Curation>& curation = report.curation) {
+    const uint64_t removed = curation->removed.total();
+    add("Removed", headline_count(removed),
+        format_share(share_of(removed, removed + index.documents())) + " of documents");
+  }
   add("On disk",
       format_size(std::accumulate(index.shard_bytes.begin(), index.shard_bytes.end(), uint64_t{0})),
       "in " + format_count(index.shard_names.size(), "shard"));
@@ -122,11 +116,10 @@ Html conversation_cards(const Index& index, const Report& report) {
 Html sources_card(const Index& index, const Report& report) {
   if (report.sources.empty()) return {};
   Html rows;
-  for (const auto& [name, files, documents, tokens] : report.sources) {
-    Html label = name.empty() ? Html::of("<i>all others</i> ") : name_cell(name);
-    if (files > 1) label += Html::of("<small>{}</small>", format_count(files, "file"));
-    rows += table_row(label, format_count(documents), format_count(tokens),
-                      share_meter(share_of(tokens, index.tokens())));
+  for (const SourceTotal& source : report.sources) {
+    rows +=
+        table_row(source_cell(source), format_count(source.documents), format_count(source.tokens),
+                  share_meter(share_of(source.tokens, index.tokens())));
   }
   return card("sources", "Totals by source",
               fmt::format("{} in {}.", format_size(report.input_bytes),
@@ -250,15 +243,18 @@ Html options_card(const Index& index) {
 std::string report_html(const Index& index, const Report& report) {
   Html cards;
   for (const Html& more :
-       {lengths_card("lengths", "Lengths", index.histogram), kept_card(index),
+       {funnel_card(index, report), curation_cards(report),
+        lengths_card("lengths", "Lengths", index.histogram), kept_card(index),
         conversation_cards(index, report), sources_card(index, report), drops_card(report.tally),
         ranks_card(report), details_card(index, report), options_card(index)}) {
     cards += more;
   }
   const Html body = Html::of(
       "<header><h1>tokenmill report</h1><p>A {} dataset with the digest "
-      "{}</p></header>\n{}<main>\n{}</main>",
-      index.kind, format_hash(index.digest.value()), headline_figures(index, report), cards);
+      "{}{}</p></header>\n{}<main>\n{}</main>",
+      index.kind, format_hash(index.digest.value()),
+      report.is_dry_run() ? ". This was a dry run, which wrote no shards." : "",
+      headline_figures(index, report), cards);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

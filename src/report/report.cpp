@@ -68,13 +68,14 @@ void read_cut_lengths(const Json& json, Report& report) {
   }
 }
 
-Json sources_json(const std::vector<SourceTotal>& sources) {
+Json sources_json(const Report& report) {
   Json list = Json::array();
-  for (const auto& [name, files, documents, tokens] : sources) {
+  for (const auto& [name, files, documents, tokens, removed] : report.sources) {
     list.push_back({{"name", name.empty() ? Json() : Json(name)},
                     {"files", files},
                     {"documents", documents},
                     {"tokens", tokens}});
+    if (report.curation) list.back()["removed"] = removed;
   }
   return list;
 }
@@ -83,7 +84,8 @@ void read_sources(const Json& json, Report& report) {
   for (const Json& source : json.value("sources", Json::array())) {
     const Json& name = source.at("name");
     report.sources.push_back({name.is_null() ? "" : name.get<std::string>(), source.at("files"),
-                              source.at("documents"), source.at("tokens")});
+                              source.at("documents"), source.at("tokens"),
+                              source.value("removed", uint64_t{0})});
   }
 }
 
@@ -144,7 +146,8 @@ std::string report_json(const Index& index, const std::optional<Report>& report)
       if (count > 0) dropped[std::string(kDropReasons[i].name)] = count;
     }
     add_notes(*report, json);
-    json["sources"] = sources_json(report->sources);
+    json["sources"] = sources_json(*report);
+    if (report->curation) add_curation(*report->curation, json);
   }
   return printable_json(json.dump(2, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
@@ -156,8 +159,12 @@ void write_report(const Layout& layout, const Index& index, const Report& report
 
 std::optional<Report> read_report(const Layout& layout) {
   if (!path_exists(layout.report())) return {};
+  return parse_report(read_file(layout.report()), layout.report());
+}
+
+Report parse_report(const std::string& text, const fs::path& path) {
   try {
-    const Json json = Json::parse(read_file(layout.report()));
+    const Json json = Json::parse(text);
     Report report;
     for_each_member(report, [&](const char* key, auto& member) { json.at(key).get_to(member); });
     for (size_t i = 0; i < kDropReasons.size(); ++i) {
@@ -167,10 +174,11 @@ std::optional<Report> read_report(const Layout& layout) {
     read_cut_lengths(json, report);
     read_sources(json, report);
     read_notes(json, report);
+    report.curation = read_curation(json);
     return report;
   } catch (const Json::exception&) {
     throw Corruption("{} is damaged; remove it and run the command that made it again",
-                     layout.report().string());
+                     path.string());
   }
 }
 

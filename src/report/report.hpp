@@ -9,6 +9,7 @@
 #include "core/tally.hpp"
 #include "dataset/index.hpp"
 #include "dataset/record_notes.hpp"
+#include "report/curation.hpp"
 #include "report/sources.hpp"
 
 namespace tokenmill {
@@ -21,10 +22,13 @@ struct LongDocument {
 
 /// What the index does not say: what became of the records, and how the last run went.
 struct Report {
+  [[nodiscard]] bool is_dry_run() const { return curation && curation->is_dry_run; }
+
   Tally tally;
   KeyCounts unused_fields;
   KeyCounts ignored_members;  // Of archives, by extension.
   std::vector<SourceTotal> sources;
+  std::optional<Curation> curation;
   std::vector<LongDocument> longest;  // Conversations, before any cut.
   std::string bos_token;              // Empty if there is none.
   std::string eos_token;
@@ -56,5 +60,8 @@ void write_report(const Layout& layout, const Index& index, const Report& report
 
 /// Nothing if the dataset has no report.json, which it can do without.
 std::optional<Report> read_report(const Layout& layout);
+
+/// `path` names the text in errors.
+Report parse_report(const std::string& text, const fs::path& path);
 
 }  // namespace tokenmill

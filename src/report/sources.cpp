@@ -21,11 +21,12 @@ std::vector<SourceTotal> rank_sources(std::span<const SourceTotal> totals) {
   std::vector<SourceTotal> ranked;
   ranked.reserve(by_name.size() + 1);
   for (const auto& [name, total] : by_name) {
-    ranked.push_back({std::string(name), total.files, total.documents, total.tokens});
+    ranked.push_back(
+        {std::string(name), total.files, total.documents, total.tokens, total.removed});
   }
   std::ranges::stable_sort(ranked, std::greater(), &SourceTotal::tokens);
   for (; ranked.size() > kMaxSources; ranked.pop_back()) others += ranked.back();
-  if (others.files > 0 || others.documents > 0) ranked.push_back(others);
+  if (others.files > 0 || others.documents + others.removed > 0) ranked.push_back(others);
   return ranked;
 }
 

@@ -18,11 +18,14 @@ struct SourceTotal {
   uint64_t files = 0;
   uint64_t documents = 0;
   uint64_t tokens = 0;
+  /// The documents that `curate` removed. They are not among the others.
+  uint64_t removed = 0;
 
   SourceTotal& operator+=(const SourceTotal& other) {
     files += other.files;
     documents += other.documents;
     tokens += other.tokens;
+    removed += other.removed;
     return *this;
   }
 };

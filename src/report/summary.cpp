@@ -30,7 +30,8 @@ std::string describe_marker(std::optional<TokenId> id, const std::string& token)
                        : fmt::format("{} (id {})", printable(token), *id);
 }
 
-std::string describe_records(const Layout& layout, const Tally& tally) {
+std::string describe_records(const Layout& layout, const Report& report) {
+  const Tally& tally = report.tally;
   std::string text =
       row("Records",
           fmt::format("{} read, {} written, {} dropped", format_count(tally.records_read),
@@ -39,7 +40,7 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
     if (tally.dropped[i] == 0) continue;
     text += row("", fmt::format("{}: {}", kDropReasons[i].name, format_count(tally.dropped[i])));
   }
-  if (tally.bad_records() + tally.damaged() > 0) {
+  if (tally.bad_records() + tally.damaged() > 0 && !report.is_dry_run()) {
     text += row("", "bad and damaged ones are listed in " + printable(layout.rejected().string()));
   }
   if (tally.records_dropped() > tally.bad_records() + tally.damaged() &&
@@ -66,10 +67,32 @@ std::string describe_records(const Layout& layout, const Tally& tally) {
   return text;
 }
 
+std::string describe_curation(const Layout& layout, const Index& index, const Curation& curation) {
+  const uint64_t removed = curation.removed.total();
+  std::string text =
+      row("Removed", fmt::format("{} ({:.1f}%), {}", format_count(removed, "document"),
+                                 100 * ratio(removed, removed + index.documents()),
+                                 format_count(curation.tokens_removed, "token")));
+  for (size_t i = 0; i < kRemovalNames.size(); ++i) {
+    const uint64_t count = curation.removed.by_reason[i];
+    if (count > 0) text += row("", fmt::format("{}: {}", kRemovalNames[i], format_count(count)));
+  }
+  if (removed > 0 && path_exists(layout.removed()))
+    text += row("", "they are listed in " + printable(layout.removed().string()));
+  for (const auto& [file, items, unchecked, found] : curation.benchmarks) {
+    text += row(
+        "Benchmark",
+        fmt::format("{}: {} of {} found{}", printable(file), format_count(found),
+                    format_count(items, "item"),
+                    unchecked > 0 ? ", " + format_count(unchecked) + " too short to check" : ""));
+  }
+  return text;
+}
+
 std::string describe_run(const Report& report) {
   const auto rate = static_cast<uint64_t>(static_cast<double>(report.bytes_converted) /
                                           std::max(report.seconds, 1e-6));
-  std::string text = row("Encoder", report.encoder);
+  std::string text = report.curation ? "" : row("Encoder", report.encoder);
   text +=
       row("Speed", fmt::format("{}/s ({} in {} on {})", format_size(rate),
                                format_size(report.bytes_converted), format_duration(report.seconds),
@@ -152,6 +175,10 @@ std::string summarize(const Layout& layout, const Index& index,
   std::string text = fmt::format(
       "{}: {} in {}, digest {}\n", printable(layout.folder().string()), format_size(bytes),
       format_count(index.shard_names.size(), "shard"), format_hash(index.digest.value()));
+  if (report && report->is_dry_run()) {
+    text = fmt::format("{}: a dry run, which wrote no shards; the digest would be {}\n",
+                       printable(layout.folder().string()), format_hash(index.digest.value()));
+  }
   const bool is_text = index.kind == "text";
   text += row("Documents", format_count(index.documents()));
   if (index.kind == "preference") text += row("Pairs", format_count(index.documents() / 2));
@@ -161,7 +188,8 @@ std::string summarize(const Layout& layout, const Index& index,
     text += row("Trained on", fmt::format("{} ({:.1f}%)", format_count(trained),
                                           100 * ratio(trained, index.tokens())));
   }
-  if (report) text += describe_records(layout, report->tally);
+  if (report) text += describe_records(layout, *report);
+  if (report && report->curation) text += describe_curation(layout, index, *report->curation);
   if (report && report->ignored_files > 0) {
     text += row("Ignored", format_count(report->ignored_files, "file") + " of unknown kinds");
     if (!report->ignored_bytes.empty()) text += row("", describe_extensions(report->ignored_bytes));

@@ -84,6 +84,11 @@ void link_or_copy(const fs::path& source, const fs::path& target) {
   copy.commit();
 }
 
+void try_remove_folder(const fs::path& path) noexcept {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
 void remove_file(const fs::path& path) {
   return is_url(path) ? remove_object(path) : posix::remove_file(path);
 }

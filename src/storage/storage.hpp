@@ -72,5 +72,7 @@ void rename_file(const fs::path& source, const fs::path& target);
 void remove_file(const fs::path& path);
 /// For cleaning up in a destructor or after another failure: errors are ignored.
 void try_remove_file(const fs::path& path) noexcept;
+/// The same for a local folder, which stays unless it is empty.
+void try_remove_folder(const fs::path& path) noexcept;
 
 }  // namespace tokenmill

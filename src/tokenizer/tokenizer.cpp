@@ -215,6 +215,10 @@ std::string Tokenizer::decode(std::span<const TokenId> ids, bool with_special) c
   return decode_ids(loaded_->spec, ids, with_special);
 }
 
+void Tokenizer::for_each_token_text(const std::function<void(std::string_view)>& visit) const {
+  decode_each_id(loaded_->spec, visit);
+}
+
 std::unique_ptr<Encoder> Tokenizer::make_encoder(const EncoderOptions& options) const {
   return make_engine(loaded_->compiled.value(), options);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -85,6 +86,9 @@ class Tokenizer {
 
   /// Decodes ids for display. Special tokens are skipped unless `with_special` is set.
   [[nodiscard]] std::string decode(std::span<const TokenId> ids, bool with_special = false) const;
+  /// Visits, in the order of ids, the bytes that each id adds inside a decoded text. They may be
+  /// part of a character. A special token is a space.
+  void for_each_token_text(const std::function<void(std::string_view)>& visit) const;
 
   /// The encoder must not outlive the tokenizer.
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder(const EncoderOptions& options) const;

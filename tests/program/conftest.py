@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 import sentencepiece
-from byte_tool import ByteTool
+from byte_tool import CASES, ByteTool
+from curating import Curator
 from harness import Tool, make_texts, write_jsonl
 from reader import digest_in
 
@@ -93,5 +94,12 @@ def tool(tmp_path, model):
 @pytest.fixture
 def byte_tool(tmp_path):
     made = ByteTool(tmp_path)
+    yield made
+    made.clean_up()
+
+
+@pytest.fixture
+def curator(tmp_path):
+    made = Curator(tmp_path, CASES / "tok")
     yield made
     made.clean_up()

@@ -108,13 +108,16 @@ class Tool:
         assert status in (None, done.returncode), done.stderr
         return done
 
-    @contextmanager
     def converting(self, *arguments, **launch):
-        """A conversion in the background, which leads a process group."""
+        return self.running(*self.convert_arguments(*arguments), **launch)
+
+    @contextmanager
+    def running(self, *arguments, **launch):
+        """A command in the background, which leads a process group."""
         names = ("orte_tmpdir_base", "btl_vader_backing_directory", "btl_sm_backing_directory")
         leftovers = {f"OMPI_MCA_{name}": str(self.folder) for name in names}  # Of a killed mpirun.
         with subprocess.Popen(
-            self.command(*self.convert_arguments(*arguments), **launch),
+            self.command(*arguments, **launch),
             cwd=self.folder,
             env=os.environ | (MPI_SETTINGS if launch.get("ranks") else {}) | leftovers,
             stdin=subprocess.DEVNULL,

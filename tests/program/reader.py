@@ -74,6 +74,13 @@ def has_new_drops(path):
         return shard["drops/counts"][17:].any() or "notes/short_pieces_dropped" in shard
 
 
+def lacks_pieces(path):
+    """Whether `curate` has removed documents from a shard with split records."""
+    with h5py.File(path) as shard:
+        is_curated = "curation" in shard and shard["curation/removed"][:].any()
+        return is_curated and shard.attrs["records_split"] > 0
+
+
 def read_dataset(folder):
     documents, document_starts, token_starts = [], [0], [0]
     with h5py.File(folder / "index.h5") as index:
@@ -90,7 +97,8 @@ def read_dataset(folder):
         assert index["token_starts"][:].tolist() == token_starts
         facts = {"documents": len(documents), "tokens": token_starts[-1]}
         has_references = any(b"://" in file[0] for d in documents for file in d.media or ())
-        facts["format_version"] = 2 if has_references or any(map(has_new_drops, paths)) else 1
+        is_new = any(has_new_drops(path) or lacks_pieces(path) for path in paths)
+        facts["format_version"] = 2 if has_references or is_new else 1
         facts["digest"] = digest_of(documents)
         assert {name: index.attrs[name] for name in facts} == facts
         check_histogram(index["histogram"], documents)

@@ -89,11 +89,13 @@ def test_version(tool):
     assert re.fullmatch(r"tokenmill \d+\.\d+\.\d+\n", tool.run("--version", ranks=2).stdout)
 
 
-@pytest.mark.parametrize("command", ["convert", "inspect", "train-tokenizer"])
+@pytest.mark.parametrize("command", ["convert", "inspect", "curate", "train-tokenizer"])
 def test_the_manual_has_every_flag_of_the_help(tool, command):
     assert f"tokenmill {command} " in tool.run("--help").stdout
     flags = set(re.findall(r"--[a-z-]+", tool.run(command, "--help").stdout))
-    assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/usage.md").read_text()))
+    pages = ["usage.md", "curating.md"] if command == "curate" else ["usage.md"]
+    manual = "".join((ROOT / "docs" / page).read_text() for page in pages)
+    assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 
 def test_training_samples_all_along_one_long_record(tool):

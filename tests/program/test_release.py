@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from chat_models import make_model
 from chat_records import CONVERSATIONS, PAIRS, WITH_TOOLS, sharegpt
+from curating import Writer
 from harness import PROGRAM, ROOT, faults, wait_until, write_jsonl
 from PIL import Image
 from reader import digest_in, ids_in
@@ -97,20 +98,7 @@ def test_digests_reports_exports_and_statuses_are_the_same(release, tool, job):
         assert found[key] == expected[key]
 
 
-@pytest.mark.parametrize(
-    ("flags", "version"),
-    [
-        ("--keep-field id --keep-field _path --keep-field text", 1),
-        ("--where id>=0 --min-length 1 --keep-field id", 1),
-        ("--where id>0", 2),
-        ("--keep-share 0.5", 2),
-        ("--min-length 20", 2),
-        ("--filter fineweb", 2),
-        ("--min-length 2 --max-length 3 --overlong split", 2),
-    ],
-)
-def test_a_selected_dataset_is_read_correctly_or_refused(release, tool, corpus, flags, version):
-    tool.convert(corpus, "--part-size", "64K", *flags.split())
+def check_read_or_refused(release, tool, version):
     assert tool.report()["format_version"] == version
     package = {"PYTHONPATH": str(release.parents[1] / "src/python")}
     script = (
@@ -130,6 +118,55 @@ def test_a_selected_dataset_is_read_correctly_or_refused(release, tool, corpus, 
         assert each.returncode == (0 if version == 1 else 1), each.stderr
         assert version == 1 or "has format version 2" in each.stderr
     assert version == 2 or json.loads(read.stdout) == ids_in(tool.output)
+
+
+@pytest.mark.parametrize(
+    ("flags", "version"),
+    [
+        ("--keep-field id --keep-field _path --keep-field text", 1),
+        ("--where id>=0 --min-length 1 --keep-field id", 1),
+        ("--where id>0", 2),
+        ("--keep-share 0.5", 2),
+        ("--min-length 20", 2),
+        ("--filter fineweb", 2),
+        ("--min-length 2 --max-length 3 --overlong split", 2),
+    ],
+)
+def test_a_selected_dataset_is_read_correctly_or_refused(release, tool, corpus, flags, version):
+    tool.convert(corpus, "--part-size", "64K", *flags.split())
+    check_read_or_refused(release, tool, version)
+
+
+@pytest.mark.parametrize(
+    ("flags", "version"),
+    [
+        ("--keep-field id", 1),
+        ("--compression gzip --max-length 200", 1),
+        ("--where id>0", 2),
+        ("--max-length 200 --overlong split", 2),
+    ],
+)
+def test_a_curated_dataset_is_read_correctly_or_refused(release, tool, flags, version):
+    texts = [*["a"] * 3000, *Writer(1).corpus(400)]  # A whole shard is removed.
+    corpus = write_jsonl(tool.folder / "corpus.jsonl", texts)
+    tool.convert(corpus, "--part-size", "20K", "--output", "source", *flags.split())
+    write_jsonl(tool.folder / "items.jsonl", texts[-20:])
+    tool.run("curate", "source", "--dedup=near", "--benchmark=items.jsonl", "--output=dataset")
+    assert min(tool.report()["removed"].values()) > 0
+    check_read_or_refused(release, tool, version)
+    if version == 1:
+        tool.run("verify", "merged")
+
+
+def test_the_release_s_datasets_are_curated_and_stay_readable(release, tool, job):
+    assert run(release, tool, *job, "--output", "a").returncode == 0
+    shutil.copytree(tool.folder / "a", tool.folder / "b")
+    assert run(release, tool, "merge", "a", "b", "--output", "source").returncode == 0
+    tool.run("curate", "source", "--dedup=exact", "--output=dataset")
+    assert tool.report()["removed"]["exact_duplicate"] >= tool.report()["documents"]
+    done = run(release, tool, "verify", "dataset", "--against-input")
+    assert done.returncode == 0, done.stderr
+    tool.run("verify", "dataset")
 
 
 def test_a_finished_dataset_is_left_untouched(release, tool, job):

@@ -15,6 +15,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from byte_tool import CASES
+from curating import Writer
 from harness import MIB, Tool, descendants, only_complaint, wait_until
 from loopback.isolation import ACCESS_KEY, SECRET_KEY, only_loopback
 from loopback.proxy import FAULTS, proxy_to
@@ -306,6 +307,31 @@ def test_inspect_merge_and_the_lists_of_records(tool, remote, s3):
     assert json.loads(s3.get(s3.keys(f"{remote.key}/rejected/")[0]))["file"] == url
     remote.run("merge", remote.output, remote.output, "-o", f"{remote.output}-twice")
     assert "4 documents" in remote.run("verify", f"{remote.output}-twice").stdout
+
+
+def test_curate_gives_the_dataset_of_the_disk(tool, remote, proxy, s3):
+    texts = Writer(1).corpus(1500)
+    corpus = s3.put("copies.jsonl", lines_of(texts) + b"broken\n")
+    items = s3.put("items.jsonl", lines_of(texts[:20]))
+    remote.convert(corpus, "--part-size=100K", "--bad-records=skip", "--keep-field=_path")
+    s3.get_folder(remote.key, tool.output)
+    (tool.folder / "items.jsonl").write_bytes(lines_of(texts[:20]))
+    tool.run("curate", tool.output, "--dedup=near", "--benchmark=items.jsonl", "-o", "local")
+    url, steps = f"{remote.output}-curated", ("--dedup=near", "--benchmark", items)
+
+    remote.run("curate", remote.output, *steps, "-o", "fetched")
+    remote.run("curate", tool.output, *steps, "-o", url, "--dry-run")
+    proxy.fault_share, proxy.faults = 0.05, ("lose", "cut", "503")
+    remote.run("curate", remote.output, *steps, "-o", url, ranks=3)
+    s3.client.delete_object(Bucket=BUCKET, Key=s3.keys(f"{remote.key}-curated/shards/")[1])
+    remote.run("curate", remote.output, *steps, "-o", url)
+    assert "nothing is left to do" in remote.run("curate", tool.output, *steps, "-o", url).stderr
+    remote.run("verify", url)
+    copy = s3.get_folder(f"{remote.key}-curated", remote.folder / "copy")
+    assert ids_in(copy) == ids_in(remote.folder / "fetched") == ids_in(tool.folder / "local")
+    assert not list(remote.scratch.glob("tokenmill-*"))
+    same = remote.run("curate", url, "--dedup=exact", "-o", f"{url}/", "--overwrite", status=1)
+    assert "both read and the output" in same.stderr
 
 
 def test_credentials_from_a_profile_and_from_a_process(remote, large_url, large):

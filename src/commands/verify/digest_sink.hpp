@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "core/masked_document.hpp"
@@ -20,6 +21,10 @@ class DigestSink final : public StreamingSink {
   /// Of the last record. They last as long as that and its builder.
   [[nodiscard]] std::span<const KeptValue> fields() const { return fields_; }
 
+  /// `has_sought` then tells whether some document has this digest on its own.
+  void seek(Digest document) { sought_ = document; }
+  [[nodiscard]] bool has_sought() const { return has_sought_; }
+
  private:
   void set_fields(std::span<const KeptValue> values) override { fields_ = values; }
   void add_text(std::string_view ids) override { hasher_.add(ids); }
@@ -28,6 +33,9 @@ class DigestSink final : public StreamingSink {
 
   void add_hash(uint64_t hash) {
     digest_.add_document(hash);
+    Digest alone;
+    alone.add_document(hash);
+    if (alone == sought_) has_sought_ = true;
     hasher_.reset();
     ++documents_;
   }
@@ -36,6 +44,8 @@ class DigestSink final : public StreamingSink {
   Hasher hasher_;
   Digest digest_;
   uint64_t documents_ = 0;
+  std::optional<Digest> sought_;
+  bool has_sought_ = false;
 };
 
 }  // namespace tokenmill

@@ -8,6 +8,7 @@
 #include "commands/verify/digest_sink.hpp"
 #include "core/member_path.hpp"
 #include "dataset/column_reader.hpp"
+#include "dataset/removals.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
 #include "pipeline/memory_plan.hpp"
@@ -60,6 +61,8 @@ std::string advice_for(const Index& index, size_t shard, bool has_other_rules) {
       has_other_rules
           ? "another version of tokenmill made it, and if that or the file's content is the cause"
           : "if that file has changed";
+  if (is_curated(index.job))
+    return fmt::format("{}, convert it again, and then repeat the curation", cause);
   if (!is_merged(index.job)) return fmt::format("{}, convert it again with --overwrite", cause);
   return fmt::format("{}, convert {} again, and then repeat the merge", cause,
                      index.shard_sources.empty() ? "the dataset that was made from it"
@@ -195,6 +198,9 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, const 
   const std::pair<uint64_t, uint64_t> pieces = shard.record_of(document);
   const auto matches = [&](Encoder& encoder) {
     DigestSink sink(tokenizer_->vocab_size());
+    // `curate` may have removed other pieces of the record.
+    const bool is_subset = shard.has(RemovalCounts::kArray);
+    if (is_subset) sink.seek(shard.digest_of(document, 1));
     Tally ignored;
     const auto builder = make_document_builder(rules_, *tokenizer_, encoder, memory_, sink);
     builder->build(*record, input_.path(0), ignored);
@@ -202,6 +208,7 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, const 
       ColumnReader column(shard, rules_.selection.kept_fields[i], document);
       if (column.next() != sink.fields()[i]) return false;
     }
+    if (is_subset) return sink.has_sought();
     return sink.documents() == pieces.second &&
            sink.digest() == shard.digest_of(pieces.first, pieces.second);
   };

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/pass_options.hpp"
+#include "tokenizer/kernel.hpp"
+
+namespace tokenmill {
+
+enum class Dedup : uint8_t { exact, near };
+inline constexpr std::array<std::string_view, 2> kDedupNames{"exact", "near"};
+
+/// When a document counts as containing a benchmark's item.
+enum class BenchmarkRule : uint8_t {
+  /// Over half of the item's words lie in 8-grams that the document has too.
+  half,
+  /// They share a 13-gram.
+  any_13_gram,
+};
+inline constexpr std::array<std::string_view, 2> kBenchmarkRuleNames{"half", "13-gram"};
+
+struct CurateOptions {
+  fs::path source;
+  OutputOptions output;
+  bool is_dry_run = false;
+
+  std::optional<Dedup> dedup;
+  double threshold = 0;
+  bool folds_numbers = false;
+  std::vector<fs::path> against;
+  /// Empty: the first of the duplicates stays.
+  std::string prefer;
+
+  std::vector<std::string> benchmarks;
+  std::vector<std::string> benchmark_fields;
+  BenchmarkRule benchmark_rule = BenchmarkRule::half;
+
+  Kernel kernel = Kernel::portable;
+  std::optional<uint64_t> memory_limit;
+};
+
+OptionTable curate_option_table();
+
+/// Sets all but `source`. Throws UsageError.
+CurateOptions read_curate_options(const OptionValues& values);
+
+}  // namespace tokenmill
