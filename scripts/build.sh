@@ -29,7 +29,7 @@ case ${1:-} in
     packages+=(dpkg-dev file)
     targets+=(package)
     ;;
-  --bench) targets+=(sentencepiece_loop ceiling) ;;
+  --bench) targets+=(sentencepiece_loop minhash_loop ceiling) ;;
   --tests | --sanitize)
     packages+=(libgtest-dev libprotozero-dev libsimde-dev)
     settings+=(-DTOKENMILL_TESTS=ON)

@@ -124,6 +124,10 @@ add_executable(sentencepiece_loop EXCLUDE_FROM_ALL bench/sentencepiece_loop.cpp)
 target_link_libraries(sentencepiece_loop
   PRIVATE tokenmill_core PkgConfig::sentencepiece simdjson::simdjson)
 
+# MinHash alone, to race the sketch libraries on shingles that are hashed already.
+add_executable(minhash_loop EXCLUDE_FROM_ALL bench/minhash_loop.cpp)
+target_link_libraries(minhash_loop PRIVATE tokenmill_curate)
+
 # The benchmark's ceiling: the program, with the linker putting another encoder in.
 set(make_encoder _ZNK9tokenmill9Tokenizer12make_encoderERKNS_14EncoderOptionsE)
 add_executable(ceiling EXCLUDE_FROM_ALL cli/main.cpp bench/ceiling.cpp)
@@ -131,5 +135,5 @@ target_link_libraries(ceiling PRIVATE tokenmill_cli)
 target_compile_definitions(ceiling PRIVATE TOKENMILL_REPLACED="${make_encoder}")
 target_link_options(ceiling PRIVATE LINKER:--wrap=${make_encoder})
 
-set_target_properties(tokenmill sentencepiece_loop ceiling
+set_target_properties(tokenmill sentencepiece_loop minhash_loop ceiling
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -12,6 +12,8 @@ from .arguments import SOURCE_CODE, parse_arguments
 from .baseline import race_baseline
 from .cluster import race_balance
 from .corpora import RACED_BYTES, Corpus, sample_of, sync_file, write_source_code
+from .dedup_accuracy import compare_accuracy
+from .dedup_speed import curate_many_documents, race_dedup, race_sketches
 from .filters import race_selection
 from .finetuning import race_finetuning
 from .formats import race_formats, race_ranks
@@ -117,6 +119,21 @@ def measure_scale(arguments: Namespace, shared: Path) -> None:
                 finish_many_shards(model, arguments.shards, folder, arguments.tmpfs, raw)
 
 
+def measure_curate(arguments: Namespace, folder: Path) -> None:
+    model = arguments.models[0]
+    for part in arguments.curate:
+        if part == "speed":
+            corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
+            race_dedup(arguments.models, corpora, arguments.runs, folder)
+        elif part == "sketches":
+            race_sketches(model, raced_corpus(arguments, 0, folder), arguments.runs, folder)
+        elif part == "accuracy":
+            corpus = whole_corpus(arguments, 0, folder) if arguments.has_named_corpora else None
+            compare_accuracy(model.path, corpus, folder)
+        else:
+            curate_many_documents(model, arguments.documents, folder)
+
+
 def compare_formats(arguments: Namespace, folder: Path) -> None:
     """Formats on the first corpus and ranks on the second, with the first tokenizer."""
     model, runs = arguments.models[0].path, arguments.runs
@@ -153,6 +170,8 @@ def main() -> None:
             race_balance(slow, fast, arguments.models[0].path, arguments.runs, folder)
         elif arguments.formats:
             compare_formats(arguments, folder)
+        elif arguments.curate:
+            measure_curate(arguments, folder)
         elif arguments.scale:
             measure_scale(arguments, folder)
         else:

@@ -19,6 +19,7 @@ EXAMPLE = "One cell: scripts/bench zh --tokenizer qwen3 --peers gigatoken"
 RIVALS = ["ceiling", *PEERS]
 RACE_PARTS = ["race", "limit", "ranks", "uncut"]
 SCALE_PARTS = ["large", "ranks", "files", "shards"]
+CURATE_PARTS = ["speed", "sketches", "accuracy", "scale"]
 # Source code is gathered when it is needed.
 SOURCE_CODE = Corpus("code", Path("code"))
 
@@ -98,6 +99,19 @@ def make_parser() -> argparse.ArgumentParser:
         help=f"some of {','.join(SCALE_PARTS)} (default: all)",
     )
 
+    add(
+        "--curate",
+        nargs="?",
+        type=some_of(CURATE_PARTS),
+        const=CURATE_PARTS,
+        metavar="PARTS",
+        help=f"measure deduplication: some of {','.join(CURATE_PARTS)} (default: all); accuracy "
+        "takes the first corpus that is given, or else downloads two manuals with apt-get",
+    )
+
+    add = parser.add_argument_group("with --curate").add_argument
+    add("--documents", type=count, default=50_000_000, help="for scale (default: 50 million)")
+
     add = parser.add_argument_group("with --scale").add_argument
     add("--ranks", type=count, default=64, help="ranks on at most 1G of the text (default: 64)")
     add("--files", type=count, default=1_000_000, help="files to plan (default: a million)")
@@ -129,12 +143,15 @@ def find_inputs(parser: argparse.ArgumentParser, arguments: argparse.Namespace) 
         path = find(word, None)
         return Model(f"{path.parent.name}/{path.name}", path)
 
+    arguments.has_named_corpora = bool(arguments.corpora)
     words = arguments.corpora or list(RACED_BYTES)
     arguments.corpora = [corpus(word) for word in words]
     arguments.sizes = [arguments.size or RACED_BYTES.get(word) for word in words]
     usual = ["llama2.model"] if arguments.scale else list(FILES)
     if not {"sentencepiece", "libsentencepiece"} & set(arguments.peers) and not arguments.scale:
         usual.remove("llama2.model")
+    if arguments.curate:
+        usual = ["gpt2", "llama3"]
     arguments.models = [model(word) for word in arguments.tokenizer or usual]
 
 
@@ -160,6 +177,7 @@ def parse_arguments() -> argparse.Namespace:
         arguments.remote,
         arguments.filters,
         arguments.scale,
+        arguments.curate,
         arguments.reader,
     )
     if arguments.parts is None:

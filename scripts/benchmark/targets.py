@@ -27,5 +27,12 @@ OVER_DATATROVE_ON_S3 = 30.0
 # The whole job with the three quality filters, start-up included, over datatrove's filters alone.
 OVER_DATATROVES_FILTERS = 150.0
 
+# The whole of `curate --dedup near`, start-up included, over datatrove's four stages.
+OVER_DATATROVES_MINHASH = 200.0
+# These two are upper bounds on a time, and the second holds with this much memory.
+CURATE_OVER_CONVERT_TIME = 3.0
+TIME_FOR_TEN_TIMES_THE_DOCUMENTS = 15.0
+BYTES_FOR_A_DOCUMENT = 20
+
 # The large run must take the offsets beyond 32 bits.
 TOKENS_OF_LARGE_RUN = 2**32
