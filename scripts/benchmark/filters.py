@@ -10,11 +10,13 @@ from importlib import import_module
 from pathlib import Path
 
 from . import targets
-from .output import against, figure, show_table
+from .corpora import sync_file
+from .output import against, figure, show_table, verdict
 from .program import BUILD, convert_command, last_cores, pinned, run_tokenmill, timed
 
 FILTERS = ("--filter=gopher-repetition", "--filter=gopher-quality", "--filter=fineweb")
 PEER_DOCUMENTS = 2000
+SHORTENED_DOCUMENTS, SHORT_TEXT = 20_000, 200
 
 
 def run_datatrove(sample: Path) -> None:
@@ -74,35 +76,60 @@ def race_filters(corpus: Path, model: Path, runs: int, folder: Path) -> dict[str
     }
 
 
-def costs_of_fields(corpus: Path, model: Path, runs: int, folder: Path) -> list[dict[str, str]]:
+def cut_short(corpus: Path, path: Path) -> Path:
+    """The same fields beside much less text, where they cost the most."""
+    with corpus.open(encoding="utf-8") as lines, path.open("w", encoding="utf-8") as out:
+        for record in map(json.loads, itertools.islice(lines, SHORTENED_DOCUMENTS)):
+            text = record["text"]
+            for start in range(0, len(text), SHORT_TEXT):
+                piece = {"text": text[start : start + SHORT_TEXT]}
+                print(json.dumps(record | piece, ensure_ascii=False), file=out)
+    return path
+
+
+def as_parquet(corpus: Path) -> Path:
+    path = corpus.with_suffix(".parquet")
+    table = import_module("pyarrow.json").read_json(corpus)
+    import_module("pyarrow.parquet").write_table(table, path, row_group_size=1000)
+    return path
+
+
+def costs_of_fields(corpus: Path, model: Path, runs: int, folder: Path) -> dict[str, str]:
     """Every record passes. The variants take turns, so that a slow spell hits them alike."""
     variants = {
-        "none": (),
-        "one `--where`": ("--where=score >= 3",),
-        "two `--where`": ("--where=language in [en, de]", "--where=language_score > 0.65"),
-        "`--keep-field` url and score": ("--keep-field=url", "--keep-field=score"),
+        "plain": (),
+        "One `--where`": ("--where=score >= 3",),
+        "Two": ("--where=language in [en, de]", "--where=language_score > 0.65"),
+        "Two `--keep-field`": ("--keep-field=url", "--keep-field=score"),
     }
     best = dict.fromkeys(variants, float("inf"))
     for _, (name, flags) in itertools.product(range(runs), variants.items()):
         best[name] = min(best[name], run_tokenmill(model, folder, corpus, *flags).seconds)
-    return [
-        {
-            "Options": name,
-            "MB/s": figure(corpus.stat().st_size / seconds / 1e6),
-            "More time": f"{seconds / best['none'] - 1:.1%}",
-        }
-        for name, seconds in best.items()
-    ]
+    plain = best.pop("plain")
+    costs = {name: f"{seconds / plain - 1:+.1%}" for name, seconds in best.items()}
+    is_met = best["One `--where`"] / plain - 1 < targets.COST_OF_WHERE
+    target = f"under {targets.COST_OF_WHERE:.0%}: {verdict(is_met)}"
+    return {"Plain job, s": f"{plain:.2f}", **costs, "Target for one": target}
 
 
 def race_selection(data: Path, runs: int, folder: Path) -> None:
     model = data / "tokenizers/gpt2"
     corpus = add_fields(data / "corpora/en.jsonl", folder / "en.jsonl")
+    inputs = {
+        "JSON Lines": corpus,
+        "Parquet": as_parquet(corpus),
+        f"JSON Lines, {SHORT_TEXT} characters a record": cut_short(corpus, folder / "short.jsonl"),
+    }
+    for path in inputs.values():
+        sync_file(path)
     with pinned(last_cores(1)):
         race = race_filters(corpus, model, runs, folder)
-        costs = costs_of_fields(corpus, model, runs, folder)
+        costs = [
+            {"Input": name} | costs_of_fields(path, model, runs, folder)
+            for name, path in inputs.items()
+        ]
     show_table(f"All three filters on English, best of {runs} runs on one core:", [race])
-    show_table("The cost of reading fields when every record is kept:", costs)
+    show_table("The extra time of reading fields, when every record is kept:", costs)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ OVER_DATATROVE_ON_S3 = 30.0
 
 # The whole job with the three quality filters, start-up included, over datatrove's filters alone.
 OVER_DATATROVES_FILTERS = 150.0
+# The extra time of a job with one --where that every record passes.
+COST_OF_WHERE = 0.1
 
 # The whole of `curate --dedup near`, start-up included, over datatrove's four stages.
 OVER_DATATROVES_MINHASH = 200.0

@@ -49,8 +49,9 @@ std::optional<DatasetSummary> curate(const Context& context, const CurateOptions
 
   Sources sources(world, options, budget);
   Report report = starting_report(world, sources, options);
-  reserve_memory(world, options, sources, budget);
-  Benchmarks benchmarks = survey_benchmarks(context, options, budget);
+  const uint64_t needed = reserve_memory(world, options, sources, budget);
+  Benchmarks benchmarks = survey_benchmarks(context, options, sources, budget);
+  require_spare(world, budget, needed);
   check_options(context, options, sources, benchmarks, report, budget);
   CuratedOutput output(context, options, sources, curation_identity(options, sources, benchmarks));
 

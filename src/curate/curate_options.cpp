@@ -59,6 +59,10 @@ const OptionRows<CurateOptions>& curate_rows() {
         .default_value = "text",
         .repeats = true},
        [](Value value, Out out) { out.benchmark_fields.push_back(value.utf8()); }},
+      {{.name = "benchmark-records",
+        .placeholder = "PATH",
+        .help = "where the list of items lies inside each .json file: examples, or data[].qas"},
+       [](Value value, Out out) { out.benchmark_records = value.utf8(); }},
       {{.name = "benchmark-rule",
         .placeholder = "RULE",
         .help = "half: a document has over half of an item; 13-gram: it has any 13 words in a row",
@@ -109,7 +113,8 @@ CurateOptions read_curate_options(const OptionValues& values) {
   if (options.dedup != Dedup::near)
     refuse_unused(values, {"threshold", "fold-numbers"}, "--dedup near");
   if (options.benchmarks.empty()) {
-    refuse_unused(values, {"benchmark-field", "benchmark-rule"}, "--benchmark");
+    refuse_unused(values, {"benchmark-field", "benchmark-records", "benchmark-rule"},
+                  "--benchmark");
     if (!options.dedup) throw UsageError("no step is named; give --dedup, --benchmark or both");
   }
   return options;

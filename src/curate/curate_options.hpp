@@ -38,6 +38,8 @@ struct CurateOptions {
 
   std::vector<std::string> benchmarks;
   std::vector<std::string> benchmark_fields;
+  /// For .json files. Empty if their values are the items.
+  std::string benchmark_records;
   BenchmarkRule benchmark_rule = BenchmarkRule::half;
 
   Kernel kernel = Kernel::portable;

@@ -79,8 +79,14 @@ Report starting_report(const World& world, const Sources& sources, const CurateO
   return report;
 }
 
-void reserve_memory(const World& world, const CurateOptions& options, const Sources& sources,
-                    MemoryBudget& budget) {
+void require_spare(const World& world, const MemoryBudget& budget, uint64_t needed) {
+  world.together([&] {
+    if (budget.spare() < needed) budget.refuse("this job", needed);
+  });
+}
+
+uint64_t reserve_memory(const World& world, const CurateOptions& options, const Sources& sources,
+                        MemoryBudget& budget) {
   uint64_t vocab_size = 0;
   uint64_t shard_units = 0;
   uint64_t to_load = 0;
@@ -97,17 +103,14 @@ void reserve_memory(const World& world, const CurateOptions& options, const Sour
                       DedupMemory::minimum(world.size()));
   }
   budget.advise_spare(needed);
-  world.together([&] {
-    if (budget.spare() < needed) budget.refuse("this job", needed);
-  });
+  require_spare(world, budget, needed);
+  return needed;
 }
 
 void check_options(const Context& context, const CurateOptions& options, const Sources& sources,
                    const Benchmarks& benchmarks, const Report& report, const MemoryBudget& budget) {
   context.world.on_leader([&] {
     if (!options.prefer.empty()) check_preferred_field(sources, options.prefer);
-    const uint64_t needed = benchmarks.min_memory(sources.curated().index.vocab_size);
-    if (!options.benchmarks.empty() && budget.spare() < needed) budget.refuse("this job", needed);
     announce_job(context, sources, budget);
     warn_of_limits(context.console, options, sources, benchmarks, report);
   });

@@ -14,9 +14,11 @@ namespace tokenmill {
 /// The source's report, with an empty Curation, on every rank.
 Report starting_report(const World& world, const Sources& sources, const CurateOptions& options);
 
-/// Charges for what all steps hold, and throws unless each step fits in the rest.
-void reserve_memory(const World& world, const CurateOptions& options, const Sources& sources,
-                    MemoryBudget& budget);
+void require_spare(const World& world, const MemoryBudget& budget, uint64_t needed);
+
+/// Charges for what all steps hold. Returns the spare memory that they need, and requires it.
+uint64_t reserve_memory(const World& world, const CurateOptions& options, const Sources& sources,
+                        MemoryBudget& budget);
 
 /// Throws for options that do not suit the dataset, and warns of those that do less than they say.
 void check_options(const Context& context, const CurateOptions& options, const Sources& sources,

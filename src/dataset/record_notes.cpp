@@ -56,7 +56,9 @@ void RecordNotes::merge_dropped(size_t reason, std::span<const Position> origins
   std::vector<Position>& list = dropped.at(reason);
   list.insert(list.end(), origins.begin(), origins.end());
   if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
-  list.resize(std::min(list.size(), kMaxListed));
+  if (list.size() <= kMaxListed) return;
+  list.resize(kMaxListed);
+  list.shrink_to_fit();  // The quality filters have dozens of reasons.
 }
 
 void RecordNotes::add(const RecordNotes& other) {

@@ -141,7 +141,9 @@ std::optional<bool> Condition::holds(const KeptValue& value) const {
 std::optional<bool> Condition::holds_for_cell(std::string_view cell) const {
   const std::string_view bare = trimmed(cell);
   if (bare.empty() && (has_null_ || strings_.empty() || is_order())) return holds({});
-  if (!numbers_.empty() && reads_as_number(bare)) return holds(number_value(bare));
+  if (!numbers_.empty() && (is_json_number(bare) || reads_as_number(bare))) {
+    return holds(number_value(bare));
+  }
   const bool is_true = is_same_in_any_case(bare, "true");
   if (!booleans_.empty() && (is_true || is_same_in_any_case(bare, "false"))) {
     return holds({KeptValue::Type::boolean, is_true ? 1U : 0U});

@@ -45,7 +45,7 @@ class SelectionTrial {
     for (; count < max_records && !is_good(); ++count) {
       const Record* const record = reader_.next();
       if (record == nullptr) break;
-      if (record->extra.empty() || record->drop == Drop("wrong_type")) continue;
+      if (record->extra.empty()) continue;
       for (FieldEvidence& evidence : evidence_) weigh(*record, evidence);
     }
     return count;
@@ -67,6 +67,13 @@ class SelectionTrial {
     const ExtraValue& extra = record.extra[evidence.slot];
     const Condition* const condition = evidence.condition;
     if (evidence.is_good) return;
+    if (!extra.is_present && record.drop == Drop("wrong_type")) {  // Such as a duration.
+      evidence.is_seen = true;
+      if (!evidence.if_mistyped.empty()) return;
+      evidence.if_mistyped =
+          fmt::format("{}: {}", describe_origin(inputs_, record), record.problem);
+      return;
+    }
     if (!extra.is_present) {
       if (!evidence.if_missing.empty()) return;
       evidence.if_missing =

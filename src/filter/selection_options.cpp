@@ -55,9 +55,9 @@ std::vector<ExtraField> SelectionOptions::extra_fields() const {
 }
 
 uint64_t SelectionOptions::fixed_memory() const {
-  // A reason's list of dropped records is held for the shard and for the job, and grows by
-  // doubling.
-  constexpr uint64_t kForAReason = 640 * kKiB;
+  // A reason's list of dropped records takes 160 KiB for the job, and 256 KiB for the shard, where
+  // it grows by doubling.
+  constexpr uint64_t kForAReason = 416 * kKiB;
   // An ordinary value, its copies for media that are read ahead, and a column's last pages.
   constexpr uint64_t kForAField = 64 * kKiB;
   if (!is_used()) return 0;

@@ -25,7 +25,7 @@ namespace {
   const auto is_archive = [](const auto& entry) {
     return kInputFormats.at(entry.shape.format)->is_archive;
   };
-  const char* advice = "check --format and --field";
+  std::string advice = "check --format and --field";
   if (tally.records_read == 0 && std::ranges::any_of(inputs.entries(), is_archive)) {
     advice = "no member of the archives is read, so check --include and --exclude";
   }
@@ -34,11 +34,7 @@ namespace {
         "a conversation needs an answer that is not marked against training and that --max-length "
         "leaves in, and the answers of a pair must differ";
   }
-  if (tally.records_not_selected() > 0) {
-    advice =
-        "check --where, --keep-share, --filter and --min-length (tokenmill estimate shows examples "
-        "of what each rule drops)";
-  }
+  if (tally.records_not_selected() > 0) advice = advice_on_selection(tally);
   const bool is_too_short = count(Drop("too_long")) + count(Drop("media_cut")) > 0;
   throw Error(
       "the inputs give no documents ({} read{}); {}; to run again with other options, add "

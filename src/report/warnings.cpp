@@ -26,6 +26,19 @@ std::string describe_counts(const KeyCounts& fields, std::string_view noun) {
 
 }  // namespace
 
+std::string advice_on_selection(const Tally& tally) {
+  const uint64_t by_where = tally.count_of(Drop("where"));
+  const uint64_t by_length = tally.count_of(Drop("too_short"));
+  const uint64_t by_filters =
+      tally.records_not_selected() - by_where - by_length - tally.count_of(Drop("keep_share"));
+  const uint64_t most = std::max({by_where, by_length, by_filters});
+  if (most == 0) return "raise --keep-share";
+  const char* advice = most == by_where ? "check --where" : "check --min-length";
+  if (most == by_filters)
+    advice = "check --filter, whose rules are made for whole English web pages";
+  return fmt::format("{} (tokenmill estimate shows examples of what each rule drops)", advice);
+}
+
 std::optional<std::string> warning_about_selection(const Tally& tally) {
   constexpr uint64_t kAlarmingPercent = 80;
   // Each rule sees only what the earlier ones have left. What --keep-share drops was asked for.
@@ -39,16 +52,8 @@ std::optional<std::string> warning_about_selection(const Tally& tally) {
                                    share_left(tally.records_written + later + by_share, by_where) *
                                    share_left(tally.records_written, later);
   if (percent < kAlarmingPercent) return {};
-  size_t most = Drop("where").index();
-  for (size_t i = Drop("keep_share").index() + 1; is_selection_reason(i); ++i) {
-    if (tally.dropped[i] > tally.dropped[most]) most = i;
-  }
-  const bool is_filter = most != Drop("where").index() && most != Drop("too_short").index();
-  return fmt::format(
-      "warning: the selection drops {:.1f}% of the records, most of them for the reason \"{}\"{}; "
-      "tokenmill estimate shows examples of what each rule drops",
-      percent, kDropReasons.at(most).name,
-      is_filter ? " (the quality filters are made for English web pages)" : "");
+  return fmt::format("warning: the selection drops {:.1f}% of the records; {}", percent,
+                     advice_on_selection(tally));
 }
 
 std::vector<std::string> warnings_about(const Report& report) {

@@ -3,6 +3,8 @@
 import itertools
 import json
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 from benchmark.shingles import words_of
 from curating import Writer, report_in
@@ -71,11 +73,34 @@ def test_several_files_formats_and_fields(curator):
     records = [{"q": writer.text(9), "a": {"choices": texts[0].split()}}, {"q": texts[1], "a": 1}]
     (curator.folder / "a.json").write_text(json.dumps(records))
     (curator.folder / "b.csv").write_text(f"id,q\n1,{writer.text(9)}\n2,{texts[2]}\n")
-    (curator.folder / "c.txt").write_text(f"{texts[3]}\n")
-    files = [word for name in ("a.json", "b.csv", "c.txt") for word in ("--benchmark", name)]
+    (curator.folder / "c.md").write_text(f"{texts[3]}\n")
+    files = [word for name in ("a.json", "b.csv", "c.md") for word in ("--benchmark", name)]
     removals = curator.removals(*files, "--benchmark-field=q", "--benchmark-field=a.choices")
-    expected = [("a.json", 0), ("a.json", 1), ("b.csv", 1), ("c.txt", 0)]
+    expected = [("a.json", 0), ("a.json", 1), ("b.csv", 1), ("c.md", 0)]
     assert [(removal["benchmark"], removal["item"]) for removal in removals] == expected
+
+
+def test_items_inside_one_object_are_not_taken_for_one_item(curator):
+    texts = [Writer(seed).text(20) for seed in range(3)]
+    curator.make(texts)
+    items = [{"input": text} for text in texts[1:]]
+    (curator.folder / "task.json").write_text(json.dumps({"name": "task", "examples": items}))
+    task = "--benchmark=task.json"
+    assert "or a list of items with --benchmark-records" in curator.complaint(task)
+    assert "--benchmark-records examples" in curator.complaint(task, "--benchmark-field=examples")
+    flags = ("--benchmark-records=examples", "--benchmark-field=input")
+    assert items_found(curator.removals(task, *flags)) == {1: 0, 2: 1}
+    other = curator.curate(*curator.benchmark(texts), flags[0], status=1)
+    assert "no benchmark is a .json file" in other.stderr
+
+
+def test_a_parquet_benchmark_fits_a_low_limit(curator):
+    texts = [Writer(seed).text(20) for seed in range(3)]
+    curator.make(texts)
+    pyarrow.parquet.write_table(pyarrow.table({"text": texts[1:]}), curator.folder / "a.parquet")
+    removals = curator.removals("--benchmark=a.parquet", "--dedup=near", "--memory-limit=128M")
+    assert items_found(removals) == {1: 0, 2: 1}
+    assert report_in(curator.curated)["peak_memory_bytes"] <= 128 << 20
 
 
 def test_a_benchmark_that_gives_nothing_to_match_is_an_error(curator):

@@ -147,13 +147,16 @@ def test_convert_gives_the_first_reason_whatever_the_ranks(byte_tool, pages, ver
 @pytest.mark.parametrize("count", [100, pytest.param(None, marks=pytest.mark.long)])
 @pytest.mark.parametrize("language", ["en", "ru", "zh", "multi"])
 def test_real_text_gets_datatroves_verdicts(real_data, language, count):
-    equal = total = 0
+    equal = same_decision = total = 0
     with (real_data / f"corpora/{language}.jsonl").open(encoding="utf-8") as lines:
         texts = (json.loads(line)["text"] for line in itertools.islice(lines, count))
         while batch := list(itertools.islice(texts, 5000)):
-            equal += sum(theirs == ours for theirs, ours in zip(*compare(batch), strict=True))
+            for theirs, ours in zip(*compare(batch), strict=True):
+                equal += theirs == ours
+                same_decision += (first_reason(theirs) == "kept") == (first_reason(ours) == "kept")
             total += len(batch)
-    assert total > 0
+    print(f"{total} documents: same verdicts {equal / total:.2%}, same decision", end=" ")
+    print(f"{same_decision / total:.2%}")
     assert language != "en" or equal >= 0.97 * total
 
 

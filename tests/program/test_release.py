@@ -125,6 +125,7 @@ def check_read_or_refused(release, tool, version):
     [
         ("--keep-field id --keep-field _path --keep-field text", 1),
         ("--where id>=0 --min-length 1 --keep-field id", 1),
+        ("--keep-share 0.999999 --seed 5", 1),
         ("--where id>0", 2),
         ("--keep-share 0.5", 2),
         ("--min-length 20", 2),
@@ -132,8 +133,16 @@ def check_read_or_refused(release, tool, version):
         ("--min-length 2 --max-length 3 --overlong split", 2),
     ],
 )
-def test_a_selected_dataset_is_read_correctly_or_refused(release, tool, corpus, flags, version):
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_selected_dataset_is_read_correctly_or_refused(
+    release, tool, corpus, flags, version, is_merged
+):
     tool.convert(corpus, "--part-size", "64K", *flags.split())
+    if is_merged:
+        tool.output.rename(tool.folder / "selected")
+        tool.convert(write_jsonl(tool.folder / "more.jsonl", ["one", "two"]))
+        tool.output.rename(tool.folder / "plain")
+        tool.run("merge", "plain", "selected", "--output", tool.output)
     check_read_or_refused(release, tool, version)
 
 

@@ -1,19 +1,24 @@
 """--where, --keep-share, --min-length and --keep-field, in every format."""
 
 import csv
+import datetime
+import gzip
 import io
 import json
 import pickle
 import shutil
 import tarfile
+import zipfile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from harness import faults
+from loopback.isolation import only_loopback
 from PIL import Image
 from reader import digest_in, flip_bit
+from remote import RemoteTool, hub_server, web_site
 
 import tokenmill
 
@@ -21,7 +26,7 @@ ROWS = [
     {"text": f"page {i}", "score": i / 2, "n": i, "lang": ["en", "de", 'q"é'][i % 3]}
     for i in range(12)
 ]
-FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "arrow", "tar"]
+FORMATS = ["jsonl", "json", "csv", "tsv", "parquet", "arrow", "tar", "zip", "jsonl.gz"]
 KEEP = ["--keep-field=score", "--keep-field=n", "--keep-field=lang"]
 
 
@@ -30,8 +35,9 @@ def write_tar(tool, name, members):
     with tarfile.open(tool.folder / name, "w") as archive:
         for member, content in members.items():
             entry = tarfile.TarInfo(member)
-            entry.size = len(content.encode())
-            archive.addfile(entry, io.BytesIO(content.encode()))
+            data = content if isinstance(content, bytes) else content.encode()
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
     return name
 
 
@@ -43,6 +49,12 @@ def write_rows(tool, kind, rows):
         return tool.write(name, json.dumps(rows, indent=1))
     if kind == "tar":
         return write_tar(tool, name, {"in/a.jsonl": "\n".join(map(json.dumps, rows))})
+    if kind == "zip":
+        with zipfile.ZipFile(tool.folder / name, "w") as archive:
+            archive.write(tool.folder / write_rows(tool, "csv", rows), "in/a.csv")
+        return name
+    if kind == "jsonl.gz":
+        return tool.write(name, gzip.compress("\n".join(map(json.dumps, rows)).encode("utf-16")))
     if kind in ("csv", "tsv"):
         text = io.StringIO()
         writer = csv.DictWriter(text, rows[0], delimiter="," if kind == "csv" else "\t")
@@ -104,6 +116,13 @@ def test_nested_values_can_be_tested_and_kept(byte_tool, kind):
     assert kept(byte_tool, name, *where, "--keep-field=meta") == [
         {"id": 2**62 + 2, "meta": rows[2]["meta"]}
     ]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "arrow"])
+def test_a_column_of_a_type_that_cannot_be_kept_fails_at_once(byte_tool, kind):
+    name = write_rows(byte_tool, kind, [{"text": "a", "wait": datetime.timedelta(1)}])
+    for flag in ("--keep-field=wait", "--where=wait > 0"):
+        assert 'field "wait" holds' in byte_tool.failure(name, flag, "--bad-records=skip")
 
 
 def test_json_values_are_kept_as_python_reads_them(byte_tool):
@@ -168,6 +187,18 @@ def test_every_record_has_its_path(byte_tool):
     assert "other values of _path" in byte_tool.convert("in/sub", *flags, status=1).stderr
 
 
+def test_the_path_of_a_remote_record_has_no_secret(byte_tool):
+    remote = RemoteTool(byte_tool.folder / "remote", byte_tool.model)
+    content = json.dumps(ROWS[0]).encode()
+    with only_loopback(), web_site(None) as site, hub_server() as hub:
+        remote.settings["HF_ENDPOINT"] = hub.url
+        site.files = {"in/a.jsonl": content}
+        hub.commit("datasets/org/data", {"data/en/b.jsonl": content})
+        inputs = [f"{site.url}/in/a.jsonl?key=secret", "hf://datasets/org/data/data"]
+        remote.convert(*inputs, "--keep-field=_path", "--where=n == 0")
+    assert fields_in(remote.output) == [{"_path": "a.jsonl"}, {"_path": "en/b.jsonl"}]
+
+
 def test_a_share_depends_on_the_text_and_the_seed_alone(byte_tool):
     rows = [{"text": f"text {i}"} for i in range(4000)]
     name = byte_tool.save(rows)
@@ -222,6 +253,18 @@ def test_records_that_are_read_ahead_for_their_images_keep_their_own_fields(byte
     assert [fields["id"] for fields in found] == ids
 
 
+def test_a_webdataset_is_selected_by_its_json_members(byte_tool):
+    image = io.BytesIO()
+    Image.new("RGB", (56, 56)).save(image, "png")
+    members = {}
+    for i in range(3):
+        members[f"{i}.json"] = json.dumps({"prompt": "<image>", "response": "a", "n": i})
+        members[f"{i}.png"] = image.getvalue()
+    job = [write_tar(byte_tool, "a.tar", members), "--template=qwen2_vl", "--where=n != 1"]
+    assert kept(byte_tool, *job, "--keep-field=_path") == [{"_path": "0.json"}, {"_path": "2.json"}]
+    assert not byte_tool.warnings()
+
+
 def test_fields_survive_a_merge_of_other_types_and_other_names(byte_tool):
     byte_tool.documents(byte_tool.save(ROWS[:2]), *KEEP)
     shutil.move(byte_tool.output, byte_tool.folder / "one")
@@ -250,6 +293,9 @@ def test_python_selects_by_column(byte_tool):
     repeated = dataset.select([-1] + [0] * 11)
     assert repeated.column("n").tolist() == [order[-1]] + [order[0]] * 11
     assert repeated.tokens == sum(map(len, repeated))
+    assert np.array_equal(best.windows(30)[0], np.concatenate(list(best)))
+    halves = [half.column("n") for half in best.split(0.5)]
+    assert sorted(np.concatenate(halves)) == [8, 9, 10, 11]
     assert dataset[2:8:3].column("n").tolist() == order[2:8:3]
     assert len(dataset.select([]).column("lang")) == 0
     with pytest.raises(KeyError, match="score, n, lang"):
@@ -287,8 +333,8 @@ def test_long_fields_fit_the_memory_limit_and_survive_a_kill(byte_tool):
 def test_dropping_nearly_everything_is_never_silent(byte_tool):
     name = byte_tool.save(ROWS)
     byte_tool.documents(name, "--where=n > 10")
-    assert "drops 91.7% of the records" in byte_tool.warnings()[0]
-    assert "12 gopher_short_doc); check --where" in byte_tool.failure(
+    assert "drops 91.7% of the records; check --where" in byte_tool.warnings()[0]
+    assert "12 gopher_short_doc); check --filter" in byte_tool.failure(
         name, "--filter=gopher-quality"
     )
 

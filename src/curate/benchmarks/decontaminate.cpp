@@ -1,6 +1,7 @@
 #include "curate/benchmarks/decontaminate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,8 +17,11 @@
 namespace tokenmill {
 namespace {
 
-// The leader's reader has an eighth of the spare memory.
-constexpr uint64_t kReaderShare = 8;
+// The leader's reader gets the first of these eighths of the spare memory that is enough. Parquet
+// and long records need more than the first.
+constexpr std::array<uint64_t, 4> kReaderEighths{1, 2, 4, 6};
+// Of what a reader leaves in memory, so much is covered by the fixed costs of every rank.
+constexpr uint64_t kInFixedCosts = 6 * kMiB;
 // For a block, while it is read and indexed.
 constexpr uint64_t kBlockBytesPerWord = 56;
 
@@ -138,44 +142,65 @@ uint64_t fixed_memory(const Benchmarks& benchmarks, uint64_t vocab_size) {
   return WordScanner::memory_for(vocab_size) + kBlockBytesPerWord * benchmarks.largest_block;
 }
 
-}  // namespace
-
-uint64_t Benchmarks::min_memory(uint64_t vocab_size) const {
-  const uint64_t own = fixed_memory(*this, vocab_size) + ItemIndex::kBytesPerWord * largest_block;
-  return divide_up(own, kReaderShare - 1) * kReaderShare;
+Benchmarks read_once(const CurateOptions& options, uint64_t memory) {
+  Benchmarks benchmarks;
+  ItemReader reader(options, memory);
+  Hasher hasher;
+  for (ItemBlock block; reader.read(block);) {
+    add_to_hash(block, hasher);
+    benchmarks.words += block.words.size();
+    benchmarks.largest_block = std::max<uint64_t>(benchmarks.largest_block, block.words.size());
+  }
+  benchmarks.hash = hasher.value();
+  benchmarks.totals = reader.totals();
+  benchmarks.reader_memory = memory;
+  return benchmarks;
 }
 
+Benchmarks read_in_least_memory(const CurateOptions& options, uint64_t vocab_size,
+                                const MemoryBudget& budget) {
+  for (size_t i = 0;; ++i) {
+    const uint64_t eighths = kReaderEighths[i];
+    try {
+      Benchmarks benchmarks = read_once(options, budget.spare() / 8 * eighths);
+      const uint64_t rest = fixed_memory(benchmarks, vocab_size) +
+                            ItemIndex::kBytesPerWord * benchmarks.largest_block;
+      if (benchmarks.reader_memory + rest <= budget.spare()) return benchmarks;
+      budget.refuse("this job", divide_up(rest, 8 - eighths) * 8);
+    } catch (const MemoryShortage& shortage) {
+      if (i + 1 == kReaderEighths.size()) {
+        budget.refuse(shortage.what(), divide_up(shortage.needed(), eighths) * 8);
+      }
+    }
+  }
+}
+
+}  // namespace
+
 Benchmarks survey_benchmarks(const Context& context, const CurateOptions& options,
-                             const MemoryBudget& budget) {
+                             const Sources& sources, MemoryBudget& budget) {
   Benchmarks benchmarks;
   if (options.benchmarks.empty()) return benchmarks;
   context.world.on_leader([&] {
-    try {
-      ItemReader reader(options, budget.spare() / kReaderShare);
-      Hasher hasher;
-      for (ItemBlock block; reader.read(block);) {
-        add_to_hash(block, hasher);
-        benchmarks.words += block.words.size();
-        benchmarks.largest_block = std::max<uint64_t>(benchmarks.largest_block, block.words.size());
-      }
-      benchmarks.hash = hasher.value();
-      benchmarks.totals = reader.totals();
-    } catch (const MemoryShortage& shortage) {
-      budget.refuse(shortage.what(), kReaderShare * shortage.needed());
-    }
+    const uint64_t resident = resident_memory();
+    benchmarks = read_in_least_memory(options, sources.curated().index.vocab_size, budget);
     trim_heap();
+    benchmarks.memory_kept = saturating_sub(resident_memory(), resident + kInFixedCosts);
+    benchmarks.memory_kept = std::min(benchmarks.memory_kept, benchmarks.reader_memory);
   });
-  for (uint64_t* number : {&benchmarks.hash, &benchmarks.words, &benchmarks.largest_block}) {
+  for (uint64_t* number : {&benchmarks.hash, &benchmarks.words, &benchmarks.largest_block,
+                           &benchmarks.reader_memory, &benchmarks.memory_kept}) {
     *number = context.world.from_leader(*number);
   }
+  budget.charge(benchmarks.memory_kept);
   return benchmarks;
 }
 
 void decontaminate(const CurationJob& job, Benchmarks& benchmarks) {
   const World& world = job.context.world;
   const uint64_t spare = job.budget.spare();
-  const uint64_t fixed =
-      spare / kReaderShare + fixed_memory(benchmarks, job.sources.curated().index.vocab_size);
+  const uint64_t fixed = benchmarks.reader_memory - benchmarks.memory_kept +
+                         fixed_memory(benchmarks, job.sources.curated().index.vocab_size);
   const uint64_t max_words =
       std::min({(spare - fixed) / ItemIndex::kBytesPerWord, benchmarks.words, uint64_t{INT32_MAX}});
   // Loading a tokenizer takes much memory for a moment, so it comes before the index.
@@ -190,7 +215,7 @@ void decontaminate(const CurationJob& job, Benchmarks& benchmarks) {
   Hasher hasher;
   bool has_block = false;
   world.on_leader(
-      [&] { has_block = reader.emplace(job.options, spare / kReaderShare).read(block); });
+      [&] { has_block = reader.emplace(job.options, benchmarks.reader_memory).read(block); });
   for (uint64_t pass = 1; world.from_leader(has_block ? 1 : 0) > 0; ++pass) {
     ItemIndex index;
     world.on_leader([&] {

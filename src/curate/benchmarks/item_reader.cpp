@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "input/field_advice.hpp"
+#include "input/formats/detection.hpp"
 #include "input/formats/format.hpp"
 #include "input/listing.hpp"
 #include "input/probe.hpp"
@@ -23,9 +25,11 @@ bool ItemReader::open_next_file() {
   totals_.push_back({source_name(files_.path(totals_.size()))});
   input_ = list_inputs({&location, 1}, {}, kMiB);
   // Plain text has no fields, and each of its lines is an item.
-  fs::path name = fs::path(input_.path(0)).filename();
-  const bool is_plain = name.extension() == ".txt" || name.stem().extension() == ".txt";
-  reading_.keys = is_plain ? std::vector<std::string>() : options_.benchmark_fields;
+  const InputFormat* named = FileHead(input_.path(0), {}).named;
+  reading_.keys = named == &kTextFormat ? std::vector<std::string>() : options_.benchmark_fields;
+  is_json_ = named == &kJsonFormat;
+  has_seen_json_ = has_seen_json_ || is_json_;
+  reading_.records = is_json_ ? options_.benchmark_records : "";
   probe_inputs(input_, 0, 1, reading_, memory_);
   input_.lay_out();
   if (input_.total_bytes() == 0) {
@@ -39,6 +43,12 @@ bool ItemReader::open_next_file() {
 void ItemReader::close_file() {
   reader_.reset();
   const BenchmarkTotal& total = totals_.back();
+  if (total.items == 1 && inner_list_) {
+    throw Error(
+        "the items of {} seem to be a list inside its one object; give --benchmark-records {}, and "
+        "name a field of an item with --benchmark-field",
+        total.file, shell_word(*inner_list_));
+  }
   if (total.unchecked == total.items) {
     throw Error(
         "the benchmark {} has nothing to match: none of its {} has {} words; check "
@@ -46,6 +56,10 @@ void ItemReader::close_file() {
         total.file, format_count(total.items, "item"), ngram_words_);
   }
   if (totals_.size() < files_.size()) return;
+  if (!options_.benchmark_records.empty() && !has_seen_json_) {
+    throw Error(
+        "--benchmark-records has no effect, since no benchmark is a .json file; leave it out");
+  }
   for (size_t i = 0; i < is_field_used_.size(); ++i) {
     const std::string& field = options_.benchmark_fields[i];
     if (is_field_used_[i] || field == kDefaultField) continue;
@@ -77,6 +91,9 @@ void ItemReader::add_item(const Record& record, ItemBlock& block) {
     if (words < ngram_words_) return block.words.resize(first);
     block.passages.push_back({items_, first, words});
   };
+  const bool may_wrap_items = is_json_ && reading_.records.empty() && totals_.back().items == 0;
+  inner_list_ =
+      may_wrap_items && record.fields != nullptr ? find_record_list(*record.fields) : std::nullopt;
   if (record.fields == nullptr) {
     add_passage({.type = FieldValue::Type::string, .text = record.text});
   } else {
@@ -88,9 +105,10 @@ void ItemReader::add_item(const Record& record, ItemBlock& block) {
       add_passage(*value);
     }
     if (!has_field) {
-      throw Error("{}: no field \"{}\" (found {}); name the item's text with --benchmark-field",
+      throw Error("{}: no field \"{}\" (found {}); name the item's text with --benchmark-field{}",
                   describe_origin(input_, record), fmt::join(options_.benchmark_fields, "\" or \""),
-                  list_keys(*record.fields));
+                  list_keys(*record.fields),
+                  may_wrap_items ? ", or a list of items with --benchmark-records" : "");
     }
   }
   ++items_;

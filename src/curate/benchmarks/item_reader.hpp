@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "curate/curate_options.hpp"
@@ -57,11 +58,15 @@ class ItemReader {
   InputList files_;
   std::vector<BenchmarkTotal> totals_;
   std::vector<bool> is_field_used_;
+  bool has_seen_json_ = false;
   uint64_t items_ = 0;
 
   // Of the open file.
   InputList input_;
   ReadOptions reading_;
+  bool is_json_ = false;
+  std::optional<std::string>
+      inner_list_;  // Of objects, if the last item was the first and has one.
   std::optional<RecordReader> reader_;
 };
 

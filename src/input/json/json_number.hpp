@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <string_view>
 
 namespace tokenmill {
@@ -8,14 +10,14 @@ namespace tokenmill {
 /// float: NaN, Infinity and -Infinity.
 constexpr bool is_json_number(std::string_view token) {
   const auto take = [&](std::string_view choices) {
-    const bool is_next = !token.empty() && choices.find(token.front()) != std::string_view::npos;
+    const bool is_next = !token.empty() && std::ranges::count(choices, token.front()) > 0;
     if (is_next) token.remove_prefix(1);
     return is_next;
   };
   const auto take_digits = [&] {
-    bool has_any = false;
-    while (take("0123456789")) has_any = true;
-    return has_any;
+    const size_t size = token.size();
+    while (!token.empty() && token.front() >= '0' && token.front() <= '9') token.remove_prefix(1);
+    return token.size() < size;
   };
   if (token == "NaN") return true;
   take("-");

@@ -62,7 +62,8 @@ bool classify_token(FieldValue& value) {
   } else if (value.text == "true" || value.text == "false") {
     value.type = boolean;
   } else {
-    value.type = value.text.find_first_not_of("-0123456789") == value.text.npos ? integer : real;
+    const auto is_whole = [](char byte) { return byte == '-' || (byte >= '0' && byte <= '9'); };
+    value.type = std::ranges::all_of(value.text, is_whole) ? integer : real;
     return is_json_number(value.text);
   }
   return true;

@@ -34,11 +34,10 @@ class PathWatcher {
   /// These two push the frame of a value, whose first token is `token`.
   void enter_member(size_t frame, std::string_view key, std::string_view token) {
     for (const size_t end = top(); frame < end; ++frame) {
-      const OpenPath path = open_[frame];
-      if (const auto rest = path.rest.below(key, LetterCase::exact)) {
-        step({*rest, path.field, path.is_exact}, token);
-      } else if (const auto alike = path.rest.below(key, LetterCase::any)) {
-        step({*alike, path.field, false}, token);
+      const OpenPath& path = open_[frame];
+      // This test comes first, since it rules out most keys by their first letter.
+      if (const auto rest = path.rest.below(key, LetterCase::any)) {
+        step({*rest, path.field, path.is_exact && path.rest.text().starts_with(key)}, token);
       }
     }
   }

@@ -1,7 +1,7 @@
 """The fields that --keep-field stored with each document."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -68,18 +68,21 @@ class Column:
         return bool(np.all((integers >= -_EXACT_AS_FLOAT) & (integers <= _EXACT_AS_FLOAT)))
 
 
-def common_dtype(columns: Sequence[Column | None]) -> type:
+def common_dtype(columns: Iterable[Column | None]) -> type:
     """The simplest that changes no value. None stands for a shard that lacks the field."""
     kinds: set[int] = set()
+    fits_floats = True
     for column in columns:
-        kinds.update(
-            [NULL] if column is None else np.flatnonzero(np.bincount(column.types)).tolist()
-        )
+        if column is None:
+            kinds.add(NULL)
+        else:
+            kinds.update(np.flatnonzero(np.bincount(column.types)).tolist())
+            fits_floats = fits_floats and column.fits_floats()
     if kinds == {BOOLEAN}:
         return np.bool_
     if kinds == {INTEGER}:
         return np.int64
-    if {NULL} != kinds <= {NULL, INTEGER, REAL} and all(c.fits_floats() for c in columns if c):
+    if {NULL} != kinds <= {NULL, INTEGER, REAL} and fits_floats:
         return np.float64
     return np.object_
 

@@ -72,12 +72,13 @@ class Store(dict[int, Shard]):
 
     def column(self, name: str, numbers: Numbers) -> NDArray[Any]:
         """A kept field of these documents. Its dtype depends on the whole dataset."""
-        columns = [(part, shard.columns().get(name)) for part, shard in self.filled_shards()]
-        dtype = common_dtype([column for _, column in columns])
+        # Two passes, so that no more shards are mapped or cached than at any other time.
+        dtype = common_dtype(shard.columns().get(name) for _, shard in self.filled_shards())
         values: NDArray[Any] = np.empty(len(numbers), dtype)
         order = np.argsort(numbers, kind="stable")
         ascending = numbers[order]
-        for part, column in columns:
+        for part, shard in self.filled_shards():
+            column = shard.columns().get(name)
             own = slice(*np.searchsorted(ascending, [part.start, part.stop]))
             values[order[own]] = values_of(column, ascending[own] - part.start, dtype)
         return values
