@@ -37,6 +37,9 @@ void read_command_line(std::span<const std::string> arguments, OptionValues& val
   for (const po::option& option : parsed.options) {
     if (option.position_key >= 0) {
       values.add_operand(option.value.front());
+    } else if (const std::string& word = option.original_tokens.front();
+               word.find('=') == 2 && !option.value.empty()) {
+      values.add(option.string_key, word.substr(3));  // As in -o=out, where Boost keeps the "=".
     } else {
       values.add(option.string_key, option.value.empty() ? "true" : option.value.front());
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "storage/storage.hpp"
 
@@ -62,6 +63,8 @@ bool is_own_name(std::string_view folder, std::string_view name) {
 }  // namespace
 
 bool is_bookkeeping_member(std::string_view name) {
+  if (name.substr(name.rfind('/') + 1).starts_with("cache-") && name.ends_with(".arrow"))
+    return true;
   return std::ranges::any_of(fs::path(name), [](const fs::path& part) {
     return std::ranges::any_of(kOwnNames, [&](const OwnName& own) {
       return own.siblings[0].empty() && matches(own.name, part.native());
@@ -69,9 +72,27 @@ bool is_bookkeeping_member(std::string_view name) {
   });
 }
 
+// save_to_disk leaves the shards of an earlier save in the folder, if their number has changed.
+// Only those that state.json lists are the dataset.
+bool Bookkeeping::is_stale_shard(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (!name.starts_with("data-") || !name.ends_with(".arrow") || is_web_url(path)) return false;
+  const std::string state_path =
+      std::string(path.substr(0, path.size() - name.size())) + "state.json";
+  if (std::exchange(state_path_, state_path) != state_path) {
+    const std::optional<FileStatus> status = stat_file(state_path);
+    const bool fits =
+        status && status->kind == FileStatus::Kind::file && status->stamp.size <= kMiB;
+    state_ = fits ? read_file(state_path) : "";
+  }
+  return state_.find(R"("_data_files")") != std::string::npos &&
+         state_.find('"' + std::string(name) + '"') == std::string::npos;
+}
+
 bool Bookkeeping::contains(uint64_t input) {
   if (inputs_.size() == 1 && !inputs_.entries()[input].is_from_folder) return false;
   std::string_view path = inputs_.path(input);
+  if (is_stale_shard(path)) return true;
   for (ptrdiff_t depth = 0; !path.empty(); ++depth) {
     const size_t start = path.rfind('/') + 1;
     if (is_own_name(path.substr(0, start), path.substr(start))) {

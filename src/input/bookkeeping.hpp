@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "input/input_list.hpp"
 
@@ -21,8 +22,13 @@ class Bookkeeping {
   bool contains(uint64_t input);
 
  private:
+  bool is_stale_shard(std::string_view path);
+
   const InputList& inputs_;
   std::optional<InputNames> names_;  // Made only if a path is suspect, since it visits all inputs.
+  // The last state.json that was looked for, and its text.
+  std::string state_path_;
+  std::string state_;
 };
 
 /// The same for a member of an archive, by its name alone.

@@ -47,7 +47,13 @@ std::vector<std::string> FileSelector::notes() const {
   const auto warn_of_idle = [&](std::string_view flag, const std::vector<std::string>& patterns) {
     for (const std::string& pattern : patterns) {
       if (has_archive_ || matched_.contains(&pattern)) continue;
-      notes.push_back(fmt::format("warning: --{} {} matches no file", flag, shell_word(pattern)));
+      std::string_view hint;
+      if (pattern.find('/') != pattern.npos)
+        hint = "; give the path below the input, without the input's own name";
+      if (pattern.find('{') != pattern.npos)
+        hint = "; braces are not expanded, so repeat the option";
+      notes.push_back(
+          fmt::format("warning: --{} {} matches no file{}", flag, shell_word(pattern), hint));
     }
   };
   warn_of_idle("include", selection_.included);

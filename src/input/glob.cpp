@@ -52,7 +52,7 @@ bool is_hidden_path(std::string_view path) {
 }
 
 bool FileSelection::matches(std::string_view pattern, std::string_view path) {
-  return matches_glob("**/" + std::string(pattern) + "/**", path);
+  return matches_glob((pattern.starts_with('/') ? "" : "**/") + std::string(pattern) + "/**", path);
 }
 
 bool FileSelection::includes(std::string_view path) const {

@@ -17,6 +17,7 @@ bool is_hidden_path(std::string_view path);
 
 /// --include and --exclude. A pattern may match anywhere in a path, as long as it takes whole
 /// names. So "*.py" matches a file in any folder, and "tests" matches all below such a folder.
+/// A pattern that starts with "/" must match from the start of the path.
 struct FileSelection {
   static bool matches(std::string_view pattern, std::string_view path);
 

@@ -29,7 +29,11 @@ const std::string& OptionValue::local_path() const {
 }
 
 const std::string& OptionValue::output_path() const {
-  if (text().starts_with("s3://") || text_.find("://") >= text_.find('/')) return text_;
+  const bool is_s3 = text().starts_with("s3://");
+  if (is_s3 ? text_.find("//", 4) != text_.npos : text_.starts_with("s3:/")) {
+    refuse("s3://BUCKET/PREFIX, with two slashes before the bucket and nowhere else");
+  }
+  if (is_s3 || text_.find("://") >= text_.find('/')) return text_;
   // The value is not shown, since a URL may hold a secret.
   throw UsageError("{}--{} takes a path or s3://BUCKET/PREFIX, and no other URL", place_,
                    option_->name);

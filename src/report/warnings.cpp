@@ -68,7 +68,7 @@ std::vector<std::string> warnings_about(const Report& report) {
   if (const std::string kinds = describe_counts(report.ignored_members, "member"); !kinds.empty()) {
     warnings.push_back(fmt::format(
         "warning: these members of archives were not read: {}; to read a kind as text, give "
-        "--include with a pattern such as '*.py'",
+        "--include with a pattern such as '*.py' (links and inner archives are never read)",
         kinds));
   }
   const auto warn = [&](uint64_t count, std::string_view noun, std::string_view rest) {

@@ -162,6 +162,21 @@ def test_damage_and_bad_records_name_their_member(byte_tool):
     assert json.loads(rejected.read_text())["file"] == "a.tar::b.jsonl"
 
 
+def test_the_cache_of_a_saved_dataset_is_no_data_in_an_archive(byte_tool):
+    members = [("d/data-0.arrow", arrow_of(["one"])), ("d/cache-0123abcd.arrow", arrow_of(["two"]))]
+    assert byte_tool.texts(byte_tool.write("a.tar", tar_of(members))) == ["one"]
+    assert byte_tool.report()["ignored_members"] == {".arrow": 1}
+
+
+def test_an_encrypted_member_is_not_called_damaged(byte_tool):
+    content = bytearray(zip_of([("a.txt", b"one" * 50)], zipfile.ZIP_STORED))
+    for flags in (6, content.rindex(b"PK\1\2") + 8):
+        content[flags] |= 1
+    assert "a.zip::a.txt is encrypted" in byte_tool.failure(
+        byte_tool.write("a.zip", bytes(content))
+    )
+
+
 def test_what_cannot_be_streamed_is_refused_or_reported(byte_tool):
     pyarrow.parquet.write_table(pyarrow.table({"text": ["a"]}), parquet := io.BytesIO())
     byte_tool.write("a.tar", tar_of([("a.txt", b"one"), ("b.parquet", parquet.getvalue())]))

@@ -85,8 +85,33 @@ def test_the_same_documents_give_the_same_ids(tool, corpus, texts, name):
 def test_a_save_to_disk_folder(byte_tool):
     shutil.copytree(CASES / "save-to-disk/data", byte_tool.folder / "data")
     byte_tool.write("data/cache-0123abcd.arrow", arrow_of(table_of(["of a map() call"])))
+    byte_tool.write("data/data-00001-of-00002.arrow", arrow_of(table_of(["of an earlier save"])))
     assert len(byte_tool.texts("data")) == 2
     assert byte_tool.warnings() == []
+
+
+def test_wet_stays_wet_beside_text_that_is_read_by_file(byte_tool):
+    byte_tool.write("in/a.wet", wet_record(b"one\ntwo"))
+    byte_tool.write("in/b.txt", "three\nfour")
+    assert byte_tool.texts("in", "--document=file") == ["one\ntwo", "three\nfour"]
+
+
+def test_a_list_of_urls_without_its_at_sign_is_warned_of(byte_tool):
+    byte_tool.texts(byte_tool.write("urls.txt", "s3://bucket/a.jsonl\r\ns3://bucket/b.jsonl\r\n"))
+    assert "give @urls.txt" in byte_tool.stderr
+    byte_tool.texts(byte_tool.write("a.txt", "s3://bucket/a.jsonl\nis where the data lies now\n"))
+    assert byte_tool.warnings() == []
+
+
+@pytest.mark.parametrize("output", ["s3:/bucket/a", "s3://bucket//a", "s3:///bucket"])
+def test_a_slash_too_few_or_too_many_in_the_output_is_refused(byte_tool, output):
+    done = byte_tool.convert(byte_tool.write("a.txt", "one"), "-o", output, status=2)
+    assert "two slashes" in done.stderr
+
+
+def test_a_short_option_may_have_an_equals_sign(byte_tool):
+    byte_tool.convert(byte_tool.write("a.txt", "one"), "-o=out")
+    assert len(read_dataset(byte_tool.folder / "out")) == 1
 
 
 def test_arrow_values_have_the_text_that_they_have_in_parquet(byte_tool):
@@ -187,6 +212,9 @@ def test_a_source_tree(byte_tool):
         "b.json",
         "src/c.py",
     ]
+    assert read("--include=/*.py", "--include=/gen", "--include=*.{c,h}") == ["a.py"]
+    assert "below the input" in byte_tool.stderr
+    assert "braces" in byte_tool.stderr
     assert read("--include=src", "--exclude=**/gen/**", "--include=*.go") == ["src/c.py"]
     assert byte_tool.warnings() == ["tokenmill: warning: --include '*.go' matches no file"]
     other = byte_tool.convert("tests/repo", "--document=file", "--exclude=tests", status=1)

@@ -99,6 +99,13 @@ def test_patterns_markers_hidden_files_and_the_output_inside(remote, s3):
     assert "nothing is left to do" in remote.convert(f"s3://{BUCKET}/tree").stderr
 
 
+def test_a_tokenizer_on_s3(tool, remote, s3, corpus):
+    tool.convert(corpus)
+    url = s3.put(f"model/{tool.model.name}", tool.model.read_bytes())
+    for remote.model in (url, url.rpartition("/")[0]):
+        assert remote.digest(corpus) == digest_in(tool.output)
+
+
 def test_estimate_is_that_of_the_disk(tool, remote, s3, large):
     (path := tool.folder / "huge.jsonl").write_bytes(large.path.read_bytes() * 10)
     figures = [

@@ -101,6 +101,13 @@ def test_a_signed_url_works_and_its_secrets_are_kept_nowhere(remote, site, large
     assert "SECRET" not in stderr + remote.convert("a", "-o", signed, status=2).stderr
 
 
+def test_a_link_that_gives_a_web_page_is_refused(remote, site):
+    site.files = {"download": b"<!DOCTYPE html>\n<title>Sign in</title>\n"}
+    assert "it is a web page" in remote.convert(f"{site.url}/download", status=1).stderr
+    remote.convert(f"{site.url}/download", "--format=text")
+    assert len(read_dataset(remote.output)) == 2
+
+
 def test_web_servers_that_are_refused(remote, site):
     site.files = {"a.jsonl": lines_of(["one"]), "plain": "http://127.0.0.1:9/a", "loop": "/loop"}
     assert "HTTP 404" in remote.refusal(f"{site.url}/b.jsonl")

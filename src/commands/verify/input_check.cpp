@@ -35,6 +35,12 @@ std::optional<std::string> look_for(const ShardSource& source, std::string_view 
 }
 
 [[noreturn]] void throw_input_gone(std::string_view path) {
+  if (is_web_url(path)) {
+    throw Error(
+        "the input {} is not found, or needs the password or query of its URL, which a dataset "
+        "does not keep; leave out --against-input",
+        path);
+  }
   throw Error("the input {} is not found; {}, or leave out --against-input", path,
               path.starts_with('/') || is_url_text(path) ? "put it back"
                                                          : "verify from a folder that has it");

@@ -30,6 +30,7 @@ struct ArchiveEntry {
   std::optional<uint64_t> offset;
   /// Its compression in a zip is none of the usual two, and may take much memory.
   bool has_large_window = false;
+  bool is_encrypted = false;
 };
 
 /// Its methods throw std::domain_error for damage.

@@ -26,7 +26,8 @@ class LibArchive final : public Archive {
     }
     const int status = archive_read_open(archive_.get(), this, nullptr, fill, nullptr);
     if (!thrown_ && status != ARCHIVE_OK && host_.zip_size) {
-      throw std::domain_error("it has no directory at its end, so it is cut short");
+      throw std::domain_error(
+          "it has no directory at its end, so it is cut short or is part of a split zip");
     }
     check(status == ARCHIVE_OK);
   }
@@ -72,6 +73,7 @@ class LibArchive final : public Archive {
     const bool is_stored = !host_.zip_size || format.ends_with("(uncompressed)");
     if (is_stored && archive_entry_sparse_count(entry) == 0) described.offset = position();
     described.has_large_window = !is_stored && !format.ends_with("(deflation)");
+    described.is_encrypted = archive_entry_is_encrypted(entry) != 0;
     return described;
   }
 

@@ -94,6 +94,11 @@ const ArchiveEntry* MemberStream::peek() {
     is_excluded_ = context_.options.selection.excludes(name);
     if (is_excluded_ || next_->kind == ArchiveEntry::Kind::folder || is_hidden_path(name)) {
       next_.reset();
+    } else if (next_->is_encrypted) {
+      throw Error(
+          "{} is encrypted; unpack the archive with its password, or leave the member out with "
+          "--exclude",
+          current_path_);
     } else if (next_->has_large_window) {
       context_.memory.take_for_file(base_memory_ + kLargeWindow,
                                     current_path_ + ": its compression");

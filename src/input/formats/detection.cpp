@@ -8,6 +8,7 @@
 #include "input/bytes/byte_source.hpp"
 #include "input/json/json_start.hpp"
 #include "storage/file.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
@@ -128,8 +129,10 @@ std::optional<std::string> failed_download(const FileHead& file, const ReadOptio
   if (is_lfs_pointer(file.head)) {
     return "it is a Git LFS pointer, which git lfs pull replaces by the data";
   }
-  const bool may_be_page =
-      options.format == &kTextFormat || file.named == nullptr || file.named == &kTextFormat;
+  // A link to a file on a sharing site often gives a page about the file.
+  const bool is_link = is_web_url(file.path) && !file.extension.starts_with(".htm");
+  const bool may_be_page = options.format == &kTextFormat || file.named == &kTextFormat ||
+                           (file.named == nullptr && !is_link);
   if (is_web_page(file.head) && (!may_be_page || file.is_named_packed) && !file.is_packed) {
     return "it is a web page";
   }

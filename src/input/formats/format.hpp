@@ -19,7 +19,7 @@ struct ReadContext;
 struct ReadOptions;
 
 /// Why a file seems to be in a format, from weakest to strongest. The strongest evidence wins.
-enum class Evidence : uint8_t { none, fallback, guess, extension, content, option };
+enum class Evidence : uint8_t { none, fallback, guess, extension, content, option, signature };
 
 struct InputFormat {
   /// As --format and a job's saved options spell it.

@@ -7,6 +7,7 @@
 #include "core/utf8.hpp"
 #include "input/formats/format_reader.hpp"
 #include "input/text/text_splitter.hpp"
+#include "storage/url.hpp"
 
 namespace tokenmill {
 namespace {
@@ -154,6 +155,15 @@ bool looks_wrapped(std::string_view head) {
   return width >= 50 && width <= 120 && 2 * static_cast<size_t>(full) > lines;
 }
 
+// The last line of the head may be cut short.
+bool lists_urls(std::string_view head) {
+  for (size_t end = head.find('\n'); is_url_text(head); end = head.find('\n')) {
+    head = end == head.npos ? "" : trimmed(head.substr(end));
+    if (head.size() < std::string_view("hf://datasets/").size()) return true;
+  }
+  return false;
+}
+
 std::optional<std::string> TextReader::warning(const FileHead& file) const {
   if (file.head.empty() && !file.is_packed &&
       (file.is_named_packed || (file.named != nullptr && file.named->has_signature != nullptr))) {
@@ -162,6 +172,12 @@ std::optional<std::string> TextReader::warning(const FileHead& file) const {
   if (file.named == &kTextFormat && context_.options.format == nullptr && is_web_page(file.head)) {
     return fmt::format(
         "warning: {} is a web page, and is read with its markup; its download may have failed",
+        file.path);
+  }
+  if (lists_urls(file.text())) {
+    return fmt::format(
+        "warning: {0} is a list of URLs, and is tokenized as text; to read what it lists, give "
+        "@{0}",
         file.path);
   }
   const DocumentUnit unit = context_.options.unit;

@@ -163,7 +163,7 @@ Evidence evidence_of_wet(const FileHead& file, const ReadOptions& /*options*/) {
   const std::string_view text = file.text();
   if ((text.starts_with("WARC/1.") || text.starts_with("WARC/0.")) &&
       header_value(text, "WARC-Type").has_value()) {
-    return Evidence::content;
+    return Evidence::signature;
   }
   return file.named == &kWetFormat ? Evidence::extension : Evidence::none;
 }

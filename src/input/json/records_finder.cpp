@@ -53,9 +53,11 @@ bool RecordsFinder::enter(std::string_view rest, uint64_t& at) {
   window_.reach(at, at + 4);
   if (window_.view(at).starts_with("null")) return skip_value(at);
   if (window_.view(at).front() != (is_list ? '[' : '{')) {
-    throw Error("{}: --records {} needs {} here, and the file has \"{}\"; check the path",
-                window_.describe(at), path_, is_list ? "a list" : "an object",
-                printable(window_.view(at, at + 1)));
+    throw Error("{}: --records {} needs {} here, and the file has \"{}\"; {}", window_.describe(at),
+                path_, is_list ? "a list" : "an object", printable(window_.view(at, at + 1)),
+                window_.view(at).front() == '['
+                    ? "write [] after the name of a list, as in data[].paragraphs"
+                    : "check the path");
   }
   open_.push_back({is_list, is_list ? after_each(rest) : rest, at++});
   return true;

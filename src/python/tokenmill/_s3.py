@@ -76,6 +76,8 @@ class RemoteFolder:
 
     @staticmethod
     def open(url: str, cache_dir: Path | None, cache_bytes: int) -> "RemoteFolder":
+        if isinstance(cache_bytes, str):
+            raise TypeError(f"cache_bytes is a number, such as 10 * 2**30, not {cache_bytes!r}")
         url = url.rstrip("/") + "/"
         top = _list(url, "/")
         if "index.h5" not in top:

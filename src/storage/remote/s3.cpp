@@ -28,6 +28,9 @@ std::string_view advice_on_s3_error(long status, std::string_view code) {
     return "check or renew the credentials, and check the endpoint";
   }
   if (code == "RequestTimeTooSkewed") return "set this machine's clock";
+  if (status == 403 && remote_settings().is_unsigned) {
+    return "check the path, and if the bucket is not public, leave out --no-sign-request";
+  }
   if (status == 403) {
     return "either they lack the permission, or the key does not exist and they may not list the "
            "bucket; a public bucket may need --no-sign-request or --requester-pays";
