@@ -46,7 +46,8 @@ void read_command_line(std::span<const std::string> arguments, OptionValues& val
   }
 }
 
-void read_config(const Command& command, const std::string& path, OptionValues& values) {
+void read_config(const Command& command, const std::string& path, OptionValues& values,
+                 std::vector<std::string>& warnings) {
   const OptionValues command_line = values;
   std::set<std::string> seen;
   for (const IniEntry& entry : read_ini_file(path)) {
@@ -60,23 +61,32 @@ void read_config(const Command& command, const std::string& path, OptionValues& 
       throw UsageError("{}no option \"{}\"; the keys are input and those of tokenmill {} --help",
                        place, entry.key, command.name);
     }
-    if (!option->repeats && !seen.insert(entry.key).second) {
+    const bool is_first = seen.insert(entry.key).second;
+    if (!option->repeats && !is_first) {
       throw UsageError("{}{} is given a second time; remove one", place, entry.key);
     }
-    if (!command_line.is_given(entry.key)) values.add(entry.key, entry.value, place);
+    if (!command_line.is_given(entry.key)) {
+      values.add(entry.key, entry.value, place);
+    } else if (option->repeats && is_first) {
+      warnings.push_back(fmt::format(
+          "warning: --{0} replaces the values of {0} in {1}; to use both, give all in one place",
+          entry.key, path));
+    }
   }
 }
 
 }  // namespace
 
-OptionValues read_arguments(const Command& command, std::span<const std::string> arguments) {
+OptionValues read_arguments(const Command& command, std::span<const std::string> arguments,
+                            std::vector<std::string>& warnings) {
   OptionValues values(command.options, command.usage());
   try {
     read_command_line(arguments, values);
   } catch (const po::error& error) {
     throw UsageError("{}; see tokenmill {} --help", error.what(), command.name);
   }
-  if (const OptionValue* path = values.find("config")) read_config(command, path->text(), values);
+  if (const OptionValue* path = values.find("config"))
+    read_config(command, path->text(), values, warnings);
   return values;
 }
 
@@ -104,9 +114,12 @@ Invocation parse_command_line(std::span<const std::string> arguments) {
   const auto command = std::ranges::find(commands(), name, &Command::name);
   if (command == commands().end())
     throw UsageError("no command \"{}\"; see tokenmill --help", name);
-  OptionValues values = read_arguments(*command, arguments.subspan(1));
+  std::vector<std::string> warnings;
+  OptionValues values = read_arguments(*command, arguments.subspan(1), warnings);
   apply_remote_options(values);
-  return command->prepare(values);
+  Invocation invocation = command->prepare(values);
+  invocation.warnings = std::move(warnings);
+  return invocation;
 }
 
 }  // namespace tokenmill

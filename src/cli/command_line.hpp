@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "commands/command.hpp"
 #include "options/option_values.hpp"
@@ -11,7 +12,8 @@ namespace tokenmill {
 
 /// Reads the arguments after a command's name, and the config file if they name one. The command
 /// line wins over the file. Throws UsageError.
-OptionValues read_arguments(const Command& command, std::span<const std::string> arguments);
+OptionValues read_arguments(const Command& command, std::span<const std::string> arguments,
+                            std::vector<std::string>& warnings);
 
 /// The help or version that the arguments ask for, if they do. Showing it needs no MPI.
 std::optional<std::string> requested_text(std::span<const std::string> arguments);

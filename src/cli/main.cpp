@@ -30,6 +30,9 @@ int run(const World& world, Console& console, const std::vector<std::string>& ar
     }
   });
   if (status_of_ranks) return *status_of_ranks;
+  if (world.is_leader()) {
+    for (const std::string& warning : invocation.warnings) console.message(warning);
+  }
 
   const std::string result = invocation.run({world, console});
   world.on_leader([&] { StandardStreams::print_result(result); });

@@ -20,6 +20,8 @@ struct Invocation {
   std::function<std::string(const Context&)> run;
   /// The local ranks to start, if no launcher has.
   uint64_t ranks = 1;
+  /// About the arguments.
+  std::vector<std::string> warnings = {};
 };
 
 struct Command {

@@ -41,6 +41,14 @@ void warn_of_limits(Console& console, const CurateOptions& options, const Source
                     format_share(unknown)));
   }
   for (const SourceDataset& other : sources.datasets()) {
+    const std::vector<std::string> keys{"max-length", "overlong", "system", "train-on-prompt",
+                                        "mask-history"};
+    if (const auto difference = difference_under(keys, other.index.job, index.job)) {
+      console.message(fmt::format(
+          "warning: {} {}, unlike {}, so copies of one record may not match; convert both with the "
+          "same options",
+          other.layout.folder().string(), *difference, sources.curated().layout.folder().string()));
+    }
     if (other.has_same_ids) continue;
     console.message(
         fmt::format("{} has other ids, so it is compared by words alone: its copies count as near "

@@ -132,6 +132,11 @@ void write_index(const Layout& layout, const Index& index) {
 
 Index read_index_alone(const Layout& layout) {
   if (!path_exists(layout.index())) {
+    if (path_exists(layout.report()) &&
+        read_file(layout.report()).find(R"("dry_run": true)") != std::string::npos) {
+      throw Error("{} has only the report of a dry run; run curate again without --dry-run",
+                  layout.folder().string());
+    }
     throw Error("{} has no index.h5, so it is {}", layout.folder().string(),
                 path_exists(layout.job())
                     ? "not finished; run the command that made it again"

@@ -87,7 +87,7 @@ void Condition::add_list(std::string_view list) {
 
 void Condition::add_word(std::string_view word) {
   if (word.empty()) throw_bad_form();
-  if (word == "null" || word == "NaN") {
+  if (word == "null" || word == "None" || word == "NaN") {
     has_null_ = true;
   } else if (word == "true" || word == "false") {
     booleans_.push_back(word == "true" ? 1 : 0);

@@ -41,6 +41,7 @@ constexpr auto kOwnNames = std::to_array<OwnName>({
     {"dropped.jsonl", kInDataset},
     {"shards", kInDataset},
     {"rejected", kInDataset},
+    {"removed", kInDataset},
     {"tokenizer", kInDataset},
 });
 

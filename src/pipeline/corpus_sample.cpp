@@ -15,7 +15,15 @@
 namespace tokenmill {
 namespace {
 
-constexpr uint64_t kSampleWindow = 16 * kKiB;
+// Each window of a remote file costs a request, so those are fewer and larger.
+uint64_t window_size(const InputList& inputs, uint64_t sample_size) {
+  constexpr uint64_t kLocalWindow = 16 * kKiB;
+  constexpr uint64_t kRemoteWindows = 256;
+  for (uint64_t input = 0; input < inputs.size(); ++input) {
+    if (inputs.is_remote(input)) return std::max(kLocalWindow, sample_size / kRemoteWindows);
+  }
+  return kLocalWindow;
+}
 
 double quotient(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
@@ -28,6 +36,7 @@ class CorpusSampler {
   CorpusSampler(const Pass& pass, Compression compression, uint64_t size)
       : inputs_(pass.corpus.inputs),
         size_(size),
+        window_(window_size(inputs_, size)),
         shares_(pass.memory.shares()),
         reader_(inputs_, pass.corpus.reading, shares_.records),
         encoder_(pass.model.make_encoder(shares_.cache_for(size))),
@@ -40,7 +49,7 @@ class CorpusSampler {
     if (sample_.is_complete) {
       sample_window({0, total});
     } else {
-      covered = sample_windows() * kSampleWindow;
+      covered = sample_windows() * window_;
     }
     for (const auto& [input, bytes] : closed_) skim(input, bytes);
     meter_.find_compression();
@@ -59,13 +68,12 @@ class CorpusSampler {
   // Long records and small files cost more than their windows, and so end the sample early.
   uint64_t sample_windows() {
     constexpr uint64_t kMinWindows = 16;
-    const uint64_t windows = std::bit_floor(size_ / kSampleWindow);
+    const uint64_t windows = std::bit_floor(size_ / window_);
     const uint64_t division = inputs_.total_bytes() / windows;
     const auto window_at = [&](uint64_t step) {
-      const uint64_t shift =
-          hash_bytes(bytes_of(std::span(&step, 1))) % (division - kSampleWindow + 1);
+      const uint64_t shift = hash_bytes(bytes_of(std::span(&step, 1))) % (division - window_ + 1);
       const uint64_t begin = spread(step, windows) * division + shift;
-      return ByteRange{begin, begin + kSampleWindow};
+      return ByteRange{begin, begin + window_};
     };
     std::vector<InputRange> expected;
     for (uint64_t step = 0; step < windows; ++step) expect_window(window_at(step), expected);
@@ -84,7 +92,7 @@ class CorpusSampler {
     const InputShape& shape = inputs_.shape(input);
     if (!inputs_.is_remote(input) || shape.is_sequential || shape.rows > 0) return;
     expected.push_back({input, {0, 4 * kKiB}});
-    expected.push_back({input, {saturating_sub(offset, 24 * kKiB), offset + 3 * kSampleWindow}});
+    expected.push_back({input, {saturating_sub(offset, 24 * kKiB), offset + window_ + 64 * kKiB}});
   }
 
   void sample_window(ByteRange window) {
@@ -186,6 +194,7 @@ class CorpusSampler {
 
   const InputList& inputs_;
   uint64_t size_;
+  uint64_t window_;
   MemoryShares shares_;
   CorpusSample sample_;
   RecordReader reader_;

@@ -15,7 +15,8 @@ using Words = std::vector<std::string>;
 
 PassOptions convert_with(Words words) {
   words.insert(words.begin(), {"--tokenizer", "t", "--output", "o"});
-  OptionValues values = read_arguments(commands().front(), words);
+  std::vector<std::string> warnings;
+  OptionValues values = read_arguments(commands().front(), words, warnings);
   commands().front().prepare(values);
   return read_pass_options(values);
 }

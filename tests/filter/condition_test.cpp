@@ -47,6 +47,7 @@ TEST(Condition, TellsAWrongTypeFromAnotherValue) {
   EXPECT_EQ(Condition("a != null").holds({KeptValue::Type::json, 0, "[]"}), true);
   EXPECT_EQ(Condition("a in [3, 'x,y', null]").holds(string_value("x,y")), true);
   EXPECT_EQ(Condition("a not in [3, null]").holds({}), false);
+  EXPECT_EQ(Condition("a != None").holds_for_cell(""), false);
 }
 
 TEST(Condition, ReadsACellAsTheTypeOfItsValue) {

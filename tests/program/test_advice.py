@@ -44,9 +44,15 @@ RECORDS = [{"text": text} for text in TEXTS]
 
 # A file for which no --field or --format would be right, and what its message says instead.
 EXPLAINED = {
-    "wrapped": ((CASES / "wrapped-json/data.json").read_bytes(), "jq -c '.[\"data\"][]'"),
-    "wrapped with a title": (as_lines([{"title": "A fine set", "rows": RECORDS}]), '"rows"'),
-    "wrapped deep": (as_lines([{"about": "a set", "data": {"train": RECORDS}}]), "a list deep"),
+    "wrapped": ((CASES / "wrapped-json/data.json").read_bytes(), "give --records data"),
+    "wrapped with a title": (
+        as_lines([{"title": "A fine set", "rows": RECORDS}]),
+        "give --records rows",
+    ),
+    "wrapped deep": (
+        as_lines([{"about": "a set", "data": {"train": RECORDS}}]),
+        "--records data.train",
+    ),
     "columns": ((CASES / "wrapped-json/columns.json").read_bytes(), "pandas' layout by columns"),
     "index": (as_lines([dict(enumerate(RECORDS))]), 'orient="records"'),
     "by id": (as_lines([dict(zip("ab", RECORDS, strict=True))]), "the values of this one object"),
@@ -71,15 +77,14 @@ def test_no_flag_is_suggested_that_would_give_another_corpus(byte_tool, case):
 def test_wrapped_conversations_are_explained(byte_tool):
     wrapper = {"version": "1", "data": [{"prompt": "q", "output": "a"}]}
     name = byte_tool.write("a.json", json.dumps(wrapper))
-    assert 'the list "data"' in byte_tool.failure(name, "--template=chatml")
+    assert "give --records data" in byte_tool.failure(name, "--template=chatml")
+    assert len(byte_tool.documents(name, "--template=chatml", "--records=data")) == 1
 
 
-def test_a_saved_arrow_dataset_is_explained(byte_tool):
+def test_a_saved_arrow_dataset_needs_no_flag(byte_tool):
     folder = CASES / "save-to-disk/data"
     for target in (folder, folder / "data-00000-of-00001.arrow"):
-        message = byte_tool.failure(target)
-        assert "to_parquet" in message
-        assert "--f" not in message
+        assert len(byte_tool.texts(target)) == 2
 
 
 def test_format_text_is_not_suggested_beside_records(byte_tool):

@@ -92,6 +92,7 @@ def test_a_chain_leads_to_the_kept_document(curator):
     [
         [1, 2.5, -7, None, 2.5],
         [-3.5, -1, None, -2, -1],
+        ["NA", -1, None, "nan", -1],
         [2**60, 2**60 + 1, 0, 5, 2**60 + 1],
         ["2024-05-01T10:00:00Z", "2024-05-01T10:00:01Z", None, "2023", "2024-05-01T10:00:01Z"],
     ],
@@ -154,6 +155,11 @@ def test_against_removes_what_another_dataset_has(curator, model):
     ]
     curator.check()
     assert report_in(curator.curated)["largest_clusters"][0]["against"] == "old"
+
+    assert "--max-length" not in curator.stderr
+    curator.make(old, "--max-length=20", name="cut")
+    curator.removals(*NEAR, "--against", "cut")
+    assert "cut was made with --max-length 20" in curator.stderr
 
     curator.make(old, "--tokenizer", model, name="other")
     assert curator.kept_for(*NEAR, "--against", "other") == {1: 3, 2: 1, 3: 0}
@@ -245,6 +251,7 @@ def test_a_dry_run_foretells_the_result_and_leaves_its_sketches(curator):
     assert len(removals_in(curator.curated)) > len(removals)
     removals, foretold = removals_in(curator.curated), report_in(curator.curated)
     assert not list(curator.curated.glob("**/*.h5"))
+    assert "without --dry-run" in curator.run("verify", curator.curated, status=1).stderr
     curator.curate(*NEAR)
     assert "an earlier run has hashed" in curator.stderr
     curator.check()
@@ -329,6 +336,22 @@ def test_a_dry_run_replaces_no_dataset(curator):
     done = curator.curate(*NEAR, "--dry-run", "--overwrite", status=1)
     assert "a dry run never replaces a dataset" in done.stderr
     curator.check()
+
+
+def test_an_option_that_replaces_those_of_a_config_file_is_warned_of(curator):
+    texts = [Writer(seed).text(20) for seed in range(3)]
+    curator.make(texts)
+    curator.benchmark(texts[:1], "a.jsonl")
+    (curator.folder / "job.ini").write_text("benchmark = a.jsonl\n")
+    removals = curator.removals("--config=job.ini", *curator.benchmark(texts[1:2]))
+    assert [removal["document"] for removal in removals] == [1]
+    assert "--benchmark replaces the values of benchmark in job.ini" in curator.stderr
+
+
+def test_a_curated_dataset_is_no_corpus(curator):
+    curator.make(["a", "a"])
+    curator.curate(*EXACT)
+    assert "bookkeeping" in curator.convert(curator.curated, "-o", "again", status=1).stderr
 
 
 def test_the_example_in_the_manual(tool):

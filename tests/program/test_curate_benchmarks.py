@@ -58,6 +58,18 @@ def test_no_document_goes_for_a_common_phrase(curator, rule):
     assert "1 of 62 items are too short" in curator.stderr
 
 
+@pytest.mark.parametrize("rule", ["half", "13-gram"])
+def test_variants_of_a_question_do_not_hide_it(curator, rule):
+    writer = Writer(9)
+    instruction, topic = writer.text(50), writer.text(40)
+    halves = [(writer.text(20), writer.text(20)) for _ in range(40)]
+    items = [f"{instruction} {start} {n} {end}" for start, end in halves for n in range(5)]
+    items += [f"{topic} {writer.text(15)}" for _ in range(5)]
+    curator.make([instruction, topic, *(f"{start} 77 {end}" for start, end in halves)])
+    removals = curator.removals(*curator.benchmark(items), "--benchmark-rule", rule)
+    assert items_found(removals) == {2 + number: 5 * number for number in range(40)}
+
+
 def test_a_duplicate_is_not_removed_for_a_contaminated_document(curator):
     writer = Writer(4)
     text, item = writer.text(400), writer.text(15)

@@ -106,14 +106,13 @@ def test_a_tokenizer_on_s3(tool, remote, s3, corpus):
         assert remote.digest(corpus) == digest_in(tool.output)
 
 
-def test_estimate_is_that_of_the_disk(tool, remote, s3, large):
-    (path := tool.folder / "huge.jsonl").write_bytes(large.path.read_bytes() * 10)
-    figures = [
-        json.loads(each.run("estimate", where, "--tokenizer", tool.model, "--json").stdout)
-        for each, where in ((tool, path), (remote, s3.put("huge.jsonl", path.read_bytes())))
-    ]
-    assert not figures[0]["is_complete"]
-    assert figures[0]["tokens"] == figures[1]["tokens"]
+def test_estimate_needs_few_requests(tool, remote, proxy, s3, large):
+    tool.convert(large.path)
+    url = s3.put("huge.jsonl", large.path.read_bytes() * 10)
+    figures = json.loads(remote.run("estimate", url, "--tokenizer", tool.model, "--json").stdout)
+    assert not figures["is_complete"]
+    assert figures["tokens"] == pytest.approx(10 * tool.report()["tokens"], rel=0.02)
+    assert len(proxy.requests) < 600
 
 
 def test_a_tenth_of_the_requests_fail(remote, proxy, s3, forms, tool, corpus, large, large_url):

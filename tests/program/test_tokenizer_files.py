@@ -103,7 +103,7 @@ def test_a_name_in_the_hugging_face_cache(tool, one_text):
     (model / "snapshots/new/tokenizer_config.json").write_text('{"eos_token": "[SEP]"}')
     home = {"HF_HOME": str(tool.folder / "home"), "HF_HUB_CACHE": "", "HUGGINGFACE_HUB_CACHE": ""}
     tool.model = "org/other"
-    assert "hf download org/other" in tool.refusal(one_text, environment=home)
+    assert "unset HF_HUB_OFFLINE" in tool.refusal(one_text, environment=home)
     tool.model = "org/name"
     assert markers(tool, one_text, environment=home)[1] == "[SEP]"
 

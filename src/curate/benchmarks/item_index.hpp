@@ -45,7 +45,10 @@ class ItemIndexer {
 
   BenchmarkRule rule_;
   size_t n_;
-  std::vector<uint64_t> common_;  // Of the last block, sorted.
+  size_t min_common_ = 0;
+  // The n-grams of the last block that several passages have, and that many have. Both are sorted.
+  std::vector<uint64_t> shared_;
+  std::vector<uint64_t> common_;
 };
 
 }  // namespace tokenmill

@@ -12,7 +12,8 @@
 namespace tokenmill {
 namespace {
 
-enum PriorityClass : uint8_t { kNoValue, kNumberValue, kStringValue };
+// Among numbers, a string such as "NA" stands for a missing value.
+enum PriorityClass : uint8_t { kNoValue, kStringValue, kNumberValue };
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63U;
 

@@ -77,7 +77,12 @@ class Dataset(View[Ids]):
     def __getitem__(self, index: SupportsIndex | slice) -> "Ids | Dataset":
         if isinstance(index, slice):
             return self.select(np.arange(*index.indices(self._size)))
-        number = operator.index(index)
+        try:
+            number = operator.index(index)
+        except TypeError:
+            raise TypeError(
+                "an index is a number or a slice; select takes many, or a mask"
+            ) from None
         return self._item(number if 0 <= number < self._size else self._from_end(number))
 
     @property
