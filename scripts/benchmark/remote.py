@@ -1,10 +1,9 @@
-"""Reading and writing S3, beside a local file and beside datatrove, on a SeaweedFS on loopback."""
+"""Reading and writing S3, beside a local file and beside datatrove, with a server on loopback."""
 
 import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from loopback.isolation import clean_environment, only_loopback
@@ -44,12 +43,8 @@ def write_repeated(corpus: Path, size: int, target: Path) -> Path:
 
 
 def upload(server: S3Server, path: Path) -> str:
-    server.client.upload_file(str(path), BUCKET, f"{path.stem}/{path.name}")
-    return f"s3://{BUCKET}/{path.stem}"
-
-
-def net_seconds(run: Callable[[str], float], whole: str, tiny: str, runs: int) -> float:
-    return min(run(whole) for _ in range(runs)) - min(run(tiny) for _ in range(runs))
+    with path.open("rb") as content:
+        return server.put(f"{path.stem}/{path.name}", content).rpartition("/")[0]
 
 
 class Jobs:
@@ -86,18 +81,21 @@ class Jobs:
 def race_remote(corpus: Path, model: Path, size: int, runs: int, folder: Path) -> None:
     whole, tiny = write_repeated(corpus, size, folder / "whole.jsonl"), write_one_document(folder)
     sample, size = sample_of(corpus, PEER_BYTES, folder), whole.stat().st_size
-    with only_loopback(), s3_server("seaweedfs", folder / "s3") as server:
+    kind = os.environ.get("TOKENMILL_S3_SERVER", "seaweedfs")
+    with only_loopback(), s3_server(kind, folder / "s3") as server:
         urls = upload(server, whole), upload(server, tiny)
         jobs = Jobs(model, folder, server)
         os.sync()
         warm(whole)
-        local = net_seconds(lambda url: jobs.run(url, server.url), str(whole), str(tiny), runs)
         with proxy_to(server.port) as proxy:
             proxy.delay = DELAY
-            delayed = net_seconds(lambda url: jobs.run(url, proxy.url), *urls, runs)
+            inputs = (str(whole), str(tiny), *urls)
+            rounds = [[jobs.run(each, proxy.url) for each in inputs] for _ in range(runs)]
+            best = [min(seconds) for seconds in zip(*rounds, strict=True)]
+            local, delayed = best[0] - best[1], best[2] - best[3]
             fetched = proxy.bytes_sent("whole.jsonl") / runs / size
         both = min(jobs.run(urls[0], server.url, to_s3=True) for _ in range(runs))
-        peer = net_seconds(jobs.run_datatrove, upload(server, sample), urls[1], 1)
+        peer = jobs.run_datatrove(upload(server, sample)) - jobs.run_datatrove(urls[1])
     peer_speed = sample.stat().st_size / peer
     rows = [
         {"Job": "a local file, less start-up", "MB/s": figure(size / local / 1e6)},
@@ -115,4 +113,7 @@ def race_remote(corpus: Path, model: Path, size: int, runs: int, folder: Path) -
             "Target": against(size / both / peer_speed, targets.OVER_DATATROVE_ON_S3),
         },
     ]
-    show_table(f"One rank on {size / 1e9:.1f} GB, best of {runs}; peak {mib(jobs.peak)} MiB:", rows)
+    show_table(
+        f"One rank with {kind} on {size / 1e9:.1f} GB, best of {runs}; peak {mib(jobs.peak)} MiB:",
+        rows,
+    )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from unittest import mock
 
 import boto3
@@ -28,8 +28,9 @@ class S3Server:
         with mock.patch.dict(os.environ, clean_environment(home, self.url), clear=True):
             self.client: Any = boto3.session.Session().client("s3", config=config)
 
-    def put(self, key: str, content: bytes) -> str:
-        self.client.put_object(Bucket=BUCKET, Key=key, Body=content)
+    def put(self, key: str, content: bytes | BinaryIO) -> str:
+        # SeaweedFS compresses what it takes for text, and then unpacks 8 MiB to serve any range.
+        self.client.put_object(Bucket=BUCKET, Key=key, Body=content, ContentType="application/zstd")
         return f"s3://{BUCKET}/{key}"
 
     def put_folder(self, folder: Path, prefix: str) -> str:

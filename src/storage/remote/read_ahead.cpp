@@ -74,7 +74,9 @@ void ReadAhead::top_up() {
   for (size_t number = 0; number < streams_.size(); ++number) {
     const uint64_t blocks = std::max<uint64_t>(2, kMaxRequests / streams_.size());
     const uint64_t share = memory_ / 8 * 7 / streams_.size();
-    const uint64_t block_size = share / blocks / kMinBlock * kMinBlock;
+    // Servers store an object in parts of a power of two, and a range within one part costs least.
+    const uint64_t block_size = streams_.size() == 1 ? std::bit_floor(memory_ / kMaxRequests)
+                                                     : share / blocks / kMinBlock * kMinBlock;
     uint64_t pinned = 0;
     uint64_t pinned_bytes = 0;
     for (const Block& block : blocks_) {
@@ -91,8 +93,9 @@ void ReadAhead::top_up() {
       }
       auto block = find(url, bytes.begin);
       if (block == blocks_.end()) {
-        block = start({url, stamp, {bytes.begin, std::min(bytes.end, bytes.begin + block_size)}},
-                      kUnpinned);
+        const uint64_t end =
+            bytes.size() <= block_size ? bytes.end : round_up(bytes.begin + 1, block_size);
+        block = start({url, stamp, {bytes.begin, end}}, kUnpinned);
       }
       bytes.begin = block->range.bytes.end;
       if (block->stream != kUnpinned || block->pages->size() > block_size) continue;
