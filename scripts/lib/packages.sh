@@ -95,9 +95,11 @@ install_llama_factory() {
   "$prefix/bin/pip" install --quiet llamafactory==0.9.5 >&2
 }
 
-# SeaweedFS, and rclone as a server that ignores conditional writes.
+# SeaweedFS, rclone as a server that ignores conditional writes, and MinIO if it is asked for.
 install_s3_servers() {
-  [[ -x $root/build/s3/bin/weed ]] || create_conda_environment "$root/build/s3" seaweedfs rclone
+  local program=weed packages=(seaweedfs rclone)
+  [[ ${TOKENMILL_S3_SERVER:-} != minio ]] || { program=minio; packages+=(minio-server); }
+  [[ -x $root/build/s3/bin/$program ]] || create_conda_environment "$root/build/s3" "${packages[@]}"
 }
 
 # Into that same environment. With no dependencies, megatron-core cannot replace its PyTorch.

@@ -64,6 +64,12 @@ struct ReadOptions {
   /// Field paths. If there are any, a record has `fields` and no text, and `text` is not used. The
   /// top fields that none of these paths leads into are left unread.
   std::vector<std::string> keys;
+  /// For the message about a table that has none of the keys.
+  struct KeysAdvice {
+    std::string_view purpose = "a conversation";
+    std::string_view flags = "--prompt-field and --response-field";
+  };
+  KeysAdvice keys_advice;
   /// Whether such a record also says where its file has its bytes, in `spans`.
   bool gives_spans = false;
   /// Each record gets their values, in this order.

@@ -106,6 +106,16 @@ def test_items_inside_one_object_are_not_taken_for_one_item(curator):
     assert "no benchmark is a .json file" in other.stderr
 
 
+def test_a_table_without_the_field_names_the_flag(curator):
+    curator.make(["one"])
+    (curator.folder / "a.csv").write_text("id,question\n1,what is it\n")
+    pyarrow.parquet.write_table(pyarrow.table({"question": ["a"]}), curator.folder / "a.parquet")
+    for name in ("a.csv", "a.parquet"):
+        assert '"question"); name them with --benchmark-field' in curator.complaint(
+            "--benchmark", name
+        )
+
+
 def test_a_parquet_benchmark_fits_a_low_limit(curator):
     texts = [Writer(seed).text(20) for seed in range(3)]
     curator.make(texts)

@@ -17,7 +17,9 @@ ItemReader::ItemReader(const CurateOptions& options, uint64_t memory)
       memory_(memory),
       ngram_words_(ngram_words(options.benchmark_rule)),
       files_(list_inputs(options.benchmarks, options.output.folder, memory)),
-      is_field_used_(options.benchmark_fields.size()) {}
+      is_field_used_(options.benchmark_fields.size()) {
+  reading_.keys_advice = {"an item's text", "--benchmark-field"};
+}
 
 bool ItemReader::open_next_file() {
   if (totals_.size() == files_.size()) return false;

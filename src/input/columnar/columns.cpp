@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "input/read_options.hpp"
+
 namespace tokenmill {
 namespace {
 
@@ -115,7 +117,7 @@ ExtraColumn find_extra_column(const Column& schema, FieldPath path) {
   return found;
 }
 
-std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths,
+std::vector<ColumnUse> find_top_columns(const Column& schema, const ReadOptions& options,
                                         std::span<const std::string> extra_paths) {
   std::vector<ColumnUse> uses(schema.children.size(), ColumnUse::unread);
   const auto add = [&](const std::string& text) {
@@ -126,13 +128,13 @@ std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const st
           uses[i], takes_map_entry(schema, path) ? ColumnUse::read_map_entries : ColumnUse::read);
     }
   };
-  std::ranges::for_each(paths, add);
+  std::ranges::for_each(options.keys.empty() ? options.text.fields : options.keys, add);
   const bool has_any = std::ranges::count(uses, ColumnUse::unread) < std::ssize(uses);
   std::ranges::for_each(extra_paths, add);
   if (has_any) return uses;
-  throw std::invalid_argument(fmt::format(
-      "no column of a conversation (found {}); name them with --prompt-field and --response-field",
-      list_columns(schema)));
+  throw std::invalid_argument(fmt::format("no column of {} (found {}); name them with {}",
+                                          options.keys_advice.purpose, list_columns(schema),
+                                          options.keys_advice.flags));
 }
 
 }  // namespace tokenmill

@@ -13,14 +13,17 @@
 
 namespace tokenmill {
 
+struct ReadOptions;
+
 /// The scalar for each field of `pattern`. Unset if a field lies inside a map or a JSON value,
 /// where only the whole row can tell. Throws std::invalid_argument for a field that is not there or
 /// has no text.
 std::optional<std::vector<ColumnSteps>> find_scalars(const Column& schema,
                                                      const TextPattern& pattern);
 
-/// Which top columns the paths lead into. Throws std::invalid_argument if `paths` lead into none.
-std::vector<ColumnUse> find_top_columns(const Column& schema, std::span<const std::string> paths,
+/// Which top columns are read. Throws std::invalid_argument if the options' keys or text fields
+/// lead into none.
+std::vector<ColumnUse> find_top_columns(const Column& schema, const ReadOptions& options,
                                         std::span<const std::string> extra_paths);
 
 /// Where a schema has the field of --where or --keep-field.

@@ -47,8 +47,7 @@ bool TypedRows::add_extra_scalars(std::vector<ColumnSteps>& scalars) const {
 
 std::vector<ColumnUse> TypedRows::top_columns(const Column& schema) const {
   const ReadOptions& options = context_.options;
-  return find_top_columns(schema, options.keys.empty() ? options.text.fields : options.keys,
-                          context_.extra.paths());
+  return find_top_columns(schema, options, context_.extra.paths());
 }
 
 // A column of the schema is null in a row whose list is too short for it.

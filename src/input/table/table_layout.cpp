@@ -73,7 +73,8 @@ std::pair<size_t, double> usual_width(const std::vector<FirstRow>& rows) {
 struct Wanted {
   explicit Wanted(const ReadOptions& options)
       : fields(options.keys.empty() ? options.text.fields : options.keys),
-        any_will_do(!options.keys.empty()) {
+        any_will_do(!options.keys.empty()),
+        advice(options.keys_advice) {
     const auto is_number = [](const std::string& field) {
       return parse_count(field).value_or(0) > 0;
     };
@@ -83,6 +84,7 @@ struct Wanted {
 
   const std::vector<std::string>& fields;
   bool any_will_do;
+  ReadOptions::KeysAdvice advice;
   bool by_number = false;
 };
 
@@ -171,9 +173,9 @@ std::vector<size_t> find_extra_columns(ReadContext& context, std::string_view pa
     name = '"' + printable(name.substr(0, character_start(name, 40))) + '"';
   if (wanted.any_will_do) {
     throw Error(
-        "{}: no column of a conversation (found {}); name them with --prompt-field and "
-        "--response-field, or for a file with no header give their numbers and --header no",
-        path, fmt::join(names, ", "));
+        "{}: no column of {} (found {}); name them with {}, or for a file with no header give "
+        "their numbers and --header no",
+        path, wanted.advice.purpose, fmt::join(names, ", "), wanted.advice.flags);
   }
   throw Error(
       "{}: no column \"{}\" (found {}); give --field one of these, or for a file with no header "
