@@ -97,9 +97,9 @@ install_llama_factory() {
 
 # SeaweedFS, rclone as a server that ignores conditional writes, and MinIO if it is asked for.
 install_s3_servers() {
-  local program=weed packages=(seaweedfs rclone)
-  [[ ${TOKENMILL_S3_SERVER:-} != minio ]] || { program=minio; packages+=(minio-server); }
-  [[ -x $root/build/s3/bin/$program ]] || create_conda_environment "$root/build/s3" "${packages[@]}"
+  local program=weed servers=(seaweedfs rclone)
+  [[ ${TOKENMILL_S3_SERVER:-} != minio ]] || { program=minio; servers+=(minio-server); }
+  [[ -x $root/build/s3/bin/$program ]] || create_conda_environment "$root/build/s3" "${servers[@]}"
 }
 
 # Into that same environment. With no dependencies, megatron-core cannot replace its PyTorch.

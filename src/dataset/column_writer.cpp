@@ -9,8 +9,9 @@
 #include "dataset/hdf5_file.hpp"
 
 namespace tokenmill {
+
 // Grows by remapping its pages, so it never holds two copies as a vector would.
-class GrowingArray {
+class ColumnWriter::GrowingArray {
  public:
   void append(std::string_view bytes) {
     if (size_ + bytes.size() > pages_.size()) {

@@ -38,6 +38,7 @@ class ColumnWriter {
   void write(Hdf5File& shard) const;
 
  private:
+  class GrowingArray;
   struct Column;
 
   std::span<const std::string> names_;

@@ -87,8 +87,9 @@ class ShardReader {
   /// Reads what Array::of_rows stored.
   template <class Row>
   [[nodiscard]] std::vector<Row> rows(const std::string& name) const {
-    const std::vector<uint64_t> values = table(name, sizeof(Row) / sizeof(uint64_t));
-    std::vector<Row> result(values.size() * sizeof(uint64_t) / sizeof(Row));
+    constexpr size_t kWord = sizeof(uint64_t);
+    const std::vector<uint64_t> values = table(name, sizeof(Row) / kWord);
+    std::vector<Row> result(values.size() * kWord / sizeof(Row));
     if (!values.empty()) {
       std::memcpy(static_cast<void*>(result.data()), values.data(), result.size() * sizeof(Row));
     }

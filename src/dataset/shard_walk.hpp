@@ -29,7 +29,7 @@ class DocumentHasher : public DocumentVisitor {
   void add_mask(std::string_view mask) override { hasher_.add(mask); }
   void add_media(std::string_view path) override {
     hasher_.add(path);
-    hasher_.add({"", 1});
+    hasher_.add(std::string(1, '\0'));
   }
 
  protected:

@@ -1,4 +1,6 @@
 #include <gtest/gtest.h>
+
+#include "core/hash.hpp"
 #include "curate/words/ngram_stream.hpp"
 #include "support/models.hpp"
 

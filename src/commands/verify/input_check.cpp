@@ -28,7 +28,7 @@ uint64_t default_sample(const Index& index) {
 
 std::optional<std::string> look_for(const ShardSource& source, std::string_view path) {
   for (const fs::path& folder : {source.working_folder(), fs::current_path()}) {
-    const std::string place = is_url_text(path) ? std::string(path) : (folder / path).string();
+    std::string place = is_url_text(path) ? std::string(path) : (folder / path).string();
     if (try_stat_file(place)) return place;
   }
   return {};

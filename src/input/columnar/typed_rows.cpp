@@ -12,15 +12,15 @@ std::string describe_fault(std::string_view format, const std::domain_error& err
 
 std::function<void(uint64_t)> TypedRows::make_claim(const std::string& subject) {
   ReadMemory& memory = context_.memory;
-  const auto claim = [&memory, subject,
-                      base =
-                          memory.for_file() + memory_to_load(InputPlugin::arrow)](uint64_t bytes) {
-    const uint64_t total = base + bytes;
-    if (total <= memory.for_file()) return;
-    // Pages differ in size, so the limit that is named allows for a larger one.
-    const uint64_t advised = std::max(total + 2 * bytes, kAdvisedMemory);
-    memory.take_for_file(total <= memory.share() ? total : advised, subject);
-  };
+  std::function<void(uint64_t)> claim =
+      [&memory, subject,
+       base = memory.for_file() + memory_to_load(InputPlugin::arrow)](uint64_t bytes) {
+        const uint64_t total = base + bytes;
+        if (total <= memory.for_file()) return;
+        // Pages differ in size, so the limit that is named allows for a larger one.
+        const uint64_t advised = std::max(total + 2 * bytes, kAdvisedMemory);
+        memory.take_for_file(total <= memory.share() ? total : advised, subject);
+      };
   claim(0);
   return claim;
 }

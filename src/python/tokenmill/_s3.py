@@ -97,7 +97,7 @@ class RemoteFolder:
             raise ValueError(
                 f"{url} has a shard of {largest:,} bytes; raise cache_bytes above that"
             )
-        small = [name for name in ("index.h5", "report.json", "job.jsonl") if name in top]
+        small: list[str] = [n for n in ("index.h5", "report.json", "job.jsonl") if n in top]
         small += (f"tokenizer/{name}" for name in _list(url + "tokenizer/") if ".." not in name)
         for name in small:
             with folder.holding(name):

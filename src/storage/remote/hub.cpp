@@ -159,7 +159,7 @@ HubStore& hub() {
 Store& hub_store() { return hub(); }
 
 fs::path hub_home() {
-  if (const std::string home = first_variable({"HF_HOME"}); !home.empty()) return home;
+  if (std::string home = first_variable({"HF_HOME"}); !home.empty()) return home;
   const fs::path cache = first_variable({"XDG_CACHE_HOME"});
   return (cache.empty() ? fs::path(first_variable({"HOME"})) / ".cache" : cache) / "huggingface";
 }
