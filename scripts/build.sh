@@ -3,7 +3,7 @@
 #   --tests     also builds the unit tests
 #   --bench     also builds the benchmark's peer and its ceiling
 #   --deb       also makes the Debian packages, in build/packages
-#   --sanitize  builds five modules' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
+#   --sanitize  builds six modules' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
 # TOKENMILL_CMAKE_FLAGS goes to cmake, such as -DTOKENMILL_PARQUET=OFF or -DTOKENMILL_VIDEO=OFF.
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
@@ -39,7 +39,7 @@ case ${1:-} in
       packages+=(clang libclang-rt-dev)
       settings+=(-DTOKENMILL_SANITIZE=ON -DTOKENMILL_FUZZ=ON -DCMAKE_CXX_COMPILER=clang++
         -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1" -DTOKENMILL_PARQUET=OFF)
-      targets=({core,dataset,input,jinja,tokenizer}_test fuzzers)
+      targets=({core,dataset,filter,input,jinja,tokenizer}_test fuzzers)
     fi
     ;;
   *)

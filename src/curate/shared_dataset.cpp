@@ -60,8 +60,9 @@ std::string visible_shards(const Layout& layout, const Index& index) {
   std::string is_seen(names.size(), '\0');
   if (!is_url(layout.folder()) && !path_exists(layout.shards())) return is_seen;
   for_each_name(layout.shards(), [&](const fs::path& file) {
-    const auto found = std::ranges::equal_range(names, "shards/" + file.string());
-    if (!found.empty()) is_seen[static_cast<size_t>(found.begin() - names.begin())] = 1;
+    const auto [first, last] =
+        std::equal_range(names.begin(), names.end(), "shards/" + file.string());
+    if (first != last) is_seen[static_cast<size_t>(first - names.begin())] = 1;
   });
   return is_seen;
 }

@@ -184,7 +184,8 @@ Index read_index(const Layout& layout) {
   std::vector<bool> is_right(names.size());
   if (is_url(layout.folder())) {
     for_each_object(layout.shards(), [&](std::string_view name, FileStamp stamp) {
-      const auto [first, last] = std::ranges::equal_range(names, fmt::format("shards/{}", name));
+      const auto [first, last] =
+          std::equal_range(names.begin(), names.end(), fmt::format("shards/{}", name));
       const auto number = static_cast<size_t>(first - names.begin());
       if (first != last) is_right[number] = stamp.size == index.shard_bytes[number];
     });

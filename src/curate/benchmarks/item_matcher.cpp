@@ -23,9 +23,9 @@ void ItemMatcher::look_up(uint64_t ngram, uint64_t word) {
   const size_t place = filter_place(ngram);
   const auto near =
       std::span(index_.postings).subspan(starts_[place], starts_[place + 1] - starts_[place]);
-  for (const auto& posting :
-       std::ranges::equal_range(near, ngram, {}, &ItemIndex::Posting::ngram)) {
-    const auto number = static_cast<uint32_t>(&posting - index_.postings.data());
+  for (auto posting = std::ranges::lower_bound(near, ngram, {}, &ItemIndex::Posting::ngram);
+       posting != near.end() && posting->ngram == ngram; ++posting) {
+    const auto number = static_cast<uint32_t>(&*posting - index_.postings.data());
     if (is_hit_[number]) return;  // The document had this n-gram before.
     is_hit_[number] = true;
     hits_.push_back({number, static_cast<uint32_t>(std::min<uint64_t>(word, UINT32_MAX - n_))});

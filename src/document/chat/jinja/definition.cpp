@@ -169,7 +169,7 @@ void complete_jinja_template(const fs::path& folder, ChatOptions& options) {
                    markers);
   }
   std::ranges::sort(markers);
-  markers.erase(std::ranges::unique(markers).begin(), markers.end());
+  markers.erase(std::unique(markers.begin(), markers.end()), markers.end());
   definition["markers"] = markers;
   options.definition = definition.dump();
 }
