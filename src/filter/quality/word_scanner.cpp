@@ -11,7 +11,7 @@
 namespace tokenmill {
 namespace {
 
-using enum CharacterClasses::Class;
+using Class = CharacterClasses::Class;
 
 // Their full stop belongs to them. Sorted.
 constexpr auto kAbbreviations = std::to_array<std::string_view>(
@@ -85,16 +85,16 @@ class RunSplitter {
     return classes_.is(character, any_of);
   }
   [[nodiscard]] bool is_lower(char32_t character) const {
-    return (classes_.of(character) & (kLetter | kUpper)) == kLetter;
+    return (classes_.of(character) & (Class::kLetter | Class::kUpper)) == Class::kLetter;
   }
 
   [[nodiscard]] size_t prefix_length(std::string_view run) const {
     if (run.starts_with("..")) return leading_run_of(run, '.');
     const char32_t first = first_of(run);
-    if (is(first, kLetter)) return 0;
+    if (is(first, Class::kLetter)) return 0;
     const bool is_sign = std::u32string_view(U"$£€¥§%=").find(first) != std::u32string_view::npos ||
                          (first == '+' && !is_decimal(first_of(run.substr(1))));
-    return is_sign || is(first, kEdgeMark) ? character_length(run[0]) : 0;
+    return is_sign || is(first, Class::kEdgeMark) ? character_length(run[0]) : 0;
   }
 
   [[nodiscard]] size_t suffix_length(std::string_view run) const {
@@ -103,7 +103,7 @@ class RunSplitter {
     const char32_t last = take_last_character(rest);
     const size_t length = run.size() - rest.size();
     if (last == 's') return clitic_length(run, "s");
-    if (is(last, kEdgeMark)) return length;
+    if (is(last, Class::kEdgeMark)) return length;
     const char32_t before = last_of(rest);
     if (last != '.') {
       return is_decimal(before) &&
@@ -112,12 +112,12 @@ class RunSplitter {
                  : 0;
     }
     if (before == '.') return run.size() - (run.find_last_not_of('.') + 1);
-    if (is(before, kUpper)) {  // "NATO." loses its full stop, and "U.S." does not.
+    if (is(before, Class::kUpper)) {  // "NATO." loses its full stop, and "U.S." does not.
       take_last_character(rest);
-      return is(last_of(rest), kUpper) ? 1 : 0;
+      return is(last_of(rest), Class::kUpper) ? 1 : 0;
     }
-    const bool can_end =
-        is(before, kLetter | kEdgeMark) || is_decimal(before) || before == '%' || before == '-';
+    const bool can_end = is(before, Class::kLetter | Class::kEdgeMark) || is_decimal(before) ||
+                         before == '%' || before == '-';
     return can_end && !is_abbreviation(rest) ? 1 : 0;
   }
 
@@ -126,16 +126,17 @@ class RunSplitter {
     if (rest.starts_with("..")) return leading_run_of(rest, '.');
     const char32_t mark = first_of(rest);
     size_t length = character_length(rest[0]);
-    if (is(mark, kLoneMark)) return length;
+    if (is(mark, Class::kLoneMark)) return length;
     if (mark == '-') length = leading_run_of(rest.substr(0, 3), '-');
     const char32_t after = first_of(rest.substr(length));
     bool splits = false;
     if (mark == '.') {
-      splits = (is_lower(before) || is(before, kQuote)) && is(after, kUpper | kQuote);
+      splits = (is_lower(before) || is(before, Class::kQuote)) &&
+               is(after, Class::kUpper | Class::kQuote);
     } else if (mark == ',') {
-      splits = is(before, kLetter) && is(after, kLetter);
-    } else if (is(after, kLetter)) {
-      splits = (is(before, kLetter) || is_decimal(before)) &&
+      splits = is(before, Class::kLetter) && is(after, Class::kLetter);
+    } else if (is(after, Class::kLetter)) {
+      splits = (is(before, Class::kLetter) || is_decimal(before)) &&
                std::u32string_view(U"-–—~:<>=/").find(mark) != std::u32string_view::npos;
     } else {
       splits = is_decimal(before) && is_decimal(after) &&
@@ -151,7 +152,7 @@ class RunSplitter {
     for (std::string_view rest = core; !rest.empty();) {
       const std::string_view here = rest;
       const char32_t character = take_character(rest);
-      const size_t length = is(character, kLetter) ? 0 : infix_length(before, here);
+      const size_t length = is(character, Class::kLetter) ? 0 : infix_length(before, here);
       has_apostrophe = has_apostrophe || character == '\'' || character == U'’';
       before = character;
       if (length == 0) continue;
@@ -218,7 +219,7 @@ void scan_words(std::string_view text, Words& words) {
   while (!(text = take_plain_words(text, words)).empty()) {
     std::string_view rest = text;
     size_t size = 0;
-    while (!rest.empty() && !classes.is(take_character(rest), kSpace))
+    while (!rest.empty() && !classes.is(take_character(rest), Class::kSpace))
       size = text.size() - rest.size();
     if (size > 0) splitter.split(text.substr(0, size));
     text = rest;
