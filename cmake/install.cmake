@@ -46,6 +46,8 @@ endif()
 set(share ${CMAKE_INSTALL_DATAROOTDIR})
 install(DIRECTORY configs DESTINATION ${share}/tokenmill)
 install(PROGRAMS scripts/convert.sbatch DESTINATION ${share}/tokenmill)
+# For the export to LLaMA-Factory.
+install(DIRECTORY src/python DESTINATION ${share}/tokenmill PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${docs})
 # The link is for the docs, which refer to ../configs.
 file(CREATE_LINK ../../tokenmill/configs ${PROJECT_BINARY_DIR}/package/configs SYMBOLIC)

@@ -5,6 +5,7 @@
 #   --deb       also makes the Debian packages, in build/packages
 #   --sanitize  builds six modules' tests and the fuzzers under ASan and UBSan instead, in build/sanitize
 #   --conda     takes everything from conda-forge, into build/conda, and needs no root
+#   --wheel     makes a wheel with the program in it instead, in build/wheel/dist; it needs no root
 # TOKENMILL_CMAKE_FLAGS goes to cmake, such as -DTOKENMILL_PARQUET=OFF or -DTOKENMILL_VIDEO=OFF.
 # Warnings are errors only where CI is set. A new folder gets a unity build, which takes half the
 # time; to work on the code, run cmake -B build -DCMAKE_UNITY_BUILD=OFF once.
@@ -25,6 +26,7 @@ settings=("-DTOKENMILL_WERROR=${CI:+ON}")
 case ${1:-} in
   "") ;;
   --conda) exec "$root/scripts/lib/build-conda.sh" ;;
+  --wheel) exec "$root/scripts/lib/build-wheel.sh" ;;
   --deb)
     packages+=(dpkg-dev file)
     targets+=(package)
@@ -43,7 +45,7 @@ case ${1:-} in
     fi
     ;;
   *)
-    echo "usage: scripts/build.sh [--tests | --bench | --deb | --sanitize | --conda]" >&2
+    echo "usage: scripts/build.sh [--tests | --bench | --deb | --sanitize | --conda | --wheel]" >&2
     exit 2
     ;;
 esac

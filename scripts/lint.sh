@@ -18,7 +18,7 @@ echo "clang-format"
 find examples include src tests -name '*.[ch]pp' -print0 | xargs -0 clang-format --dry-run --Werror
 
 echo "shellcheck"
-shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-unicode-tables \
+shellcheck --external-sources .ci/run scripts/bench scripts/fuzz scripts/make-* \
   scripts/*.sh scripts/*.sbatch scripts/lib/*.sh docker/entry
 
 echo "ruff"

@@ -6,7 +6,7 @@
 # --llama-factory compares with the real one, which takes 2 GB and needs micromamba or conda.
 # --trainers trains tiny models with PyTorch, TRL, LLaMA-Factory and megatron-core, in that environment.
 # --s3 starts real S3 servers on the loopback interface, which needs micromamba or conda.
-# --packages builds and installs the packages outside the checkout.
+# --packages builds and installs the packages outside the checkout; the wheel needs micromamba or conda.
 # --cluster adds what needs root: a full disk, and Slurm and ssh in namespaces of their own.
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
@@ -17,7 +17,7 @@ given() { [[ " ${arguments[*]} " == *" $1 "* ]]; }
 arguments=("$@")
 
 install_packages strace time man-db zsh fish bash-completion g++ iproute2 openssl
-! given --packages || install_packages dpkg-dev file git iproute2
+! given --packages || install_packages debootstrap dpkg-dev file git iproute2
 if given --cluster; then
   # Installing a server would also start it, for all to reach.
   without_starting_services install_packages iproute2 munge openssh-client openssh-server \
@@ -32,6 +32,7 @@ scripts/build.sh --tests
 wait $installing
 ! given --llama-factory || install_llama_factory
 ! given --trainers || install_trainers
+! given --packages || scripts/build.sh --wheel
 ! given --s3 || install_s3_servers
 
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)"

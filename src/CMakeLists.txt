@@ -18,7 +18,7 @@ add_module(cluster USES core LINKS MPI::MPI_CXX EXCLUDE host_name_preload)
 add_module(report USES dataset tokenizer LINKS nlohmann_json::nlohmann_json)
 add_module(pipeline USES document checkpoint cluster report LINKS nlohmann_json::nlohmann_json)
 add_module(curate USES pipeline LINKS nlohmann_json::nlohmann_json)
-add_module(export USES pipeline)
+add_module(export USES pipeline LINKS nlohmann_json::nlohmann_json)
 add_module(commands USES curate export LINKS nlohmann_json::nlohmann_json)
 add_module(cli USES commands
   LINKS Boost::program_options nlohmann_json::nlohmann_json EXCLUDE main manual/)
@@ -77,12 +77,18 @@ if(TOKENMILL_PARQUET)
   file(GLOB arrow_sources CONFIGURE_DEPENDS arrow/*.cpp)
   add_plugin(tokenmill_parquet ${arrow_sources})
   target_link_libraries(tokenmill_parquet PRIVATE Parquet::parquet_shared)
-  check_includes(tokenmill_parquet arrow input)
+  check_includes(tokenmill_parquet arrow input export)
   add_plugin(tokenmill_aws arrow/aws/credentials_plugin.cpp)
   target_link_libraries(tokenmill_aws PRIVATE Parquet::parquet_shared ${arrow_s3_library})
 endif()
-target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_ARCHIVE_PLUGIN="libtokenmill_archive.so"
-  TOKENMILL_PARQUET_PLUGIN="$<$<BOOL:${TOKENMILL_PARQUET}>:libtokenmill_parquet.so>")
+target_compile_definitions(tokenmill_input PRIVATE TOKENMILL_ARCHIVE_PLUGIN="libtokenmill_archive.so")
+foreach(user tokenmill_input tokenmill_export)
+  target_compile_definitions(${user} PRIVATE
+    TOKENMILL_PARQUET_PLUGIN="$<$<BOOL:${TOKENMILL_PARQUET}>:libtokenmill_parquet.so>")
+endforeach()
+
+# The program runs the Python package for the export to LLaMA-Factory.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
 
 # FFmpeg is loaded when the first video file is met.
 if(TOKENMILL_VIDEO)

@@ -8,12 +8,21 @@
 
 #include "cli/help.hpp"
 #include "cli/ini_file.hpp"
+#include "core/suggestion.hpp"
 #include "pipeline/remote_use.hpp"
 
 namespace tokenmill {
 namespace {
 
 namespace po = boost::program_options;
+
+template <class Named>
+std::string suggest(std::string_view word, const Named& all, std::string_view prefix = "") {
+  std::vector<std::string_view> names;
+  names.reserve(all.size());
+  for (const auto& each : all) names.push_back(each.name);
+  return did_you_mean(word, names, prefix);
+}
 
 void read_command_line(std::span<const std::string> arguments, OptionValues& values) {
   po::options_description described;
@@ -58,8 +67,9 @@ void read_config(const Command& command, const std::string& path, OptionValues& 
     const std::string place = fmt::format("{}, line {}: ", path, entry.line);
     const Option* option = find_option(command.options, entry.key);
     if (option == nullptr || entry.key == "config" || entry.key == "help") {
-      throw UsageError("{}no option \"{}\"; the keys are input and those of tokenmill {} --help",
-                       place, entry.key, command.name);
+      throw UsageError("{}no option \"{}\"; the keys are input and those of tokenmill {} --help{}",
+                       place, entry.key, command.name,
+                       option == nullptr ? suggest(entry.key, command.options) : "");
     }
     const bool is_first = seen.insert(entry.key).second;
     if (!option->repeats && !is_first) {
@@ -82,6 +92,11 @@ OptionValues read_arguments(const Command& command, std::span<const std::string>
   OptionValues values(command.options, command.usage());
   try {
     read_command_line(arguments, values);
+  } catch (const po::unknown_option& error) {
+    const std::string word = error.get_option_name();
+    const size_t start = std::min(word.find_first_not_of('-'), word.size());
+    throw UsageError("{}; see tokenmill {} --help{}", error.what(), command.name,
+                     suggest(word.substr(start, word.find('=') - start), command.options, "--"));
   } catch (const po::error& error) {
     throw UsageError("{}; see tokenmill {} --help", error.what(), command.name);
   }
@@ -113,12 +128,12 @@ Invocation parse_command_line(std::span<const std::string> arguments) {
   const std::string& name = arguments.front();
   const auto command = std::ranges::find(commands(), name, &Command::name);
   if (command == commands().end())
-    throw UsageError("no command \"{}\"; see tokenmill --help", name);
+    throw UsageError("no command \"{}\"; see tokenmill --help{}", name, suggest(name, commands()));
   std::vector<std::string> warnings;
   OptionValues values = read_arguments(*command, arguments.subspan(1), warnings);
   apply_remote_options(values);
   Invocation invocation = command->prepare(values);
-  invocation.warnings = std::move(warnings);
+  invocation.warnings.insert(invocation.warnings.begin(), warnings.begin(), warnings.end());
   return invocation;
 }
 

@@ -15,6 +15,7 @@
 #include "cluster/supervisor.hpp"
 #include "core/error.hpp"
 #include "core/numbers.hpp"
+#include "core/plugin.hpp"
 
 namespace tokenmill {
 namespace {
@@ -138,7 +139,7 @@ int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
     if (!session.path().empty()) ::setenv(name, session.path().c_str(), 0);
   }
 
-  std::vector<std::string> words{TOKENMILL_MPIRUN,
+  std::vector<std::string> words{program_folder() / TOKENMILL_MPIRUN,  // Relative only in a wheel.
                                  "--oversubscribe",
                                  "--stdin",
                                  "none",
@@ -169,6 +170,7 @@ int run_local_ranks(uint64_t ranks, std::span<const std::string> arguments) {
 }
 
 bool error_stream_is_terminal() {
+  if (is_set("TOKENMILL_PROGRESS_BAR")) return true;
   const char* terminal = std::getenv("TERM");
   if (terminal != nullptr && std::string_view(terminal) == "dumb") return false;
   if (::isatty(STDERR_FILENO) != 0) return true;

@@ -1,8 +1,14 @@
 #include "commands/inspect.hpp"
 
-#include <nlohmann/json.hpp>
+#include <iostream>
+#include <sstream>
 
-#include "pipeline/saved_options.hpp"
+#include "commands/inspect/search.hpp"
+#include "core/machine.hpp"
+#include "core/utf8.hpp"
+#include "dataset/permutation.hpp"
+#include "options/option_rows.hpp"
+#include "pipeline/saved_tokenizer.hpp"
 #include "report/document_view.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
@@ -10,50 +16,172 @@
 namespace tokenmill {
 namespace {
 
-std::string show_document(const Layout& layout, const Index& index, uint64_t number, bool json) {
-  if (number >= index.documents()) {
-    throw Error("{} has {}; give --document a number from 0 to {}", layout.folder().string(),
-                format_count(index.documents(), "document"), index.documents() - 1);
+/// A dataset with its tokenizer.
+struct Inspected {
+  explicit Inspected(const fs::path& folder)
+      : layout(folder), index(read_index(layout)), tokenizer(load_saved_tokenizer(layout, index)) {}
+
+  [[nodiscard]] std::string show(uint64_t number, bool json) const {
+    if (number >= index.documents()) {
+      throw Error("{} has {}; give --document a number from 0 to {}", layout.folder().string(),
+                  format_count(index.documents(), "document"), index.documents() - 1);
+    }
+    const Document document = read_document(layout, index, number);
+    if (json) {
+      nlohmann::ordered_json object{{"document", number}};
+      object.update(document_json(*tokenizer, document));
+      return to_json_text(object) + '\n';
+    }
+    return fmt::format("Document {}: {}, {}", number, format_count(document.ids.size(), "token"),
+                       describe_document(*tokenizer, document));
   }
-  const Document document = read_document(layout, index, number);
-  const SavedOptions saved = read_saved_tokenizing(index.job);
-  const Tokenizer tokenizer(TokenizerSource::find(layout.tokenizer(), saved.tokenizer_rules()),
-                            saved.tokenizing);
-  if (json) {
-    nlohmann::ordered_json object{{"document", number}};
-    object.update(document_json(tokenizer, document));
-    return to_json_text(object) + '\n';
+
+  [[nodiscard]] std::string show_match(uint64_t number, std::string_view sought) const {
+    constexpr size_t kAround = 60;
+    const Document document = read_document(layout, index, number);
+    const std::string text = tokenizer->decode(document.ids, true);
+    const size_t found = text.find(trimmed(sought));
+    const size_t at = found == text.npos ? 0 : found;
+    const size_t begin = character_start(text, saturating_sub(at, kAround));
+    const size_t end = character_start(text, at + sought.size() + kAround);
+    std::string shown = text.substr(begin, end - begin);
+    std::ranges::replace(shown, '\n', ' ');
+    return fmt::format("Document {}, from {}, position {}\n  {}{}{}\n", number,
+                       printable(document.origin.path), document.origin.position,
+                       begin > 0 ? "..." : "", printable(shown), end < text.size() ? "..." : "");
   }
-  return fmt::format("Document {}: {}, {}", number, format_count(document.ids.size(), "token"),
-                     describe_document(tokenizer, document));
+
+  Layout layout;
+  Index index;
+  std::unique_ptr<Tokenizer> tokenizer;
+};
+
+std::string show_random(const InspectOptions& options) {
+  const Inspected dataset(options.folder);
+  const Permutation order(dataset.index.documents(), options.seed.value_or(random_token()));
+  std::string text;
+  for (uint64_t i = 0; i < std::min(options.random, dataset.index.documents()); ++i)
+    text += (i > 0 && !options.json ? "\n" : "") + dataset.show(order[i], options.json);
+  return text;
+}
+
+std::string search(const Context& context, const InspectOptions& options) {
+  std::optional<Inspected> dataset;
+  context.world.together([&] { dataset.emplace(options.folder); });
+  const std::vector<uint64_t> found =
+      find_documents(context, dataset->layout, dataset->index, *dataset->tokenizer, options.sought,
+                     options.limit + 1);
+  std::string text;
+  context.world.on_leader([&] {
+    for (const uint64_t number : std::span(found).first(std::min(found.size(), options.limit)))
+      text +=
+          options.json ? dataset->show(number, true) : dataset->show_match(number, options.sought);
+    if (found.empty())
+      context.console.message("no document has that text, in this case and spacing");
+    if (found.size() > options.limit)
+      context.console.message("more documents have that text; raise --limit to see them");
+  });
+  return text;
+}
+
+// Each line is answered at once, so another program can keep this one running and ask in turn.
+void decode_lines(const fs::path& folder) {
+  const Inspected dataset(folder);
+  for (std::string line; std::getline(std::cin, line);) {
+    std::vector<TokenId> ids;
+    std::istringstream words(line);
+    for (std::string word; words >> word;) {
+      const std::optional<uint64_t> id = parse_count(word);
+      if (!id) throw Error("\"{}\" is no id; give --decode numbers with spaces between them", word);
+      ids.push_back(narrow<TokenId>(*id));
+    }
+    std::cout << to_json_text({{"text", dataset.tokenizer->decode(ids)},
+                               {"with_special_tokens", dataset.tokenizer->decode(ids, true)}})
+              << '\n'
+              << std::flush;
+  }
+}
+
+const OptionRows<InspectOptions>& inspect_rows() {
+  using Value = const OptionValue&;
+  using Out = InspectOptions&;
+  constexpr uint64_t kMaxShown = 100'000;
+  static const OptionRows<InspectOptions> rows{
+      {{.name = "document",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "decode document N, counted from 0, and name its origin",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.document = value.count(); }},
+      {{.name = "random",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "do the same for N random documents",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.random = value.count(1, kMaxShown); }},
+      {{.name = "seed",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "for --random (default: another each time)",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.seed = value.count(); }},
+      {{.name = "search",
+        .placeholder = "TEXT",
+        .help = "list the documents that contain this text",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.sought = value.utf8(); }},
+      {{.name = "limit",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "for --search: the most documents to list",
+        .default_value = "10",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.limit = value.count(1, kMaxShown); }},
+      {{.name = "decode",
+        .type = ValueType::flag,
+        .help = "decode each line of ids on standard input, and print a line of JSON for it",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.decodes = value.is_on(); }},
+  };
+  return rows;
 }
 
 Invocation prepare_inspect(OptionValues& values) {
+  constexpr std::array<std::string_view, 4> kModes{"document", "random", "search", "decode"};
+  for (size_t i = 0; i < kModes.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) values.keep_one_of(kModes[j], kModes[i]);
+  }
+  for (const auto& [name, mode] :
+       {std::pair{"seed", "random"}, {"limit", "search"}, {"ranks", "search"}}) {
+    if (values.is_given(name) && !values.is_given(mode))
+      throw UsageError("--{} has no effect without --{}", name, mode);
+  }
   InspectOptions options{only_folder("inspect", values), values.is_on("json")};
-  if (const OptionValue* number = values.find("document")) options.document = number->count();
-  return on_leader([options](Console& /*console*/) { return inspect(options); });
+  store_values(inspect_rows(), values, options);
+  if (options.sought.empty())
+    return on_leader([options](Console& /*console*/) { return inspect(options); });
+  return {[options](const Context& context) { return search(context, options); },
+          read_ranks(values)};
 }
 
 }  // namespace
 
 std::string inspect(const InspectOptions& options) {
+  if (options.document) return Inspected(options.folder).show(*options.document, options.json);
+  if (options.random > 0) return show_random(options);
+  if (options.decodes) {
+    decode_lines(options.folder);
+    return "";
+  }
   const Layout layout(options.folder);
   const Index index = read_index(layout);
-  if (options.document) return show_document(layout, index, *options.document, options.json);
   return options.json ? report_json(index, read_report(layout))
                       : summarize(layout, index, read_report(layout));
 }
 
 Command inspect_command() {
-  return {"inspect",
-          "DIR",
-          "Show a dataset's summary, or one of its documents.",
-          {{.name = "document",
-            .type = ValueType::count,
-            .placeholder = "N",
-            .help = "decode document N, counted from 0, and name its origin",
-            .effect = Effect::none},
-           json_option()},
+  return {"inspect", "DIR", "Show a dataset's summary or some of its documents, or search them.",
+          join_tables({table_of(inspect_rows()), {json_option(), ranks_option()}}),
           prepare_inspect};
 }
 

@@ -5,11 +5,22 @@
 #include <sched.h>
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <thread>
 
+#include "core/utf8.hpp"
+
 namespace tokenmill {
+
+std::string first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* const value = std::getenv(name);
+    if (value != nullptr && !trimmed(value).empty()) return std::string(trimmed(value));
+  }
+  return {};
+}
 
 std::string host_name() {
   std::array<char, 256> name{};

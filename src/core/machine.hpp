@@ -1,9 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 
 namespace tokenmill {
+
+/// The value of the first of these environment variables that is set. Empty if none is.
+std::string first_variable(std::initializer_list<const char*> names);
 
 std::string host_name();
 

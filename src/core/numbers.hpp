@@ -24,6 +24,11 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) { return divide_up(va
 /// `a - b`, or zero if that would be negative.
 constexpr uint64_t saturating_sub(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
+/// `value * numerator / denominator`, rounded down, with no overflow in between.
+constexpr uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator) {
+  return static_cast<uint64_t>(__uint128_t{value} * numerator / denominator);
+}
+
 /// The order 0, 1/2, 1/4, 3/4, 1/8 ... of `count` things, a power of two. Wherever it is broken
 /// off, it has been all over them.
 constexpr uint64_t spread(uint64_t step, uint64_t count) {

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 // name that is in neither place is left to the dynamic loader's own search.
 fs::path find_plugin(const fs::path& name) {
   std::error_code ignored;
-  const fs::path program = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const fs::path program = program_folder();
   for (const fs::path& folder : {program, program / "../lib/tokenmill"}) {
     if (fs::exists(folder / name, ignored)) return folder / name;
   }
@@ -23,6 +23,11 @@ fs::path find_plugin(const fs::path& name) {
 }
 
 }  // namespace
+
+fs::path program_folder() {
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path();
+}
 
 void* function_in_plugin(std::string_view built, const char* name, std::string_view need) {
   if (built.empty()) {

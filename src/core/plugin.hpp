@@ -1,8 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 namespace tokenmill {
+
+/// Where the running program lies.
+std::filesystem::path program_folder();
 
 /// A function of a plugin: a library that is loaded only when it is needed, and then stays. It is
 /// looked for beside the program, where it is installed, and then at `built`. If it does not load,

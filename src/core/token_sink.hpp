@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <vector>
 
 #include "core/pages.hpp"
 
@@ -16,6 +17,23 @@ using TokenId = uint32_t;
 
 /// The bytes that a stored id takes.
 constexpr size_t id_bytes_for(uint64_t vocab_size) { return vocab_size <= 65536 ? 2 : 4; }
+
+/// Appends ids that are stored `id_bytes` wide.
+template <class Id>
+void append_ids(std::string_view stored, size_t id_bytes, std::vector<Id>& ids) {
+  static_assert(sizeof(Id) == sizeof(TokenId));
+  const size_t start = ids.size();
+  ids.resize(start + stored.size() / id_bytes);
+  if (id_bytes == sizeof(Id)) {
+    stored.copy(reinterpret_cast<char*>(ids.data() + start), stored.size());
+    return;
+  }
+  for (size_t i = start; i < ids.size(); ++i) {
+    uint16_t id = 0;
+    std::memcpy(&id, &stored[(i - start) * sizeof(id)], sizeof(id));
+    ids[i] = id;
+  }
+}
 
 /// Where an encoder puts ids: a fixed buffer, in the width in which they are stored, that its
 /// owner drains. A document of any length streams through it.

@@ -12,10 +12,7 @@ namespace tokenmill {
 /// Reads elements that the file must have.
 template <class T>
 void read_elements(const File& file, uint64_t offset, std::span<T> values) {
-  const std::span bytes(reinterpret_cast<char*>(values.data()), values.size_bytes());
-  if (file.read_at(offset, bytes) == bytes.size()) return;
-  throw Error("{} was cut short while it was in use; run the same command again",
-              file.path().string());
+  file.read_exactly(offset, {reinterpret_cast<char*>(values.data()), values.size_bytes()});
 }
 
 /// Divides sorted places in an array on disk into runs, each of which is cheapest to read in one

@@ -5,7 +5,7 @@
 
 #include "curate/shared_dataset.hpp"
 #include "dataset/shard_walk.hpp"
-#include "pipeline/saved_options.hpp"
+#include "pipeline/saved_tokenizer.hpp"
 #include "pipeline/shard_share.hpp"
 #include "tokenizer/source.hpp"
 
@@ -14,11 +14,6 @@ namespace {
 
 const SourceShard& find_shard(std::span<const SourceShard> shards, uint64_t unit) {
   return *std::prev(std::ranges::upper_bound(shards, unit, {}, &SourceShard::first_unit));
-}
-
-TokenizerSource tokenizer_of(const SourceDataset& dataset) {
-  return TokenizerSource::find(dataset.layout.tokenizer(),
-                               read_saved_tokenizing(dataset.index.job).tokenizer_rules());
 }
 
 void check_comparable(SourceDataset& other, const SourceDataset& curated, Dedup dedup) {
@@ -122,7 +117,8 @@ uint64_t Sources::memory_to_load_texts() const {
   uint64_t most = 0;
   for (size_t number = 0; number < datasets_.size(); ++number) {
     if (std::ranges::count(own_, number, &SourceShard::dataset) == 0) continue;
-    most = std::max(most, tokenizer_of(datasets_[number]).memory_to_load());
+    const SourceDataset& dataset = datasets_[number];
+    most = std::max(most, saved_tokenizer_source(dataset.layout, dataset.index).memory_to_load());
   }
   return most;
 }
@@ -134,8 +130,7 @@ const TokenTexts& Sources::load_texts(size_t dataset) {
   if (is_loaded) return *texts_;
   texts_.reset();
   const SourceDataset& source = datasets_[dataset];
-  texts_.emplace(
-      Tokenizer(tokenizer_of(source), read_saved_tokenizing(source.index.job).tokenizing));
+  texts_.emplace(*load_saved_tokenizer(source.layout, source.index));
   trim_heap();
   if (texts_->size() != source.index.vocab_size) {
     throw_fault(source.layout.tokenizer(), "is not the tokenizer that was used");

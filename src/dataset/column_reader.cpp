@@ -43,6 +43,8 @@ class ColumnReader::Streams {
     return value;
   }
 
+  [[nodiscard]] uint64_t text_position() const { return at_; }
+
  private:
   [[nodiscard]] std::string array(std::string_view part) const {
     return column_array(column_, part);
@@ -86,6 +88,13 @@ ColumnReader& ColumnReader::operator=(ColumnReader&& other) noexcept = default;
 ColumnReader::~ColumnReader() = default;
 
 KeptValue ColumnReader::next() { return streams_ ? streams_->next(true) : KeptValue(); }
+
+std::pair<KeptValue, uint64_t> ColumnReader::skip_next() {
+  if (!streams_) return {};
+  const uint64_t start = streams_->text_position();
+  const KeptValue value = streams_->next(false);
+  return {value, streams_->text_position() - start};
+}
 
 void ColumnReader::check(const ShardReader& shard) {
   for (const std::string& name : shard.field_names()) {

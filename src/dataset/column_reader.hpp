@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/kept_value.hpp"
 #include "core/numbers.hpp"
@@ -27,6 +28,9 @@ class ColumnReader {
 
   /// The next document's value. Its text lasts until the next call.
   KeptValue next();
+
+  /// The same without the text, and the size of that. No later call may be `next`.
+  std::pair<KeptValue, uint64_t> skip_next();
 
   /// Throws unless all of a shard's columns have a valid value for each of its documents.
   static void check(const ShardReader& shard);

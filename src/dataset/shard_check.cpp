@@ -10,6 +10,7 @@
 #include "dataset/column_reader.hpp"
 #include "dataset/shard_reader.hpp"
 #include "dataset/shard_walk.hpp"
+#include "dataset/split_keys.hpp"
 
 namespace tokenmill {
 namespace {
@@ -27,16 +28,24 @@ uint64_t highest_id(std::string_view bytes) {
 
 class DigestMaker final : public DocumentHasher {
  public:
-  explicit DigestMaker(size_t id_bytes) : id_bytes_(id_bytes) {}
+  explicit DigestMaker(size_t id_bytes, DocumentVisitor* next = nullptr)
+      : id_bytes_(id_bytes), next_(next) {}
 
   void add_ids(std::string_view ids) override {
     DocumentHasher::add_ids(ids);
     highest_ = std::max(highest_, id_bytes_ == sizeof(uint32_t) ? highest_id<uint32_t>(ids)
                                                                 : highest_id<uint16_t>(ids));
+    if (next_ != nullptr) next_->add_ids(ids);
+  }
+
+  void add_mask(std::string_view mask) override {
+    DocumentHasher::add_mask(mask);
+    if (next_ != nullptr) next_->add_mask(mask);
   }
   void end_document() override {
     digest_.add_document(hasher().value());
     hasher().reset();
+    if (next_ != nullptr) next_->end_document();
   }
 
   [[nodiscard]] Digest digest() const { return digest_; }
@@ -44,6 +53,7 @@ class DigestMaker final : public DocumentHasher {
 
  private:
   size_t id_bytes_;
+  DocumentVisitor* next_;
   Digest digest_;
   uint64_t highest_ = 0;
 };
@@ -59,18 +69,21 @@ void check_origins(const Hdf5File& file, uint64_t documents) {
 
 }  // namespace
 
-void ShardReader::check(uint64_t vocab_size) const {
+void ShardReader::check(uint64_t vocab_size, DocumentVisitor* also) const {
   for (const std::string& name : file_->array_names()) {
     if (name != "data") ArrayStream(*file_, name).check_hash();
   }
   check_origins(*file_, entry_.documents);
+  if (has(kSplitKeysArray) && file_->length(kSplitKeysArray) != entry_.documents) {
+    file_->throw_damaged("its split keys do not fit its documents");
+  }
   ColumnReader::check(*this);
   if (file_->element_bytes("data") != id_bytes_for(vocab_size)) {
     file_->throw_damaged("its ids are not of this tokenizer's width");
   }
 
   if (file_->lacks_data()) return;
-  DigestMaker walk(id_bytes_for(vocab_size));
+  DigestMaker walk(id_bytes_for(vocab_size), also);
   walk_documents(*this, walk);
   if (walk.highest() >= vocab_size) {
     file_->throw_damaged(

@@ -19,6 +19,7 @@
 
 namespace tokenmill {
 
+class DocumentVisitor;
 class Hdf5File;
 
 struct Origin {
@@ -60,8 +61,9 @@ class ShardReader {
   [[nodiscard]] Tally tally() const;
 
   /// Reads all of it, a block at a time: checksums, offsets, the range of its ids and its digest.
-  /// Ids that were not fetched are not checked.
-  void check(uint64_t vocab_size) const;
+  /// Ids that were not fetched are not checked. `also` gets the documents as they are read, and so
+  /// before they are known to be sound.
+  void check(uint64_t vocab_size, DocumentVisitor* also = nullptr) const;
 
   /// The shard must have been checked.
   void add_lengths_to(Histogram& histogram) const;

@@ -9,6 +9,7 @@
 #include "dataset/common_attributes.hpp"
 #include "dataset/media_copies.hpp"
 #include "dataset/shard_walk.hpp"
+#include "dataset/split_keys.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -140,6 +141,7 @@ SubsetTotals SubsetWriter::write(const ShardReader& shard, Position begin,
     }
   }
   copy_origins(source, keep, filter);
+  if (source.has(kSplitKeysArray)) filter.copy_rows(kSplitKeysArray);
   copy_fields(shard, filter);
   filter.write(Array::of<uint64_t>(RemovalCounts::kArray, removed.by_reason));
   filter.copy_the_rest();

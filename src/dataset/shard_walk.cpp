@@ -72,6 +72,17 @@ void walk_origins(const ShardReader& shard, const std::function<void(const Origi
   for (ArrayStream* stream : {&offsets, &positions, &paths, &starts}) stream->check_hash();
 }
 
+void walk_lengths(const ShardReader& shard, const std::function<void(uint64_t)>& visit) {
+  ArrayStream offsets(shard.file(), "offsets");
+  uint64_t at = offsets.take_count();
+  for (uint64_t left = shard.entry().documents; left > 0; --left) {
+    const uint64_t end = offsets.take_count();
+    if (end < at) shard.file().throw_damaged("/offsets is disordered");
+    visit(end - std::exchange(at, end));
+  }
+  offsets.check_hash();
+}
+
 std::vector<uint64_t> first_ids_of(const ShardReader& shard, uint64_t document, uint64_t most) {
   std::array<uint64_t, 2> span{};
   shard.file().read_slice("offsets", document, span);

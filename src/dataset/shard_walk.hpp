@@ -56,6 +56,9 @@ struct OriginRow {
 };
 void walk_origins(const ShardReader& shard, const std::function<void(const OriginRow&)>& visit);
 
+/// Visits each document's length, and reads no ids.
+void walk_lengths(const ShardReader& shard, const std::function<void(uint64_t)>& visit);
+
 /// The first ids of a document, at most `most` of them.
 std::vector<uint64_t> first_ids_of(const ShardReader& shard, uint64_t document, uint64_t most);
 

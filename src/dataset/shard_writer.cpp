@@ -12,6 +12,7 @@
 #include "dataset/masked_arrays.hpp"
 #include "dataset/media_copies.hpp"
 #include "dataset/rejected_list.hpp"
+#include "dataset/split_keys.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -89,6 +90,7 @@ void ShardWriter::begin(Position begin) {
   shard_start_ = count();
   offsets_.assign(1, 0);
   positions_.clear();
+  split_keys_.clear();
   paths_.clear();
   path_starts_.clear();
   longest_path_ = 0;
@@ -97,7 +99,9 @@ void ShardWriter::begin(Position begin) {
 }
 
 uint64_t ShardWriter::documents_held() const {
-  return positions_.size() + (files_->columns ? files_->columns->memory() / kMemoryPerDocument : 0);
+  const uint64_t keys = split_keys_.empty() ? 0 : positions_.size() * sizeof(uint64_t);
+  return positions_.size() +
+         (keys + (files_->columns ? files_->columns->memory() : 0)) / kMemoryPerDocument;
 }
 
 // A record of a hundred bytes can stand for thousands of image tokens, so its part is no bound.
@@ -136,6 +140,12 @@ void ShardWriter::end_document(Position origin, std::string_view path) {
     digest_.add_document(document_hasher_.value());
   }
   note_document(origin, path);
+}
+
+void ShardWriter::set_split_key(uint64_t pieces, uint64_t key) {
+  split_keys_.reserve(2 * max_documents_);
+  split_keys_.resize(positions_.size() - pieces);
+  split_keys_.resize(positions_.size(), key);
 }
 
 void ShardWriter::note_document(Position origin, std::string_view path) {
@@ -185,6 +195,9 @@ void ShardWriter::write_origins() {
   files_->shard.write_strings("origin/paths", paths_);
   files_->shard.write_array(Array::of<uint64_t>("origin/starts", path_starts_));
   files_->shard.write_array(Array::of<uint64_t>("origin/positions", positions_));
+  if (split_keys_.empty()) return;
+  split_keys_.resize(positions_.size());
+  files_->shard.write_array(Array::of<uint64_t>(kSplitKeysArray, split_keys_));
 }
 
 ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const Array> more,

@@ -54,6 +54,9 @@ class ShardWriter final : public TokenSink {
   /// Makes a document of the ids written since the last. A new `origin.input` starts a new `path`.
   void end_document(Position origin, std::string_view path);
 
+  /// Gives the last `pieces` documents the split key of the record that they were cut from.
+  void set_split_key(uint64_t pieces, uint64_t key);
+
   /// Writes a whole document, in a shard with masks.
   void add_masked(const MaskedDocument& sample, Position origin, std::string_view path);
 
@@ -96,6 +99,7 @@ class ShardWriter final : public TokenSink {
   uint64_t shard_start_ = 0;  // The count of ids when the shard began.
   std::vector<uint64_t> offsets_;
   std::vector<uint64_t> positions_;
+  std::vector<uint64_t> split_keys_;  // Empty until a record is split.
   std::vector<std::string> paths_;
   std::vector<uint64_t> path_starts_;
   uint64_t last_input_ = 0;

@@ -43,6 +43,10 @@ class DocumentSink {
   /// Takes back the few ids since the last document, such as a BOS.
   virtual void abandon_document() = 0;
 
+  /// Follows the last document of a record that --overlong split has cut into `pieces` documents.
+  /// `key` is the hash of all its ids.
+  virtual void set_split_key(uint64_t /*pieces*/, uint64_t /*key*/) {}
+
   /// A conversation comes whole, with its loss mask.
   virtual void add_masked(const MaskedDocument& document) = 0;
   /// The kept fields of the record whose documents follow.

@@ -1,37 +1,67 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <memory>
+#include <span>
+#include <vector>
 
-#include "cluster/world.hpp"
-#include "dataset/token_stream.hpp"
+#include "export/document_stream.hpp"
 #include "export/export_options.hpp"
+#include "export/field_survey.hpp"
 
 namespace tokenmill {
 
-/// What every rank knows before it exports anything. Making it writes nothing.
-struct ExportJob {
-  ExportJob(const World& all_ranks, const ExportOptions& given);
+/// What one source gives to an export.
+struct SourceShare {
+  Amount exported;
+  /// The tokens that it has on the chosen side.
+  uint64_t available = 0;
+};
 
-  /// Throws if a shard is damaged, or has more in it than the export can hold. The ranks read the
-  /// whole dataset between them.
-  void check_shards() const;
+/// What every rank knows of an export. A format calls `measure`, then `gather`, and then writes.
+/// Nothing here touches the output. All ranks make each call.
+class ExportJob {
+ public:
+  ExportJob(const Context& given_context, const ExportOptions& given_options);
 
-  /// One of `count` equal ranges of the selection.
-  [[nodiscard]] SlotRange piece(uint64_t number, uint64_t count) const;
+  /// Divides the order into so many pieces, and returns what each has. It reads no ids.
+  const std::vector<Amount>& measure(uint64_t pieces);
+  /// After `measure`.
+  [[nodiscard]] const std::vector<SourceShare>& shares() const { return shares_; }
+  [[nodiscard]] Amount total() const;
+  [[nodiscard]] uint64_t longest_document() const { return longest_; }
+
+  /// Sets memory aside for a format's writer, or throws.
+  void reserve_memory(uint64_t bytes);
+
+  /// Checks every shard, and returns the documents of the pieces whose owner is this rank.
+  std::unique_ptr<DocumentStream> gather(std::span<const uint32_t> owners);
 
   /// Throws unless this rank sees `path`, which the leader has made under a name with `token`.
+  /// It does not communicate.
   void check_shared(const fs::path& path) const;
 
+  /// A message from the leader alone.
+  void tell(std::string_view message) const;
+
+ private:
+  [[nodiscard]] fs::path sort_folder() const;
+  void announce_sort(const SortPlan& plan) const;
+
+  MemoryBudget budget_;
+  std::vector<Amount> pieces_;
+  std::vector<SourceShare> shares_;
+  uint64_t longest_ = 0;
+
+ public:
+  const Context& context;
   const World& world;
   const ExportOptions& options;
-  Layout layout;
-  Index index;
-  std::optional<Selection> selection;
-  /// For a TokenStream.
-  uint64_t memory = 0;
+  const ExportSources sources;
+  const DocumentOrder order;
+  const FieldSurvey fields;
   /// The same on all ranks. It tells this run's unfinished files from those of any other run.
-  uint64_t token = 0;
+  const uint64_t token;
 };
 
 }  // namespace tokenmill

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "dataset/selection.hpp"
 #include "export/formats.hpp"
 #include "options/option.hpp"
 #include "options/option_values.hpp"
@@ -11,18 +14,41 @@
 
 namespace tokenmill {
 
+enum class Side : uint8_t { train, validation };
+inline constexpr std::array<std::string_view, 2> kSideNames{"train", "validation"};
+
+enum class SplitRule : uint8_t { position, content };
+inline constexpr std::array<std::string_view, 2> kSplitRuleNames{"position", "content"};
+
 struct ExportOptions {
-  fs::path folder;
+  [[nodiscard]] bool is_mix() const { return !weights.empty() || tokens; }
+
+  std::vector<fs::path> folders;
   const ExportFormat* format = nullptr;
   fs::path output;
-  SplitOptions split;
+
+  /// Unset for all documents.
+  std::optional<Side> side;
+  double validation_share = 0;
+  SplitRule split_rule = SplitRule::position;
+  /// Decides which documents are exported: the split, and a mix's partial epochs.
+  uint64_t seed = 0;
+
+  bool is_shuffled = false;
+  uint64_t shuffle_seed = 0;
+
+  /// One for each folder, or none.
+  std::vector<double> weights;
+  std::optional<uint64_t> tokens;
+
   uint64_t file_size = 0;
+  fs::path media_folder;
   std::optional<uint64_t> memory_limit;
   bool overwrite = false;
 };
 
 OptionTable export_option_table();
-/// `folder` is the dataset. Throws UsageError.
-ExportOptions read_export_options(fs::path folder, const OptionValues& values);
+/// The operands are the datasets. Throws UsageError.
+ExportOptions read_export_options(const OptionValues& values);
 
 }  // namespace tokenmill

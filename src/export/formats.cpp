@@ -6,8 +6,13 @@ namespace tokenmill {
 
 std::span<const ExportFormat> export_formats() {
   static constexpr std::array kFormats{
-      ExportFormat{"megatron", ".bin and .idx", export_megatron},
-      ExportFormat{"cerebras", "", export_cerebras},
+      ExportFormat{.name = "megatron", .write = export_megatron, .suffixes = ".bin and .idx"},
+      ExportFormat{.name = "cerebras", .write = export_cerebras},
+      ExportFormat{.name = "raw", .write = export_raw, .holds_masks = true},
+      ExportFormat{.name = "llm.c", .write = export_llm_c},
+      ExportFormat{
+          .name = "parquet", .write = export_parquet, .holds_masks = true, .holds_fields = true},
+      ExportFormat{.name = "llama-factory", .write = nullptr},
   };
   return kFormats;
 }

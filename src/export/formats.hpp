@@ -7,27 +7,26 @@
 
 namespace tokenmill {
 
-struct ExportJob;
-
-struct ExportResult {
-  uint64_t documents = 0;
-  uint64_t tokens = 0;
-  /// The files or folder, for a message.
-  std::string place;
-};
+class ExportJob;
 
 struct ExportFormat {
   /// The value of --to.
   std::string_view name;
+  /// All ranks call it. It returns the files or the folder, for a message. Null for a format that
+  /// the Python package writes.
+  std::string (*write)(ExportJob&);
   /// If --output is the start of file names and not a folder: their endings, for messages.
-  std::string_view suffixes;
-  /// All ranks call it.
-  ExportResult (*write)(const ExportJob&);
+  std::string_view suffixes = {};
+  bool holds_masks = false;
+  bool holds_fields = false;
 };
 
-// Each is defined by one file in formats/.
-ExportResult export_megatron(const ExportJob& job);
-ExportResult export_cerebras(const ExportJob& job);
+// These are defined in formats/.
+std::string export_megatron(ExportJob& job);
+std::string export_cerebras(ExportJob& job);
+std::string export_raw(ExportJob& job);
+std::string export_llm_c(ExportJob& job);
+std::string export_parquet(ExportJob& job);
 
 std::span<const ExportFormat> export_formats();
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/numbers.hpp"
+#include "core/suggestion.hpp"
 #include "core/utf8.hpp"
 
 namespace tokenmill {
@@ -66,7 +67,8 @@ double OptionValue::number() const {
 
 size_t OptionValue::position_in(std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, lowercase_ascii(text()));
-  if (found == names.end()) refuse(fmt::format("one of {}", fmt::join(names, ", ")));
+  if (found == names.end())
+    refuse(fmt::format("one of {}", fmt::join(names, ", ")), did_you_mean(text_, names));
   return static_cast<size_t>(found - names.begin());
 }
 
@@ -88,8 +90,8 @@ std::string OptionValue::canonical() const {
   }
 }
 
-void OptionValue::refuse(std::string_view wanted) const {
-  throw UsageError("{}--{} takes {}, not \"{}\"", place_, option_->name, wanted, text_);
+void OptionValue::refuse(std::string_view wanted, std::string_view advice) const {
+  throw UsageError("{}--{} takes {}, not \"{}\"{}", place_, option_->name, wanted, text_, advice);
 }
 
 std::string unescaped(std::string_view text) {

@@ -45,8 +45,8 @@ class OptionValue {
   /// One spelling for all that mean the same: "1K" and "1024" both give "1024".
   [[nodiscard]] std::string canonical() const;
 
-  /// Throws '--NAME takes WANTED, not "VALUE"'.
-  [[noreturn]] void refuse(std::string_view wanted) const;
+  /// Throws '--NAME takes WANTED, not "VALUE"', and then `advice`.
+  [[noreturn]] void refuse(std::string_view wanted, std::string_view advice = "") const;
 
  private:
   [[nodiscard]] size_t position_in(std::span<const std::string_view> names) const;

@@ -75,6 +75,7 @@ class PartConverter final : private DocumentSink {
     writer_.end_document(origin.position, origin.path);
   }
   void abandon_document() override { writer_.abandon_document(); }
+  void set_split_key(uint64_t pieces, uint64_t key) override { writer_.set_split_key(pieces, key); }
   void add_masked(const MaskedDocument& document) override {
     const RecordOrigin origin(inputs_, *record_);
     writer_.add_masked(document, origin.position, origin.path);

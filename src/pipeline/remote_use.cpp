@@ -22,7 +22,8 @@ const OptionRows<RemoteSettings>& remote_rows() {
       {{.name = "scratch",
         .type = ValueType::folder,
         .placeholder = "DIR",
-        .help = "where files wait on their way to or from S3 (default: a folder in TMPDIR)",
+        .help = "where files wait on their way to or from S3 (default: a folder in TMPDIR), and "
+                "where export sorts (default: beside the output)",
         .effect = Effect::none},
        [](Value value, Out out) { out.scratch = value.local_path(); }},
       {{.name = "no-sign-request",
@@ -65,10 +66,14 @@ void charge_for_urls(MemoryBudget& budget, std::span<const fs::path> paths,
 void announce_scratch(Console& console, std::string_view what) {
   new_scratch_path();
   console.message(fmt::format("scratch: {} in {} for the upload", what, scratch_folder().string()));
-  if (!is_scratch_in_memory()) return;
+  warn_if_in_memory(console, scratch_folder());
+}
+
+void warn_if_in_memory(Console& console, const fs::path& folder) {
+  if (!is_in_memory(folder)) return;
   console.message(fmt::format(
       "warning: {} is in memory (tmpfs), beyond --memory-limit; give --scratch a folder on a disk",
-      scratch_folder().string()));
+      folder.string()));
 }
 
 }  // namespace tokenmill

@@ -23,4 +23,7 @@ void charge_for_urls(MemoryBudget& budget, std::span<const fs::path> paths,
 /// Says where files wait for their upload, and checks that the folder can be written.
 void announce_scratch(Console& console, std::string_view what);
 
+/// Warns if a folder for temporary files is no disk.
+void warn_if_in_memory(Console& console, const fs::path& folder);
+
 }  // namespace tokenmill

@@ -193,4 +193,15 @@ std::optional<std::string> token_difference(const std::string& saved, const std:
   return difference_under(keys, saved, current);
 }
 
+std::optional<std::string> vocabulary_difference(const std::string& saved,
+                                                 const std::string& current) {
+  const std::vector<std::string> keys{"tokenizer_xxh3", kSettingsHashKey};
+  if (auto difference = difference_under(keys, saved, current)) return difference;
+  const std::vector<std::string> theirs = read_saved_tokenizing(saved).tokenizing.added_tokens;
+  const std::vector<std::string> ours = read_saved_tokenizing(current).tokenizing.added_tokens;
+  const auto [their_token, our_token] = std::ranges::mismatch(theirs, ours);
+  if (their_token == theirs.end() || our_token == ours.end()) return {};
+  return fmt::format("adds the token {} in place of {}", *their_token, *our_token);
+}
+
 }  // namespace tokenmill

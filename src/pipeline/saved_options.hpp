@@ -41,6 +41,11 @@ SavedOptions read_saved_tokenizing(const std::string& json);
 /// How the ids of a dataset with the options `saved` would mean something else, if they would.
 std::optional<std::string> token_difference(const std::string& saved, const std::string& current);
 
+/// The same for the vocabulary alone, whatever the template, BOS and EOS. One may have added tokens
+/// after those of the other.
+std::optional<std::string> vocabulary_difference(const std::string& saved,
+                                                 const std::string& current);
+
 /// Whether version 1 has a key for this option. These never change.
 bool is_version_1_option(std::string_view name);
 

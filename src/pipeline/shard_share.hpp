@@ -39,19 +39,26 @@ inline size_t first_shard_of(const World& world, uint64_t rank, const Index& ind
   return shard;
 }
 
-/// Reads all of a shard, and throws unless it is sound and the one that the index records.
-inline std::unique_ptr<ShardReader> open_checked(const Layout& layout, const Index& index,
-                                                 size_t number) {
+/// Throws unless the shard is the one that the index records.
+inline std::unique_ptr<ShardReader> open_recorded(const Layout& layout, const Index& index,
+                                                  size_t number, Fetch fetch = Fetch::whole) {
   check_shard_size(layout, index, number);
   const Position begin = index.shard_begin(number);
-  auto shard = std::make_unique<ShardReader>(layout.shard(begin));
-  shard->check(index.vocab_size);
+  auto shard = std::make_unique<ShardReader>(layout.shard(begin), fetch);
   // A merge numbers the inputs anew, and keeps the offsets.
   const Position own = shard->entry().part.begin;
   if (!index.records(number, shard->entry()) || own.offset != begin.offset ||
       (own.input != begin.input && !is_merged(index.job))) {
     throw_fault(layout.shard(begin), "is not the shard that the index records");
   }
+  return shard;
+}
+
+/// The same, but also reads all of the shard, and throws unless it is sound.
+inline std::unique_ptr<ShardReader> open_checked(const Layout& layout, const Index& index,
+                                                 size_t number) {
+  auto shard = open_recorded(layout, index, number);
+  shard->check(index.vocab_size);
   return shard;
 }
 

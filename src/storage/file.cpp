@@ -80,6 +80,14 @@ File File::create(const fs::path& path) {
   return {descriptor, path};
 }
 
+File File::create_unnamed(const fs::path& folder) {
+  std::string name = folder / ".tokenmill-XXXXXX";
+  File file(::mkostemp(name.data(), O_CLOEXEC), {});
+  file.path_ = name;
+  if (file.descriptor_ < 0 || ::unlink(name.c_str()) != 0) throw_file_error("write", folder, errno);
+  return file;
+}
+
 File File::update(const fs::path& path, uint64_t offset) {
   File file(::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
   if (file.descriptor_ < 0) throw_file_error("write", path, errno);
@@ -127,6 +135,11 @@ size_t File::read_at(uint64_t offset, std::span<char> buffer) const {
     if (got > 0) done += static_cast<size_t>(got);
   }
   return done;
+}
+
+void File::read_exactly(uint64_t offset, std::span<char> buffer) const {
+  if (read_at(offset, buffer) == buffer.size()) return;
+  throw Error("{} was cut short while it was in use; run the same command again", path_.string());
 }
 
 void File::fetch_start() const { ::posix_fadvise(descriptor_, 0, 4 * kKiB, POSIX_FADV_WILLNEED); }

@@ -37,6 +37,9 @@ class File {
   /// For a URL whose stamp is known, which takes no request. It is read through `reader`.
   static File open(const fs::path& url, FileStamp stamp, std::shared_ptr<ReadAhead> reader);
   static File create(const fs::path& path);
+  /// A file in `folder` for writing and reading back. It has no name, so its space is freed when it
+  /// is closed, also by a kill.
+  static File create_unnamed(const fs::path& folder);
   /// For writing from `offset` on, in a file that exists and that others may write elsewhere.
   static File update(const fs::path& path, uint64_t offset);
 
@@ -51,6 +54,9 @@ class File {
 
   /// Fills `buffer` unless the file ends first. Returns the bytes read.
   [[nodiscard]] size_t read_at(uint64_t offset, std::span<char> buffer) const;
+
+  /// For a file that this job has written, and that must have those bytes.
+  void read_exactly(uint64_t offset, std::span<char> buffer) const;
 
   /// Has the kernel read the first page, and does not wait for it.
   void fetch_start() const;

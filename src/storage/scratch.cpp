@@ -101,9 +101,9 @@ fs::path new_scratch_path() {
   return folder.path() / format_hash(random_token());
 }
 
-bool is_scratch_in_memory() {
+bool is_in_memory(const fs::path& folder) {
   struct statfs status {};
-  return ::statfs(scratch_folder().c_str(), &status) == 0 &&
+  return ::statfs(folder.c_str(), &status) == 0 &&
          (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
 }
 

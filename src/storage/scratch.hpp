@@ -16,8 +16,8 @@ fs::path scratch_folder();
 /// when the process exits, or after a kill by the next process of this host that needs one.
 fs::path new_scratch_path();
 
-/// Whether the scratch folder is in memory, as on tmpfs.
-bool is_scratch_in_memory();
+/// Whether a folder is in memory, as on tmpfs.
+bool is_in_memory(const fs::path& folder);
 
 /// How much of an object a LocalCopy has.
 enum class Fetch : uint8_t {

@@ -12,13 +12,16 @@ namespace {
 
 class Exporting : public testing::Test, protected TestContext {
  protected:
-  ExportResult run(std::string_view dataset, std::string_view format) {
+  Amount run(std::string_view dataset, std::string_view format) {
     const OptionTable table = export_option_table();
     OptionValues values(table);
     values.add("to", std::string(format));
     values.add("output", scratch.path() / format);
-    const ExportOptions options = read_export_options(frozen(dataset), values);
-    return options.format->write(ExportJob(world, options));
+    values.add_operand(frozen(dataset));
+    const ExportOptions options = read_export_options(values);
+    ExportJob job(context, options);
+    options.format->write(job);
+    return job.total();
   }
 
   Scratch scratch;
@@ -27,7 +30,8 @@ class Exporting : public testing::Test, protected TestContext {
 TEST_F(Exporting, EveryFormatWritesAllDocumentsAndKeepsAnEarlierExport) {
   const Index index = read_index(Layout(frozen("text")));
   for (const ExportFormat& format : export_formats()) {
-    const ExportResult result = run("text", format.name);
+    if (format.write == nullptr || format.holds_fields) continue;  // They need Python or Arrow.
+    const Amount result = run("text", format.name);
     EXPECT_EQ(result.documents, index.documents());
     EXPECT_EQ(result.tokens, index.tokens());
     EXPECT_TRUE(fails_with("--overwrite", [&] { run("text", format.name); }));

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ MPI_SETTINGS = {
 }
 # A wrong name of a tokenizer must not reach the hub.
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
+OWN_PYTHON = {"TOKENMILL_PYTHON": sys.executable}
 FAULTS = ROOT / "build/tests/libfaults.so"
 
 
@@ -98,6 +100,7 @@ class Tool:
             cwd=self.folder,
             env=os.environ
             | OFFLINE
+            | OWN_PYTHON
             | (MPI_SETTINGS if launch.get("ranks") else {})
             | (environment or {}),
             stdin=subprocess.DEVNULL,

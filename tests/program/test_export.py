@@ -1,21 +1,17 @@
-"""Exports to Megatron and Cerebras."""
+"""Exports to Megatron and Cerebras, and what all formats share."""
 
 import json
 import os
-import struct
 import subprocess
 from itertools import count
-from pathlib import Path
 
-import h5py
-import numpy as np
 import pytest
 from chat_models import make_model
 from chat_records import pair, sharegpt
-from harness import MPI_SETTINGS, ROOT, Tool, faults, only_complaint, write_jsonl
+from exports import READERS, cerebras_in, export, flat, megatron_in, numbered_words
+from harness import MPI_SETTINGS, ROOT, Tool, faults, only_complaint
 from reader import flip_bit, ids_in
 from test_memory import run_within
-from tokenizers import Tokenizer, models, pre_tokenizers
 
 import tokenmill
 
@@ -40,48 +36,6 @@ def dataset(tmp_path_factory, model, corpus):
     tool.convert(corpus, "--part-size", "64K", "--output", "packed", "--compression", "gzip")
     tool.run("merge", "plain", "packed", "--output", tool.output)
     return tool.output
-
-
-def export(tool, dataset, target, *flags, **options):
-    return tool.run("export", dataset, "--to", target, "--output", "out/x", *flags, **options)
-
-
-def megatron_in(prefix):
-    index = Path(f"{prefix}.idx").read_bytes()
-    magic, version, code, sequences, bounds = struct.unpack_from("<9sQBQQ", index)
-    assert (magic, version, bounds) == (b"MMIDIDX\0\0", 1, sequences + 1)
-    ids = np.fromfile(f"{prefix}.bin", {8: "<u2", 4: "<i4"}[code])
-    ends = np.cumsum(np.frombuffer(index, "<i4", sequences, 34))
-    starts = np.frombuffer(index, "<i8", sequences, 34 + 4 * sequences)
-    assert (starts // ids.itemsize).tolist() == [0, *ends[:-1]]
-    assert np.frombuffer(index, "<i8", -1, 34 + 12 * sequences).tolist() == list(range(bounds))
-    assert ends[-1] == len(ids)
-    return [document.tolist() for document in np.split(ids, ends[:-1])]
-
-
-def cerebras_in(folder):
-    ids = []
-    for path in sorted(folder.glob("*.h5")):
-        with h5py.File(path) as file:
-            assert list(file) == ["data"]
-            ids += file["data"][:].tolist()
-    return ids
-
-
-def flat(documents):
-    return [token for document in documents for token in document]
-
-
-def numbered_words(tool, size, *flags):
-    """A dataset whose tokenizer has that many ids, and uses the highest."""
-    words = {f"w{number}": number for number in range(size)}
-    tokenizer = Tokenizer(models.WordPiece(words, unk_token="w0"))
-    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tool.model = tool.folder / "words.json"
-    tokenizer.save(str(tool.model))
-    texts = [f"w1 w{size - 1} w{number * 50}" + " w7" * number for number in range(40)]
-    tool.convert(write_jsonl(tool.folder / "a.jsonl", texts), "--eos", "w2", "--overwrite", *flags)
-    return ids_in(tool.output)
 
 
 @pytest.mark.parametrize("ranks", [None, 3])
@@ -156,7 +110,7 @@ def test_a_shuffle_of_more_than_fits_in_memory(tool):
     assert len(tight[0]) == 2 * tool.report()["tokens"] > 6_000_000
 
 
-@pytest.mark.parametrize("target", ["megatron", "cerebras"])
+@pytest.mark.parametrize("target", ["megatron", "cerebras", "llm.c"])
 def test_masks_are_never_lost(tool, target):
     tool.model = make_model(tool.folder / "model", "qwen")
 
@@ -173,18 +127,19 @@ def test_masks_are_never_lost(tool, target):
 
 
 @pytest.mark.parametrize("target", ["megatron", "cerebras"])
-def test_a_damaged_shard_is_named(tool, corpus, target):
+@pytest.mark.parametrize("order", [[], ["--shuffle", "-j2"]])
+def test_a_damaged_shard_is_named(tool, corpus, target, order):
     tool.convert(corpus)
     flip_bit(tool.shards()[0], "data")
-    assert tool.shards()[0].name in export(tool, tool.output, target, status=1).stderr
+    assert tool.shards()[0].name in export(tool, tool.output, target, *order, status=1).stderr
     assert not (tool.folder / "out").exists()
 
 
-@pytest.mark.parametrize("target", ["megatron", "cerebras"])
+@pytest.mark.parametrize("target", ["megatron", "cerebras", "raw", "parquet"])
 @pytest.mark.parametrize("ending", ["", " kill"])
 def test_an_unfinished_export_never_looks_complete(tool, dataset, target, ending):
     """Each run replaces an earlier export, and is broken off at another sync."""
-    read = megatron_in if target == "megatron" else cerebras_in
+    read = READERS[target]
     place = tool.folder / "out/x"
     flags = ["--file-size", "400K", "--overwrite"]
     results = []
@@ -196,7 +151,7 @@ def test_an_unfinished_export_never_looks_complete(tool, dataset, target, ending
         done = export(tool, dataset, target, *flags, "--shuffle", wrapper=wrapper, status=None)
         try:
             assert read(place) in results
-        except OSError:
+        except (OSError, ValueError):
             assert done.returncode != 0
             export(tool, dataset, target, "--file-size", "400K")
         if done.returncode == 0:
@@ -233,7 +188,15 @@ def test_hosts_that_share_no_filesystem_are_refused(tool, dataset):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--to", "llama-factory"], "python -m tokenmill export"),
+        (["--to", "megatorn"], 'did you mean "megatron"?'),
+        (["--split-by", "content"], "--split"),
+        (["--shuffle-seed", "1"], "--shuffle"),
+        (["--media-dir", "a"], "llama-factory"),
+        (["--weights", "1,2"], "2 numbers for 1 dataset"),
+        (["--weights", "1,"], "0.7,0.3"),
+        (["--weights", "-1"], "0.7,0.3"),
+        (["--weights", "0"], "above 0"),
+        (["--tokens", "3 tokens"], "1.5B"),
         (["--to", "nemo"], "megatron"),
         (["--split", "train", "--validation-share", "10"], "between 0 and 1"),
         (["--validation-share", "0.1"], "--split"),

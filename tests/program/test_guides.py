@@ -86,9 +86,13 @@ def test_output_that_differs_from_a_guide_is_noticed():
     assert first_missing_line(shown, "\n".join(reversed(printed.splitlines())))
 
 
-def test_the_pretraining_guide_without_its_training_run(tool):
+def test_the_pretraining_guide_without_its_training_run_and_the_exports(tool):
     steps = [step for step in steps_of("pretraining.md") if "train_gpt2.py" not in step[0]]
-    follow(steps, tool.folder, sys.executable)
+    exports = [
+        (command.replace("data/", "lasting/"), shown.replace("data/", "lasting/"))
+        for command, shown in steps_of("exporting.md")
+    ]
+    follow(steps + exports, tool.folder, sys.executable)
     assert (tool.folder / "data/valid.idx").is_file()
 
 

@@ -292,6 +292,8 @@ def test_exports_are_those_of_the_disk(tool, remote, proxy, s3, large, compressi
         ("a/m", 5, "--to=megatron", "--shuffle"),
         ("b/m", None, "--to=megatron", "--split=validation"),
         ("c", 2, "--to=cerebras", "--file-size=5M"),
+        ("d", 3, "--to=raw", "--file-size=5M", "--tokens=9M", "--shuffle"),
+        ("e", None, "--to=parquet", "--split=validation", "--split-by=content"),
     ):
         tool.run("export", tool.output, "-o", f"local/{name}", *flags)
         url = f"{remote.output}-exports/{name}"

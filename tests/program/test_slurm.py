@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -150,3 +151,17 @@ def test_an_ordinary_user_builds_from_conda_forge_and_converts_parquet(slurm, mo
         assert ids_in(home / "dataset") == expected_ids(model, texts)
         assert json.loads((home / "dataset/report.json").read_text())["ranks"] == 2
         assert (home / "dataset/index.h5").owner() == "nobody"
+
+
+@pytest.mark.packages
+@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
+def test_the_wheel(slurm, tool, large, launcher):
+    venv = tool.folder / "venv"
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    subprocess.run([venv / "bin/pip", "install", *ROOT.glob("build/wheel/dist/*.whl")], check=True)
+    own = [f"TOKENMILL_MPIRUN={venv}/bin/mpirun"] if launcher == "mpirun" else []
+    arguments = tool.convert_arguments(large.path)[1:]
+    flags = ["--ntasks=2", "--mem=400M"]
+    job = slurm.submit(tool.folder, flags, arguments, venv / "bin/tokenmill", user=["env", *own])
+    assert slurm.wait(job)["JobState"] == "COMPLETED", (tool.folder / "job.log").read_text()
+    assert (digest_in(tool.output), tool.report()["ranks"]) == (large.digest, 2)

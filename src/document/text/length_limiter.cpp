@@ -19,6 +19,7 @@ void LengthLimiter::begin() {
   discard(count());
   start_ = count();
   kept_bytes_ = 0;
+  pieces_ended_ = 0;
 }
 
 void LengthLimiter::drain() {
@@ -30,6 +31,8 @@ void LengthLimiter::drain() {
         break;
       }
       if (overlong_ != Overlong::split) break;
+      if (pieces_ended_++ == 0) hasher_.reset();
+      hasher_.add({kept_.data(), kept_bytes_});
       write_kept();
       end_piece_();
     }
@@ -44,6 +47,7 @@ void LengthLimiter::write_kept() { sink_.append({kept_.data(), std::exchange(kep
 
 bool LengthLimiter::pass_on(std::optional<TokenId> eos) {
   drain();
+  if (pieces_ended_ > 0) hasher_.add({kept_.data(), kept_bytes_});
   if (is_over() && kept_bytes_ < min_ * id_bytes()) return false;
   if (eos && is_over() && overlong_ == Overlong::truncate) {
     std::memcpy(kept_.data() + kept_bytes_ - id_bytes(), &*eos, id_bytes());

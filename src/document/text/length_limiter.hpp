@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/hash.hpp"
 #include "core/length_limit.hpp"
 #include "core/token_sink.hpp"
 
@@ -27,6 +28,11 @@ class LengthLimiter final : public TokenSink {
   /// False if it is the last piece of a split document, and is left out for being too short.
   bool pass_on(std::optional<TokenId> eos);
 
+  /// For a split document that has been passed on: the hash of all its ids, and how many of its
+  /// pieces `end_piece` has ended.
+  [[nodiscard]] uint64_t split_key() const { return hasher_.value(); }
+  [[nodiscard]] uint64_t pieces_ended() const { return pieces_ended_; }
+
  private:
   void drain() override;
   void write_kept();
@@ -40,6 +46,8 @@ class LengthLimiter final : public TokenSink {
   Pages kept_;
   size_t kept_bytes_ = 0;
   uint64_t start_ = 0;
+  uint64_t pieces_ended_ = 0;
+  Hasher hasher_;
 };
 
 }  // namespace tokenmill

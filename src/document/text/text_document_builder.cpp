@@ -84,10 +84,14 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
     if (limiter_->overlong() == Overlong::drop) return Drop("too_long");
     ++(limiter_->overlong() == Overlong::split ? tally.records_split : tally.records_truncated);
   }
-  if (!limiter_ || limiter_->pass_on(eos)) {
+  const bool is_kept = !limiter_ || limiter_->pass_on(eos);
+  if (is_kept) {
     sink_.end_document();
   } else {
     ++tally.short_pieces_dropped;
+  }
+  if (limiter_ && limiter_->pieces_ended() > 0) {
+    sink_.set_split_key(limiter_->pieces_ended() + (is_kept ? 1 : 0), limiter_->split_key());
   }
   tally.unknown_tokens += unknown;
   return {};

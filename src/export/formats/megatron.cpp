@@ -4,6 +4,7 @@
 
 #include "export/formats.hpp"
 #include "export/formats/megatron_layout.hpp"
+#include "pipeline/step_progress.hpp"
 #include "storage/lease.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
@@ -53,33 +54,55 @@ void set_size(const fs::path& path, uint64_t size) {
   file.sync_and_close();
 }
 
-void write_ranges(const ExportJob& job, TokenStream& stream, Amount before) {
-  const World& world = job.world;
-  BufferedWriter ids(partial_path(bin_of(job), job.token), before.tokens * id_bytes_of(job));
-  IndexWriter index(job, partial_path(idx_of(job), job.token), before, world.is_leader());
-  stream.read(
-      job.piece(world.rank(), world.size()), [&](uint64_t length) { index.add(length); },
-      [&](std::string_view stored) {
-        widen(job, stored, [&](std::string_view wide) { ids.add(wide); });
-      });
-  ids.close();
-  index.close(world.rank() + 1 == world.size());
-}
+class RangeWriter final : public DocumentWriter {
+ public:
+  RangeWriter(const ExportJob& job, Amount before, StepProgress& progress)
+      : job_(job),
+        progress_(progress),
+        ids_(partial_path(bin_of(job), job.token), before.tokens * id_bytes_of(job)),
+        index_(job, partial_path(idx_of(job), job.token), before, job.world.is_leader()) {}
 
-void write_files(const ExportJob& job, TokenStream& stream, Amount before, uint64_t tokens) {
+  void add_ids(std::string_view stored) override {
+    widen(job_, stored, [&](std::string_view wide) { ids_.add(wide); });
+    progress_.add(stored.size());
+  }
+  void end_document(uint64_t tokens) override { index_.add(tokens); }
+
+  void close() {
+    ids_.close();
+    index_.close(job_.world.rank() + 1 == job_.world.size());
+  }
+
+ private:
+  const ExportJob& job_;
+  StepProgress& progress_;
+  BufferedWriter ids_;
+  IndexWriter index_;
+};
+
+void write_files(ExportJob& job, std::span<const Amount> pieces) {
   const World& world = job.world;
+  std::vector<uint32_t> owners(world.size());
+  std::iota(owners.begin(), owners.end(), 0);
+  const std::unique_ptr<DocumentStream> stream = job.gather(owners);
+  Amount before;
+  for (const Amount& piece : pieces.first(world.rank())) before += piece;
+
   std::optional<MegatronFiles> files;
   const fs::path idx = partial_path(idx_of(job), job.token);
   world.on_leader([&] {
     make_folder(folder_of(idx));
     files.emplace(job);
-    set_size(partial_path(bin_of(job), job.token), tokens * id_bytes_of(job));
+    set_size(partial_path(bin_of(job), job.token), job.total().tokens * id_bytes_of(job));
     set_size(idx, idx_size(job));
   });
   try {
+    StepProgress progress(job.context, pieces[world.rank()].tokens * job.sources.id_bytes());
     world.together([&] {
       job.check_shared(idx);
-      write_ranges(job, stream, before);
+      RangeWriter writer(job, before, progress);
+      stream->read(job.order.piece(world.rank(), world.size()), writer);
+      writer.close();
     });
     world.on_leader([&] { files.value().commit(); });
   } catch (const SharedError&) {
@@ -88,45 +111,24 @@ void write_files(const ExportJob& job, TokenStream& stream, Amount before, uint6
   }
 }
 
-std::vector<uint64_t> from_each_rank(const World& world, uint64_t own) {
-  std::vector<uint64_t> all(world.size());
-  all[world.rank()] = own;
-  world.sum(all);
-  return all;
-}
-
 }  // namespace
 }  // namespace megatron
 
-ExportResult export_megatron(const ExportJob& job) {
+std::string export_megatron(ExportJob& job) {
   using namespace megatron;
-  const World& world = job.world;
-  world.on_leader([&] { check_prefix_is_free(job); });
-  job.check_shards();
-
-  TokenStream stream(job.layout, job.index, job.selection.value(), job.memory);
-  Amount own;
-  world.together([&] {
-    stream.read(job.piece(world.rank(), world.size()), [&](uint64_t length) {
-      own = {own.documents + 1, own.tokens + length};
-      if (length <= INT32_MAX) return;
-      throw Error("{} has a document of {}, more than Megatron takes; convert with --max-length",
-                  job.layout.folder().string(), format_count(length, "token"));
-    });
+  job.world.on_leader([&] { check_prefix_is_free(job); });
+  const std::vector<Amount>& pieces = job.measure(job.world.size());
+  job.world.on_leader([&] {
+    if (job.longest_document() <= INT32_MAX) return;
+    throw Error("a document has {}, more than Megatron takes; convert with --max-length",
+                format_count(job.longest_document(), "token"));
   });
-  const std::vector<uint64_t> documents = from_each_rank(world, own.documents);
-  const std::vector<uint64_t> tokens = from_each_rank(world, own.tokens);
-  const auto sum_of = [](const std::vector<uint64_t>& all, uint64_t ranks) {
-    return std::reduce(all.begin(), all.begin() + static_cast<ptrdiff_t>(ranks));
-  };
-  const uint64_t total = sum_of(tokens, world.size());
   if (is_url(job.options.output)) {
-    upload(job, stream, tokens);
+    upload(job, pieces);
   } else {
-    write_files(job, stream, {sum_of(documents, world.rank()), sum_of(tokens, world.rank())},
-                total);
+    write_files(job, pieces);
   }
-  return {job.selection.value().documents(), total, job.options.output.string() + ".bin and .idx"};
+  return job.options.output.string() + ".bin and .idx";
 }
 
 }  // namespace tokenmill

@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint64_t kHeaderBytes = 34;
 
-uint64_t documents_of(const ExportJob& job) { return job.selection.value().documents(); }
+uint64_t documents_of(const ExportJob& job) { return job.total().documents; }
 
 }  // namespace
 
@@ -28,7 +28,7 @@ void check_prefix_is_free(const ExportJob& job) {
 
 void widen(const ExportJob& job, std::string_view stored,
            const std::function<void(std::string_view)>& write) {
-  if (id_bytes_of(job) == id_bytes_for(job.index.vocab_size)) return write(stored);
+  if (id_bytes_of(job) == job.sources.id_bytes()) return write(stored);
   std::string wide(2 * stored.size(), '\0');
   for (size_t at = 0; at < stored.size(); at += 2) std::memcpy(&wide[2 * at], &stored[at], 2);
   write(wide);

@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "dataset/token_stream.hpp"
 #include "export/export_job.hpp"
 #include "storage/buffered_writer.hpp"
 
@@ -11,16 +10,11 @@
 // Here a document is one sequence.
 namespace tokenmill::megatron {
 
-struct Amount {
-  uint64_t documents = 0;
-  uint64_t tokens = 0;
-};
-
 inline fs::path bin_of(const ExportJob& job) { return fs::path(job.options.output).concat(".bin"); }
 inline fs::path idx_of(const ExportJob& job) { return fs::path(job.options.output).concat(".idx"); }
 
 /// As Megatron's own preprocessing chooses.
-inline size_t id_bytes_of(const ExportJob& job) { return job.index.vocab_size < 65500 ? 2 : 4; }
+inline size_t id_bytes_of(const ExportJob& job) { return job.sources.vocab_size() < 65500 ? 2 : 4; }
 
 uint64_t idx_size(const ExportJob& job);
 
@@ -48,7 +42,7 @@ class IndexWriter {
   BufferedWriter bounds_;
 };
 
-/// The export to S3. `tokens` has the count of each rank's piece. All ranks call it.
-void upload(const ExportJob& job, TokenStream& stream, std::span<const uint64_t> tokens);
+/// The export to S3. The order has a piece for each rank. All ranks call it.
+void upload(ExportJob& job, std::span<const Amount> pieces);
 
 }  // namespace tokenmill::megatron

@@ -3,9 +3,9 @@
 
 #include <deque>
 #include <future>
-#include <numeric>
 
 #include "export/formats/megatron_layout.hpp"
+#include "export/number_spool.hpp"
 #include "storage/lease.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/remote/upload.hpp"
@@ -25,20 +25,24 @@ struct Share {
 };
 
 // A rank whose piece is too small for a part takes the next pieces too, and their ranks send none.
-Share share_of(uint64_t rank, std::span<const uint64_t> tokens, size_t id_bytes) {
-  const uint64_t total = std::reduce(tokens.begin(), tokens.end()) * id_bytes;
+// Sets the owner of each piece, and returns this rank's share.
+Share share_pieces(const ExportJob& job, std::span<const Amount> pieces,
+                   std::vector<uint32_t>& owners) {
+  const uint64_t total = job.total().tokens * id_bytes_of(job);
   const uint64_t part_size = std::max(16 * kMiB, divide_up(total, MultipartUpload::kMaxParts));
-  Share share{.part_size = part_size};
-  for (uint64_t first = 0;; first = share.last_piece) {
+  Share own;
+  for (Share share; share.last_piece < pieces.size();) {
+    const uint64_t first = share.last_piece;
     share = {first, 0, share.first_part + share.parts, 0, part_size};
-    if (first > rank) return share;
-    while (share.last_piece < tokens.size() &&
+    while (share.last_piece < pieces.size() &&
            share.bytes < std::max(MultipartUpload::kMinPartSize, total / 9000)) {
-      share.bytes += tokens[share.last_piece++] * id_bytes;
+      share.bytes += pieces[share.last_piece++].tokens * id_bytes_of(job);
     }
     share.parts = share.bytes == 0 ? 0 : std::max<uint64_t>(1, share.bytes / part_size);
-    if (first == rank) return share;
+    owners.resize(share.last_piece, narrow<uint32_t>(first));
+    if (first == job.world.rank()) own = share;
   }
+  return own;
 }
 
 /// Cuts a stream of bytes into the parts of a share, and sends each while the next ones fill.
@@ -89,16 +93,31 @@ class PartSender {
   std::deque<std::future<std::string>> sending_;
 };
 
-void write_idx(const ExportJob& job, TokenStream& stream, PendingFile& idx) {
-  IndexWriter writer(job, idx.file().path(), {}, true);
-  stream.read(job.piece(0, 1), [&](uint64_t length) { writer.add(length); });
-  writer.close(true);
-}
+/// Sends the ids, and keeps the lengths in the scratch folder.
+class ShareWriter final : public DocumentWriter {
+ public:
+  ShareWriter(const ExportJob& job, PartSender& sender, NumberSpool& lengths)
+      : job_(job), sender_(sender), lengths_(lengths) {}
+
+  void add_ids(std::string_view stored) override {
+    widen(job_, stored, [&](std::string_view ids) { sender_.add(ids); });
+  }
+  void end_document(uint64_t tokens) override { lengths_.add(tokens); }
+
+ private:
+  const ExportJob& job_;
+  PartSender& sender_;
+  NumberSpool& lengths_;
+};
 
 }  // namespace
 
-void upload(const ExportJob& job, TokenStream& stream, std::span<const uint64_t> tokens) {
+void upload(ExportJob& job, std::span<const Amount> pieces) {
   const World& world = job.world;
+  std::vector<uint32_t> owners;
+  const Share share = share_pieces(job, pieces, owners);
+  const std::unique_ptr<DocumentStream> stream = job.gather(owners);
+
   const std::string note = make_note();
   std::optional<Lease> lease;
   std::string id;
@@ -112,31 +131,33 @@ void upload(const ExportJob& job, TokenStream& stream, std::span<const uint64_t>
 
   const MultipartUpload upload(bin_of(job), id);
   std::string entries;
+  NumberSpool lengths;
   world.together([&] {
-    const Share share = share_of(world.rank(), tokens, id_bytes_of(job));
     if (share.parts == 0) return;
     PartSender sender(upload, share);
-    const SlotRange slots{job.piece(world.rank(), world.size()).first,
-                          job.piece(share.last_piece - 1, world.size()).last};
-    stream.read(
-        slots, [](uint64_t /*length*/) {},
-        [&](std::string_view stored) {
-          widen(job, stored, [&](std::string_view ids) { sender.add(ids); });
-        });
+    ShareWriter writer(job, sender, lengths);
+    stream->read({job.order.piece(world.rank(), world.size()).first,
+                  job.order.piece(share.last_piece - 1, world.size()).last},
+                 writer);
     entries = std::move(sender).finish();
   });
   const std::vector<char> all = world.gather(std::vector(entries.begin(), entries.end()));
 
+  std::optional<PendingFile> idx;
+  std::optional<IndexWriter> index;
+  world.on_leader(
+      [&] { index.emplace(job, idx.emplace(idx_of(job)).file().path(), Amount(), true); });
+  lengths.gather(world, [&](uint64_t length) { index->add(length); });
+
   // The old index goes first and the new one comes last, so no index ever meets the wrong ids.
   world.on_leader([&] {
-    PendingFile idx(idx_of(job));
-    write_idx(job, stream, idx);
+    index->close(true);
     lease->check_afresh();
     write_file(partial_path(idx_of(job), job.token), "This export is unfinished.\n");
     remove_file(idx_of(job));
     upload.complete({all.data(), all.size()}, note, false);
     lease->check_afresh();
-    idx.commit();
+    idx->commit();
     for (const fs::path& mark : partials_of(idx_of(job))) remove_file(mark);
   });
 }

@@ -1,12 +1,13 @@
-"""Reads tokenmill's datasets, and feeds them to a training loop.
+"""Makes and reads tokenmill's datasets, and feeds them to a training loop.
 
 The names in `__all__` are the whole interface, with those of `tokenmill.trl`.
 """
 
 from ._collators import Collator, DeepSpeedChatCollator
+from ._commands import convert, curate, estimate, export
 from ._dataset import Dataset, open
-from ._errors import DatasetError
-from ._items import Document, Origin, Packed, Pair
+from ._errors import DatasetError, ProgramError, UsageError
+from ._items import Document, Origin, Packed, Pair, Window
 from ._join import join
 from ._media import Media
 from ._mix import mix
@@ -26,9 +27,16 @@ __all__ = [
     "Origin",
     "Packed",
     "Pair",
+    "ProgramError",
     "Sampler",
     "TokenBudgetSampler",
+    "UsageError",
     "View",
+    "Window",
+    "convert",
+    "curate",
+    "estimate",
+    "export",
     "join",
     "mix",
     "open",

@@ -3,20 +3,23 @@
 import copy
 import operator
 import os
+import warnings
 from pathlib import Path
-from typing import Any, SupportsIndex, overload
+from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._decoder import decode
 from ._errors import at_least
 from ._index import read_index
-from ._items import Document, Ids, Numbers, Pair
-from ._order import Order, Selection, epoch_order, split_orders
+from ._items import Document, Ids, Mask, Numbers, Pair, Window
+from ._order import AnyOrder, Selection, check_share, epoch_order, slice_order, split_orders
 from ._s3 import DEFAULT_CACHE_BYTES, SCHEME, RemoteFolder
+from ._split import is_held_out, split_keys, split_warnings
 from ._store import Store
 from ._view import View, in_blocks
-from ._windows import DocumentStream, Windows
+from ._windows import BoundedWindows, IdWindows, TokenStream
 
 StrPath = str | os.PathLike[str]
 
@@ -60,7 +63,7 @@ class Dataset(View[Ids]):
         self.job: dict[str, Any] = index.job
         self.fields: tuple[str, ...] = index.field_names
         self._store, self._media_dir = store, media_dir
-        self._orders: tuple[Order | Selection, ...] = ()  # From this view's numbers to the whole's.
+        self._orders: tuple[AnyOrder, ...] = ()  # From this view's numbers to the whole's.
         self._size = index.document_starts[-1]
         self._tokens: int | None = index.token_starts[-1]
         self._group = 2 if index.kind == "preference" else 1
@@ -76,7 +79,7 @@ class Dataset(View[Ids]):
     def __getitem__(self, index: slice) -> "Dataset": ...
     def __getitem__(self, index: SupportsIndex | slice) -> "Ids | Dataset":
         if isinstance(index, slice):
-            return self.select(np.arange(*index.indices(self._size)))
+            return self._reordered(slice_order(self._size, self._group, index))
         try:
             number = operator.index(index)
         except TypeError:
@@ -128,26 +131,72 @@ class Dataset(View[Ids]):
             raise ValueError(f"{self.folder} is a {self.kind} dataset, which has no pairs")
         return _Pairs(self)
 
-    def windows(self, length: int, stride: int | None = None) -> View[Ids]:
+    @overload
+    def windows(
+        self, length: int, stride: int | None = None, *, boundaries: Literal[False] = False
+    ) -> View[Ids]: ...
+    @overload
+    def windows(
+        self, length: int, stride: int | None = None, *, boundaries: Literal[True]
+    ) -> View[Window]: ...
+    def windows(
+        self, length: int, stride: int | None = None, *, boundaries: bool = False
+    ) -> View[Ids] | View[Window]:
         """The documents back to back, in windows that start every `stride` tokens.
 
-        The stride is `length` by default. A shorter rest at the end is left out.
+        The stride is `length` by default. A shorter rest at the end is left out. With `boundaries`
+        a window is not bare ids, but a Window with its mask, position ids and document boundaries.
         """
         length = at_least(1, "length", length)
         stride = length if stride is None else at_least(1, "stride", stride)
-        if not self._orders:
-            return Windows(self._store, self.tokens, length, stride, self)
-        stream = DocumentStream(self)
-        return Windows(stream, stream.tokens, length, stride, self)
+        if not boundaries:
+            return IdWindows(TokenStream(self), length, stride)
+        if self.kind == "preference" or self._store.has_media:
+            raise ValueError(
+                f"windows would cut the pairs or images of {self.folder}; load from pairs(), "
+                "documents() or tokenmill.pack(...)"
+            )
+        return BoundedWindows(TokenStream(self), length, stride)
+
+    def decode(self, ids: ArrayLike, *, special_tokens: bool = False) -> str:
+        """The text of some ids, by the dataset's tokenizer. It takes a list, array or tensor."""
+        numbers = np.asarray(ids.tolist() if hasattr(ids, "tolist") else ids)
+        if numbers.ndim > 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+            raise TypeError("decode takes one row of ids")
+        if (outside := numbers[(numbers < 0) | (numbers >= self.vocab_size)]).size:
+            raise ValueError(f"there is no id {outside[0]} in a vocabulary of {self.vocab_size}")
+        return decode(self._store.index, numbers.ravel().tolist(), special_tokens)
 
     def shuffled(self, seed: int = 0, epoch: int = 0) -> "Dataset":
         """Every document once, in an order of this seed and epoch. Pairs stay together."""
         return self._reordered(epoch_order(self._size, self._group, seed, epoch))
 
-    def split(self, validation_share: float = 0.01, seed: int = 0) -> "tuple[Dataset, Dataset]":
-        """Train and validation, by document or pair: the same sides that the exports give."""
-        train, validation = split_orders(self._size, self._group, validation_share, seed)
-        return self._reordered(train), self._reordered(validation)
+    def split(
+        self,
+        validation_share: float = 0.01,
+        seed: int = 0,
+        *,
+        by: Literal["position", "content"] = "position",
+    ) -> "tuple[Dataset, Dataset]":
+        """Train and validation, by document or pair: the same sides that the exports give.
+
+        By content, a record keeps its side in any dataset that has it. That reads all ids, and
+        needs xxhash.
+        """
+        if by not in ("position", "content"):
+            raise ValueError(f'by must be "position" or "content", not {by!r}')
+        check_share(validation_share)
+        for warning in split_warnings(self._store.index, by, 'by="content"'):
+            warnings.warn(warning, stacklevel=2)
+        group = self._group
+        if by == "position":
+            train, validation = split_orders(self._size, group, validation_share, seed)
+            return self._reordered(train), self._reordered(validation)
+        everything, _ = split_orders(self._size, group, 0, seed)
+        order = in_blocks(self._size, everything.many)
+        keys = split_keys(self._store, group)[self._numbers(order) // group]
+        held_out = is_held_out(keys, validation_share, seed)
+        return self.select(order[~held_out]), self.select(order[held_out])
 
     def to_hf(self) -> Any:
         """That of `pairs()` for a preference dataset, and else that of `documents()`."""
@@ -156,6 +205,10 @@ class Dataset(View[Ids]):
     def _item(self, number: int) -> Ids:
         number = self._number(number)
         return self._store.shard_of(number).ids(number)
+
+    def _mask(self, number: int) -> Mask:
+        number = self._number(number)
+        return self._store.shard_of(number).mask(number)
 
     def _number(self, number: int) -> int:
         for order in self._orders:
@@ -173,7 +226,7 @@ class Dataset(View[Ids]):
             return values
         return in_blocks(self._size, lambda numbers: values[self._numbers(numbers)])
 
-    def _reordered(self, order: Order | Selection) -> "Dataset":
+    def _reordered(self, order: AnyOrder) -> "Dataset":
         view = copy.copy(self)
         view._orders, view._size = (order, *self._orders), len(order)
         view._tokens = self._tokens if len(order) == self._size else None

@@ -10,6 +10,18 @@ class DatasetError(Exception):
     """A dataset is missing, unfinished, damaged or too new. The message names the file."""
 
 
+class ProgramError(Exception):
+    """The program failed or was stopped. The message is its own, and `status` its exit status."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UsageError(ProgramError, ValueError):
+    """The program refused the options."""
+
+
 def damaged(path: Path, what: object) -> DatasetError:
     return DatasetError(
         f"{path} is damaged: {what}; copy it again, or run tokenmill verify on the dataset"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._errors import imported
-from ._items import IGNORED, Document, Ids, Packed, Pair
+from ._items import IGNORED, Document, Ids, Packed, Pair, Window
 
 if TYPE_CHECKING:
     from ._view import View
@@ -43,8 +43,12 @@ def _columns_of(view: "View[Any]") -> tuple[str, ...]:
     columns: tuple[str, ...]
     if view._item_types == {Pair}:
         columns = ("prompt_ids", "chosen_ids", "rejected_ids")
-    elif view._item_types <= {np.ndarray, Document, Packed}:
-        columns = ("input_ids", "labels", *["seq_lengths"] * (Packed in view._item_types))
+    elif view._item_types <= {np.ndarray, Document, Packed, Window}:
+        columns = (
+            "input_ids",
+            "labels",
+            *["seq_lengths"] * bool({Packed, Window} & view._item_types),
+        )
     else:
         found = " and ".join(sorted(kind.__name__ for kind in view._item_types))
         raise TypeError(f"to_hf() takes pairs, or ids, documents and packed rows; not {found}")
@@ -83,7 +87,7 @@ def _stub_key(cells: list[Any]) -> str | None:
     return key if key.startswith(_STUB) else None
 
 
-def _row_of(item: Ids | Document | Packed | Pair) -> dict[str, Any]:
+def _row_of(item: Ids | Document | Packed | Pair | Window) -> dict[str, Any]:
     """Every column that the item can fill, as the lists that TRL's collators need."""
     if isinstance(item, Pair):
         prompt = _prompt_length(item)
@@ -96,13 +100,14 @@ def _row_of(item: Ids | Document | Packed | Pair) -> dict[str, Any]:
     if isinstance(item, np.ndarray):
         ids = item.tolist()
         return {"input_ids": ids, "labels": list(ids), "seq_lengths": [len(ids)], MEDIA: []}
-    documents = item.documents if isinstance(item, Packed) else (item,)
     labels = item.ids.astype(np.int64)
     if item.mask is not None:
         labels[item.mask == 0] = IGNORED
-    return {
-        "input_ids": item.ids.tolist(),
-        "labels": labels.tolist(),
+    row = {"input_ids": item.ids.tolist(), "labels": labels.tolist()}
+    if isinstance(item, Window):
+        return row | {"seq_lengths": np.diff(item.boundaries).tolist(), MEDIA: []}
+    documents = item.documents if isinstance(item, Packed) else (item,)
+    return row | {
         "seq_lengths": [len(document.ids) for document in documents],
         MEDIA: [media for document in documents for media in document.media],
     }

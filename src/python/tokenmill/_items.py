@@ -49,3 +49,16 @@ class Packed:
     """0 also on the first token of each document, which the one before must not predict."""
     position_ids: Numbers
     documents: tuple[Document, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A stretch of the token stream. Its first and last document may be there only in part."""
+
+    ids: Ids
+    mask: Mask
+    """The loss mask, or ones for text; but 0 on the first token of each document's part."""
+    position_ids: Numbers
+    """They start at 0 in each part."""
+    boundaries: Numbers
+    """Where each part starts, and then the window's length."""

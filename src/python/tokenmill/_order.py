@@ -59,10 +59,38 @@ class Selection:
         return self._numbers[items]
 
 
-def split_orders(items: int, group: int, validation_share: Any, seed: int) -> tuple[Order, Order]:
-    """Train, then validation."""
+@dataclass(frozen=True)
+class Stretch:
+    """Evenly spaced items, in constant memory."""
+
+    numbers: range
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def one(self, item: int) -> int:
+        return self.numbers[item]
+
+    def many(self, items: Numbers) -> Numbers:
+        return self.numbers.start + self.numbers.step * items
+
+
+AnyOrder = Order | Selection | Stretch
+
+
+def slice_order(items: int, group: int, index: slice) -> AnyOrder:
+    numbers = range(items)[index]
+    return Stretch(numbers) if group == 1 else Selection(np.array(numbers, np.int64), items, group)
+
+
+def check_share(validation_share: Any) -> None:
     if not 0 <= validation_share <= 1:
         raise ValueError(f"validation_share must be from 0 to 1, not {validation_share}")
+
+
+def split_orders(items: int, group: int, validation_share: Any, seed: int) -> tuple[Order, Order]:
+    """Train, then validation."""
+    check_share(validation_share)
     units = items // group
     permutation = Permutation(units, seed, SPLIT_STREAM)
     held_out = math.ceil(float(validation_share) * units)

@@ -12,6 +12,7 @@ from ._items import Numbers
 
 SPLIT_STREAM = 0
 FIRST_EPOCH_STREAM = 1
+FIRST_MIX_ORDER_STREAM = 1 << 62
 FIRST_MIX_STREAM = 1 << 63
 
 _WORD = (1 << 64) - 1
@@ -28,16 +29,21 @@ def _mix(x: Any) -> Any:
     return x ^ (x >> 31)
 
 
+def scrambled(x: Any, seed: int) -> Any:
+    """A seeded hash of an int, or of an array of uint64."""
+    seed = at_least(0, "seed", seed)
+    if seed > _WORD:
+        raise ValueError(f"seed must be below 2**64, not {seed}")
+    return _mix(x + _mix(seed + _GOLDEN))
+
+
 class Permutation:
     """Of range(size): a Feistel network over the next power of four, repeated until in range."""
 
     def __init__(self, size: int, seed: int, stream: int) -> None:
-        seed = at_least(0, "seed", seed)
-        if seed > _WORD:
-            raise ValueError(f"seed must be below 2**64, not {seed}")
         self.size = size
         self._half = max(4, ((size - 1).bit_length() + 1) // 2)
-        base = _mix(_mix(seed + _GOLDEN) + stream)
+        base = scrambled(stream, seed)
         self._keys = [_mix(base + (r + 1) * _GOLDEN) for r in range(_ROUNDS)]
 
     @classmethod

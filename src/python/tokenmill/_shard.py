@@ -16,7 +16,7 @@ from ._columns import Column, column_names
 from ._errors import DatasetError, damaged
 from ._hdf5 import check_checksums, mapped, opened, sliceable, spans
 from ._index import Index
-from ._items import Document, Ids, Origin
+from ._items import Document, Ids, Mask, Origin
 from ._mapping import map_file
 from ._media import Media
 
@@ -96,6 +96,19 @@ class Shard:
             origin=Origin(_below(folder, file) if folder else file, int(sources.positions[local])),
             fields=self._fields(local) if self._index.field_names else {},
         )
+
+    def mask(self, document: int) -> Mask:
+        stretch = self._stretch(document - self._first)
+        if self._mask is None:
+            return np.ones(stretch.stop - stretch.start, np.uint8)
+        return self._mask[stretch]
+
+    def split_keys(self) -> NDArray[Any] | None:
+        """Empty if no record is split. None if some are, but from before their keys were stored."""
+        with self._opened() as (file, _):
+            if "origin/split_keys" in file:
+                return mapped(file["origin/split_keys"], self._content)
+            return None if file.attrs["records_split"] else np.empty(0, np.uint64)
 
     def sources(self) -> Sources:
         """Read on first use, since finding them costs more than finding the tokens."""

@@ -1,7 +1,7 @@
 """A dataset's shards, mapped when they are first read."""
 
 import weakref
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -82,6 +82,13 @@ class Store(dict[int, Shard]):
             own = slice(*np.searchsorted(ascending, [part.start, part.stop]))
             values[order[own]] = values_of(column, ascending[own] - part.start, dtype)
         return values
+
+    def offset_tables(self, start: int, length: int) -> Iterator[tuple[int, int, NDArray[Any]]]:
+        """The first document, first token and offsets of each shard that a stretch overlaps."""
+        starts = self.index.token_starts
+        for number in range(bisect_right(starts, start) - 1, bisect_left(starts, start + length)):
+            if starts[number] < starts[number + 1]:
+                yield self.index.document_starts[number], starts[number], self[number].offsets
 
     def read(self, start: int, length: int) -> Ids:
         """A stretch of the token stream. It is copied only if it crosses shards."""

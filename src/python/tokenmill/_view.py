@@ -3,13 +3,13 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, SupportsIndex, TypeVar
+from typing import Any, Generic, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
 from ._hf import to_hf
 from ._items import Numbers
-from ._order import Order, epoch_order, split_orders
+from ._order import AnyOrder, epoch_order, slice_order, split_orders
 from ._store import Store
 
 Item = TypeVar("Item", covariant=True)
@@ -29,7 +29,13 @@ class View(ABC, Generic[Item]):
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, index: SupportsIndex) -> Item:
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> "View[Item]": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Item | View[Item]":
+        if isinstance(index, slice):
+            return _Reordered(self, slice_order(self._size, self._group, index))
         number = operator.index(index)
         return self._item(number if 0 <= number < self._size else self._from_end(number))
 
@@ -73,9 +79,9 @@ class View(ABC, Generic[Item]):
 
 
 class _Reordered(View[Item]):
-    def __init__(self, source: View[Item], order: Order) -> None:
+    def __init__(self, source: View[Item], order: AnyOrder) -> None:
         self._source, self._order = source, order
-        self._size, self._group, self._stores = len(order), order.group, source._stores
+        self._size, self._group, self._stores = len(order), source._group, source._stores
         self._item_types, self._loses_masks = source._item_types, source._loses_masks
 
     def lengths(self) -> Numbers:

@@ -1,5 +1,6 @@
 #include <curl/curl.h>
 #include <expat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -13,6 +14,18 @@
 
 namespace tokenmill {
 namespace {
+
+// A libcurl that came in a wheel knows only the certificates of the machine that built it. Null for
+// one that finds its own.
+const char* system_ca_bundle() {
+  const char* own = curl_version_info(CURLVERSION_NOW)->cainfo;
+  if (own == nullptr || ::access(own, R_OK) == 0) return nullptr;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem"}) {
+    if (::access(path, R_OK) == 0) return path;
+  }
+  return nullptr;
+}
 
 // Far more than a page of any listing.
 constexpr size_t kMaxHeldBody = size_t{4} << 20U;
@@ -92,7 +105,9 @@ class Exchange {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
     set(CURLOPT_BUFFERSIZE, 128L * 1024);
     set(CURLOPT_CONNECTTIMEOUT, request_.stall_seconds);
-    if (!request_.ca_bundle.empty()) set(CURLOPT_CAINFO, request_.ca_bundle.c_str());
+    const char* bundle =
+        request_.ca_bundle.empty() ? system_ca_bundle() : request_.ca_bundle.c_str();
+    if (bundle != nullptr) set(CURLOPT_CAINFO, bundle);
     if (!request_.region.empty()) {
       set(CURLOPT_AWS_SIGV4, ("aws:amz:" + request_.region + ":s3").c_str());
       set(CURLOPT_USERNAME, request_.access_key.c_str());

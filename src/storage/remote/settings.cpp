@@ -3,21 +3,12 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "core/utf8.hpp"
 
 namespace tokenmill {
 
 RemoteSettings& remote_settings() {
   static RemoteSettings settings;
   return settings;
-}
-
-std::string first_variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const char* const value = std::getenv(name);
-    if (value != nullptr && !trimmed(value).empty()) return std::string(trimmed(value));
-  }
-  return {};
 }
 
 uint64_t seconds_from(const char* variable, uint64_t usual) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/machine.hpp"
 #include "core/numbers.hpp"
 
 namespace tokenmill {
@@ -21,9 +22,6 @@ struct RemoteSettings {
 };
 
 RemoteSettings& remote_settings();
-
-/// The value of the first of these environment variables that is set. Empty if none is.
-std::string first_variable(std::initializer_list<const char*> names);
 
 /// A number of seconds from an environment variable, or `usual` if it is not set.
 uint64_t seconds_from(const char* variable, uint64_t usual);

@@ -2,25 +2,31 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from .._dataset import Dataset
 from .._dataset import open as open_dataset
+from .._items import Numbers
+from .._split import split_warnings
 from .output import INFO, ROWS, SETTINGS, STATE, ExportError, claimed, durable
 from .selection import Selection
-from .settings import settings_for
+from .settings import common_settings
 
 
 def export(
-    folder: Path,
+    folders: Sequence[Path],
     output: Path,
     selection: Selection,
     media_dir: Path | None,
     overwrite: bool,
     say: Callable[[str], None],
-) -> str:
-    """Returns the lines of YAML that go with it."""
+) -> dict[str, Any]:
+    """Returns what the program's --json gives, and under "settings" the lines of YAML."""
     if not find_spec("pyarrow"):
         raise ExportError("this export needs pyarrow; run: pip install pyarrow xxhash")
     from .rows import RowWriter
@@ -29,24 +35,31 @@ def export(
     verify = find_spec("xxhash") is not None
     if not verify:
         warnings.append("the shards' checksums are not checked; for that, run: pip install xxhash")
-    dataset = open_dataset(folder, media_dir=media_dir, verify=verify)
-    units = len(dataset) // dataset._group
-    unit = "pairs" if dataset.kind == "preference" else "documents"
-    rows = len(selection.places(units))
-    if not rows:
-        raise ExportError(
-            f"the {selection.split} side gets none of the {units:,} {unit} of {folder}; "
-            "change --validation-share"
-        )
-    if selection.split is not None and _has_pieces(folder):
-        warnings.append(
-            "long records were stored as several documents, so pieces of one record can be on both "
-            "sides of the split; to avoid that, convert the validation files on their own"
-        )
+    datasets = [open_dataset(folder, media_dir=media_dir, verify=verify) for folder in folders]
     output = output.absolute()
-    settings = settings_for(dataset, output, warnings.append)
-    writer = RowWriter(dataset)
-    identity = repr((dataset.digest, selection, dataset.folder, dataset._media_dir))
+    settings = common_settings(datasets, output, warnings.append)
+    unit = "pairs" if datasets[0].kind == "preference" else "documents"
+    lengths = [each.lengths().reshape(-1, each._group).sum(axis=1) for each in datasets]
+    sides = [selection.on_side(dataset) for dataset in datasets]
+    if not any(map(len, sides)):
+        raise ExportError(
+            f"the {selection.split} side gets none of the {sum(map(len, lengths)):,} {unit} of "
+            f"{', '.join(map(str, folders))}; change --validation-share"
+        )
+    for dataset in datasets if selection.split else ():
+        warnings += split_warnings(dataset._store.index, selection.split_by, "--split-by content")
+    order = selection.order(sides, lengths)
+    if not len(order):
+        raise ExportError("the mix would have no document; give more --tokens")
+    starts = np.cumsum([0, *map(len, lengths)])
+    source_of = np.searchsorted(starts, order, "right") - 1
+    numbers = order - starts[source_of]
+    sources = [
+        _share(folders[i], dataset, lengths[i], sides[i], numbers[source_of == i])
+        for i, dataset in enumerate(datasets)
+    ]
+    writer = RowWriter(datasets)
+    identity = repr(([(d.digest, d.folder) for d in datasets], selection, datasets[0]._media_dir))
     state: dict[str, object] = {
         "_data_files": [{"filename": ROWS}],
         "_fingerprint": hashlib.sha256(identity.encode()).hexdigest()[:16],
@@ -57,25 +70,38 @@ def export(
         "_split": None,
     }
     # With no features stated, every version of the library takes them from the Arrow schema.
-    info = {"description": f"Exported from the tokenmill dataset with digest {dataset.digest}"}
+    digests = ", ".join(dataset.digest for dataset in datasets)
+    info = {"description": f"Exported from the tokenmill dataset with digest {digests}"}
 
     with claimed(output, overwrite):
         for warning in warnings:
             say(f"warning: {warning}")
         with durable(output / ROWS) as file:
-            tokens = writer.write(selection.numbers(units), file)
+            writer.write(zip(map(int, source_of), map(int, numbers), strict=True), file)
         texts = {INFO: json.dumps(info), SETTINGS: settings, STATE: json.dumps(state, indent=2)}
         for name, text in texts.items():
             with durable(output / name) as file:
                 file.write(text.encode())
-    say(f"exported {rows:,} {unit} and {tokens:,} tokens; the settings are also in {SETTINGS}")
-    return settings
+    documents, tokens = (sum(source[key] for source in sources) for key in ("documents", "tokens"))
+    say(
+        f"exported {len(order):,} {unit} and {tokens:,} tokens; the settings are also in {SETTINGS}"
+    )
+    if len(sources) > 1 or selection.tokens:
+        for source in sources:
+            given = f"{source['tokens']:,} tokens, {source['tokens'] / tokens:.1%} of the export"
+            say(f"{source['dataset']}: {given}, in {source['epochs']:.2f} epochs")
+    named = {"format": "llama-factory", "output": str(output), "settings": settings}
+    return named | {"documents": documents, "tokens": tokens, "sources": sources}
 
 
-def _has_pieces(folder: Path) -> bool:
-    """By the report, which a dataset can do without."""
-    try:
-        report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
-        return bool(report["records_split"] or report["cuts"])
-    except (OSError, ValueError, KeyError):
-        return False
+def _share(
+    folder: Path, dataset: Dataset, lengths: Numbers, side: Numbers, taken: Numbers
+) -> dict[str, Any]:
+    tokens = int(lengths[taken].sum())
+    return {
+        "dataset": str(folder),
+        "digest": dataset.digest,
+        "documents": len(taken) * dataset._group,
+        "tokens": tokens,
+        "epochs": tokens / max(1, int(lengths[side].sum())),
+    }

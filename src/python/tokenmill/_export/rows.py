@@ -1,6 +1,6 @@
 """Documents as the Arrow stream that LLaMA-Factory's own preprocessing saves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,30 +23,30 @@ Row = list[Document]  # One, or the sides of a pair.
 
 
 class RowWriter:
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._sides = ("chosen_", "rejected_") if dataset.kind == "preference" else ("",)
-        self._videos = pa.list_(_PATHS) if _has_frames(dataset) else _PATHS
-        self._embeds = _has_embedded_images(dataset)
+    def __init__(self, datasets: Sequence[Dataset]) -> None:
+        """They are all of one kind."""
+        self._datasets, self._kind = datasets, datasets[0].kind
+        self._sides = ("chosen_", "rejected_") if self._kind == "preference" else ("",)
+        self._videos = pa.list_(_PATHS) if _has_frames(datasets) else _PATHS
+        self._embeds = any(map(_has_embedded_images, datasets))
 
-    def write(self, numbers: Iterable[int], file: BinaryIO) -> int:
-        """Returns the count of tokens. There is at least one number."""
-        writer, tokens = None, 0
+    def write(self, numbers: Iterable[tuple[int, int]], file: BinaryIO) -> None:
+        """Each row is named by its dataset and its number there. There is at least one."""
+        writer = None
         for rows in self._batches(numbers):
             batch = pa.RecordBatch.from_pydict(self._columns(rows))
             writer = writer or pa.ipc.new_stream(file, batch.schema)
             writer.write_batch(batch)
-            tokens += sum(len(document.ids) for row in rows for document in row)
         if writer:
             writer.close()
-        return tokens
 
-    def _batches(self, numbers: Iterable[int]) -> Iterator[list[Row]]:
+    def _batches(self, numbers: Iterable[tuple[int, int]]) -> Iterator[list[Row]]:
         width = len(self._sides)
         rows: list[Row] = []
         tokens = images = 0
-        for number in numbers:
-            rows.append([self._dataset.document(number * width + side) for side in range(width)])
+        for source, number in numbers:
+            dataset = self._datasets[source]
+            rows.append([dataset.document(number * width + side) for side in range(width)])
             tokens += sum(len(document.ids) for document in rows[-1])
             images += sum(media.embedded is not None for media in rows[-1][0].media)
             if len(rows) == _BATCH_ROWS or tokens >= _BATCH_TOKENS or images >= _BATCH_IMAGES:
@@ -66,7 +66,7 @@ class RowWriter:
                 values["labels"] = np.where(np.concatenate(masks), ids, IGNORED).astype(np.int64)
             for name, flat in values.items():
                 columns[prefix + name] = pa.ListArray.from_arrays(offsets, pa.array(flat))
-        if self._dataset.kind != "text":
+        if self._kind != "text":
             images, videos = zip(*(_media_in(row[0], self._embeds) for row in rows), strict=True)
             columns["images"] = pa.array(images, _BYTES_OR_PATHS if self._embeds else _PATHS)
             columns["videos"] = pa.array(videos, self._videos)
@@ -74,13 +74,13 @@ class RowWriter:
         return columns
 
 
-def _has_frames(dataset: Dataset) -> bool:
+def _has_frames(datasets: Sequence[Dataset]) -> bool:
     kinds: set[int] = set()
-    for table in dataset._store.media_tables():
+    for table in (table for dataset in datasets for table in dataset._store.media_tables()):
         kinds.update(np.unique(table.kinds).tolist())
     if {VIDEO, FIRST_FRAME} <= kinds:
         raise ExportError(
-            f"{dataset.folder} has both video files and videos given as frames, and a column of "
+            "the export has both video files and videos given as frames, and a column of "
             "LLaMA-Factory's holds only one sort; convert and export them apart"
         )
     return FIRST_FRAME in kinds

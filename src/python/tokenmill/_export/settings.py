@@ -1,6 +1,7 @@
 """The lines of LLaMA-Factory's YAML that must agree with an export."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .._dataset import Dataset
@@ -22,7 +23,29 @@ _MEDIA_LIMITS = {
 }
 
 
-def settings_for(dataset: Dataset, output: Path, warn: Callable[[str], None]) -> str:
+def common_settings(datasets: Sequence[Dataset], output: Path, warn: Callable[[str], None]) -> str:
+    """Of several datasets, the settings of the one with the highest --max-length."""
+    first = datasets[0]
+    for other in datasets:
+        keys = ("tokenizer_xxh3", "tokenizer_settings_xxh3", "add-token", "template", "processor")
+        unlike = [
+            key for key in (*keys, *_MEDIA_LIMITS) if other.job.get(key) != first.job.get(key)
+        ]
+        if other.kind != first.kind or unlike:
+            what = "kind" if other.kind != first.kind else unlike[0].partition("_")[0]
+            raise ExportError(
+                f"{other.folder} has another {what} than {first.folder}, and LLaMA-Factory takes "
+                "one; convert them alike, or export them apart"
+            )
+
+    def cutoff(dataset: Dataset) -> float:
+        given = dataset.job.get("max-length")
+        return given if isinstance(given, int) else math.inf
+
+    return _settings_for(max(datasets, key=cutoff), output, warn)
+
+
+def _settings_for(dataset: Dataset, output: Path, warn: Callable[[str], None]) -> str:
     job = dataset.job
     lines = [
         f"stage: {_STAGES[dataset.kind]}" + ("  # or rm" if dataset.kind == "preference" else ""),

@@ -1,26 +1,19 @@
-#include "dataset/selection.hpp"
+#include "dataset/permutation.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <utility>
 
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
 
 namespace tokenmill {
-namespace {
-
-constexpr uint64_t kGoldenStep = 0x9E3779B97F4A7C15;
-
-}  // namespace
-
-Permutation::Permutation(uint64_t size, uint64_t seed)
+Permutation::Permutation(uint64_t size, uint64_t seed, uint64_t stream)
     : size_(size),
       half_bits_(
           std::max(4U, static_cast<unsigned>(std::bit_width(saturating_sub(size, 1)) + 1) / 2)),
       half_mask_((uint64_t{1} << half_bits_) - 1) {
-  uint64_t state = mix_bits(mix_bits(seed + kGoldenStep));
+  uint64_t state = mix_bits(scramble_seed(seed) + stream);
   for (uint64_t& key : keys_) key = mix_bits(state += kGoldenStep);
 }
 
@@ -48,24 +41,6 @@ uint64_t Permutation::place_of(uint64_t number) const {
     number = left << half_bits_ | right;
     if (number < size_) return number;
   }
-}
-
-Selection::Selection(uint64_t documents, const SplitOptions& choice)
-    : order_(documents, choice.seed),
-      all_(documents),
-      is_shuffled_(choice.is_shuffled),
-      last_(documents) {
-  const auto held_out =
-      static_cast<uint64_t>(std::ceil(choice.validation_share * static_cast<double>(documents)));
-  if (choice.side == Side::train) first_ = held_out;
-  if (choice.side == Side::validation) last_ = held_out;
-}
-
-std::optional<uint64_t> Selection::at(uint64_t slot) const {
-  if (is_shuffled_) return order_[first_ + slot];
-  if (documents() == all_) return slot;
-  const uint64_t place = order_.place_of(slot);
-  return place >= first_ && place < last_ ? std::optional(slot) : std::nullopt;
 }
 
 }  // namespace tokenmill

@@ -1,0 +1,122 @@
+#include "export/export_sources.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "dataset/column_reader.hpp"
+#include "dataset/shard_walk.hpp"
+#include "pipeline/saved_options.hpp"
+#include "pipeline/shard_share.hpp"
+
+namespace tokenmill {
+namespace {
+
+[[noreturn]] void refuse_loss(const ExportSource& source, const ExportFormat& format,
+                              std::string_view lost, std::string_view formats) {
+  throw Error(
+      "{} has {}, which a {} export would lose; read it with the Python package, or export it with "
+      "--to {}",
+      source.layout.folder().string(), lost, format.name, formats);
+}
+
+void check_same_vocabulary(const ExportSource& earlier, const ExportSource& later) {
+  std::optional<std::string> difference = vocabulary_difference(later.index.job, earlier.index.job);
+  if (!difference && id_bytes_for(earlier.index.vocab_size) != id_bytes_for(later.index.vocab_size))
+    difference = "has ids of another width";
+  if (!difference) return;
+  throw Error(
+      "{} {}, unlike {}, so their ids mean different tokens; convert both with one tokenizer",
+      later.layout.folder().string(), *difference, earlier.layout.folder().string());
+}
+
+}  // namespace
+
+ExportSources::ExportSources(const World& world, const ExportOptions& options, MemoryBudget& budget)
+    : format_(*options.format) {
+  world.together([&] {
+    for (const fs::path& folder : options.folders) add(folder, budget);
+    share_shards(world);
+    budget.charge(field_names_.size() * ColumnReader::kMemory);
+    budget.check("exporting");
+  });
+}
+
+void ExportSources::add(const fs::path& folder, MemoryBudget& budget) {
+  const Layout layout(folder);
+  ExportSource source{layout, read_index_within(budget, layout, "exporting"), documents()};
+  const Index& index = source.index;
+  if (index.kind == "preference")
+    refuse_loss(source, format_, "pairs and loss masks", "llama-factory");
+  // The one with the most added tokens so far has those of all the others.
+  if (!sources_.empty()) {
+    const auto vocab_of = [](const ExportSource& each) { return each.index.vocab_size; };
+    check_same_vocabulary(*std::ranges::max_element(sources_, {}, vocab_of), source);
+  }
+  vocab_size_ = std::max(vocab_size_, index.vocab_size);
+  has_masks_ = has_masks_ || (format_.holds_masks && index.kind != "text");
+  for (const std::string& name : index.field_names) {
+    if (format_.holds_fields && std::ranges::count(field_names_, name) == 0)
+      field_names_.push_back(name);
+  }
+  sources_.push_back(std::move(source));
+}
+
+uint64_t ExportSources::documents() const {
+  return sources_.empty() ? 0 : sources_.back().first_document + sources_.back().index.documents();
+}
+
+ExportShard ExportSources::shard_of(size_t source, size_t number) const {
+  const ExportSource& dataset = sources_[source];
+  return {source, number, dataset.first_document + dataset.index.document_starts[number],
+          dataset.index.shard_bytes[number]};
+}
+
+// A shard belongs to the rank whose equal share of all bytes holds the shard's middle.
+void ExportSources::share_shards(const World& world) {
+  uint64_t total = 0;
+  for (const ExportSource& source : sources_)
+    total += std::reduce(source.index.shard_bytes.begin(), source.index.shard_bytes.end());
+  uint64_t before = 0;
+  for (size_t source = 0; source < sources_.size(); ++source) {
+    for (size_t number = 0; number < sources_[source].index.shard_bytes.size(); ++number) {
+      const ExportShard shard = shard_of(source, number);
+      if (scale(before + shard.bytes / 2, world.size(), total) == world.rank()) {
+        own_.push_back(shard);
+        own_bytes_ += shard.bytes;
+      }
+      before += shard.bytes;
+    }
+  }
+}
+
+ExportShard ExportSources::shard_holding(uint64_t document) const {
+  const auto source =
+      std::ranges::upper_bound(sources_, document, {}, &ExportSource::first_document) - 1;
+  const std::vector<uint64_t>& starts = source->index.document_starts;
+  const auto shard = std::ranges::upper_bound(starts, document - source->first_document) - 1;
+  return shard_of(source - sources_.begin(), shard - starts.begin());
+}
+
+std::unique_ptr<ShardReader> ExportSources::open(const ExportShard& shard, Fetch fetch) const {
+  const ExportSource& source = sources_[shard.source];
+  auto reader = open_recorded(source.layout, source.index, shard.number, fetch);
+  if (reader->has("media")) refuse_loss(source, format_, "media and loss masks", "llama-factory");
+  if (!format_.holds_masks && reader->has("loss_mask") &&
+      reader->tally().trained_tokens != reader->entry().tokens) {
+    refuse_loss(source, format_, "loss masks", "parquet, raw or llama-factory");
+  }
+  return reader;
+}
+
+void ExportSources::for_each_length(
+    const World& world, const std::function<void(size_t, uint64_t, uint64_t)>& visit) const {
+  world.together([&] {
+    for (const ExportShard& shard : own_) {
+      uint64_t document = shard.first_document;
+      walk_lengths(*open(shard, Fetch::without_bulk),
+                   [&](uint64_t tokens) { visit(shard.source, document++, tokens); });
+    }
+  });
+}
+
+}  // namespace tokenmill

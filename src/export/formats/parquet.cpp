@@ -1,0 +1,131 @@
+// A folder for datasets.load_dataset: a row for each document, with input_ids, labels if there are
+// masks, and the kept fields.
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/plugin.hpp"
+#include "export/folder_export.hpp"
+#include "export/formats/parquet_plugin.hpp"
+#include "storage/buffered_file.hpp"
+
+namespace tokenmill {
+namespace {
+
+constexpr int32_t kIgnoredLabel = -100;
+// As Arrow holds them. A fixed size keeps the files the same under any memory limit.
+constexpr uint64_t kRowGroupBytes = 4 * kMiB;
+constexpr uint64_t kArrowLibraries = 40 * kMiB;
+
+ParquetColumns parquet_columns(const ExportJob& job) {
+  ParquetColumns columns{{"input_ids"}, {}};
+  if (job.sources.has_masks()) columns.lists.emplace_back("labels");
+  const std::vector<std::string>& names = job.sources.field_names();
+  for (size_t i = 0; i < names.size(); ++i) {
+    std::string name = names[i];
+    // A trainer would take such a column for its own.
+    if (name == "input_ids" || name == "labels" || name == "seq_lengths") {
+      while (std::ranges::count(names, name) > 0) name.insert(0, "kept_");
+      job.tell(fmt::format("the kept field {} is exported as the column {}", names[i], name));
+    }
+    const bool is_json = job.fields.types[i] == KeptValue::Type::json;
+    columns.scalars.push_back({name, is_json ? KeptValue::Type::string : job.fields.types[i]});
+  }
+  return columns;
+}
+
+class ParquetPieceWriter final : public PieceWriter {
+ public:
+  ParquetPieceWriter(const ExportJob& job, const ParquetColumns& columns, CreateParquet create,
+                     const std::string& stem)
+      : job_(job), file_(stem + ".parquet") {
+    create(
+        columns, [this](std::string_view bytes) { file_.add(bytes); }, writer_);
+  }
+
+  void add_ids(std::string_view ids) override { append_ids(ids, job_.sources.id_bytes(), ids_); }
+
+  void add_mask(std::string_view mask) override {
+    for (const char is_trained : mask)
+      labels_.push_back(is_trained != 0 ? ids_[labels_.size()] : kIgnoredLabel);
+  }
+
+  void add_fields(std::span<const KeptValue> values) override {
+    for (size_t i = 0; i < values.size(); ++i) {
+      KeptValue value = values[i];
+      std::string json;
+      if (value.type != KeptValue::Type::null && job_.fields.types[i] == KeptValue::Type::json) {
+        json = value.to_json();
+        value = {KeptValue::Type::string, 0, json};
+      } else if (value.type == KeptValue::Type::integer &&
+                 job_.fields.types[i] == KeptValue::Type::real) {
+        value = KeptValue::of_real(static_cast<double>(static_cast<int64_t>(value.bits)));
+      }
+      writer_->add_scalar(i, value);
+      held_bytes_ += sizeof(uint64_t) + value.text.size();
+    }
+  }
+
+  void end_document(uint64_t /*tokens*/) override {
+    writer_->add_list(0, ids_);
+    if (job_.sources.has_masks()) writer_->add_list(1, labels_);
+    held_bytes_ += (ids_.size() + labels_.size() + 2) * sizeof(int32_t);
+    ids_.clear();
+    labels_.clear();
+    if (held_bytes_ >= kRowGroupBytes) end_row_group();
+  }
+
+  void commit() override {
+    if (held_bytes_ > 0) end_row_group();
+    writer_->close();
+    file_.commit();
+  }
+
+ private:
+  void end_row_group() {
+    writer_->end_row_group();
+    held_bytes_ = 0;
+  }
+
+  const ExportJob& job_;
+  BufferedFile file_;
+  std::unique_ptr<ParquetWriter> writer_;
+  std::vector<int32_t> ids_;
+  std::vector<int32_t> labels_;
+  uint64_t held_bytes_ = 0;
+};
+
+// A row group is held in growing arrays, as levels, as a page, and compressed. The footer grows
+// with the row groups.
+uint64_t memory_to_write(const ExportJob& job, const ParquetColumns& columns, Amount largest) {
+  const uint64_t per_token = columns.lists.size() * sizeof(int32_t);
+  const uint64_t row = job.longest_document() * per_token + 2 * job.fields.most_bytes;
+  const uint64_t values = job.fields.mean_bytes + sizeof(uint64_t) * (columns.scalars.size() + 1);
+  const uint64_t groups =
+      (largest.tokens * per_token + largest.documents * values) / kRowGroupBytes;
+  return kArrowLibraries + 6 * kRowGroupBytes + 10 * row +
+         groups * (columns.lists.size() + columns.scalars.size()) * 2 * kKiB;
+}
+
+}  // namespace
+
+std::string export_parquet(ExportJob& job) {
+  const ParquetColumns columns = parquet_columns(job);
+  CreateParquet create = nullptr;
+  const auto prepare = [&](std::span<const Amount> pieces) {
+    job.reserve_memory(
+        memory_to_write(job, columns, std::ranges::max(pieces, {}, &Amount::tokens)));
+    job.world.together([&] {
+      create = reinterpret_cast<CreateParquet>(function_in_plugin(
+          TOKENMILL_PARQUET_PLUGIN, "tokenmill_create_parquet", "the export is Parquet"));
+    });
+  };
+  return export_folder(job, {.extension = ".parquet",
+                             .prepare = prepare,
+                             .open = [&](const std::string& stem, Amount /*amount*/) {
+                               return std::make_unique<ParquetPieceWriter>(job, columns, create,
+                                                                           stem);
+                             }});
+}
+
+}  // namespace tokenmill
