@@ -23,9 +23,10 @@ Invocation prepare_curate(OptionValues& values) {
 }  // namespace
 
 Command curate_command() {
-  return {"curate", "DIR --output DIR [--dedup exact|near] [--benchmark FILE]...",
-          "Write a dataset without duplicates and without benchmark text.",
-          join_tables({{ranks_option(), config_option()}, curate_option_table()}), prepare_curate};
+  return {
+      "curate", "DIR --output DIR [--dedup exact|near] [--benchmark FILE] [--where CONDITION]",
+      "Write a dataset without duplicates, benchmark text or other documents, or cut to a length.",
+      join_tables({{ranks_option(), config_option()}, curate_option_table()}), prepare_curate};
 }
 
 }  // namespace tokenmill

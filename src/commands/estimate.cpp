@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "commands/convert.hpp"
+#include "commands/estimate/breakdown.hpp"
 #include "commands/estimate/drop_table.hpp"
 #include "core/utf8.hpp"
 #include "dataset/shard_writer.hpp"
@@ -40,30 +41,32 @@ class Forecast {
     Json times;
     for (const uint64_t ranks : rank_counts())
       times[std::to_string(ranks)] = std::round(seconds_on(ranks) * 1000) / 1000;
-    return {{"documents", rounded(whole_.documents)},
-            {"tokens", rounded(whole_.tokens)},
-            {"output_bytes", output_bytes()},
-            {"input_files", pass_.corpus.inputs.size()},
-            {"input_bytes", pass_.corpus.inputs.file_bytes()},
-            {"memory_bytes", memory()},
-            {"memory_limit_bytes", pass_.memory.budget().limit()},
-            {"seconds_by_ranks", times},
-            {"lengths",
-             {{"p50", percentile(50)},
-              {"p90", percentile(90)},
-              {"p99", percentile(99)},
-              {"max_seen", longest()}}},
-            {"records_dropped", rounded(whole_.dropped_records)},
-            {"drops", drops_json(sample_)},
-            {"bad_records", rounded(whole_.bad_records)},
-            {"bad_records_seen", sample_.seen.bad_records()},
-            {"problems", sample_.problems},
-            {"records_sampled", sample_.seen.records_read},
-            {"is_complete", sample_.is_complete},
-            {"files_sampled_at_start", sample_.files_begun},
-            {"example", sample_.example_length == 0
-                            ? Json()
-                            : document_json(*pass_.model.tokenizer, sample_.example)}};
+    Json json{{"documents", rounded(whole_.documents)},
+              {"tokens", rounded(whole_.tokens)},
+              {"output_bytes", output_bytes()},
+              {"input_files", pass_.corpus.inputs.size()},
+              {"input_bytes", pass_.corpus.inputs.file_bytes()},
+              {"memory_bytes", memory()},
+              {"memory_limit_bytes", pass_.memory.budget().limit()},
+              {"seconds_by_ranks", times},
+              {"lengths",
+               {{"p50", percentile(50)},
+                {"p90", percentile(90)},
+                {"p99", percentile(99)},
+                {"max_seen", longest()}}},
+              {"records_dropped", rounded(whole_.dropped_records)},
+              {"drops", drops_json(sample_)},
+              {"bad_records", rounded(whole_.bad_records)},
+              {"bad_records_seen", sample_.seen.bad_records()},
+              {"problems", sample_.problems},
+              {"records_sampled", sample_.seen.records_read},
+              {"is_complete", sample_.is_complete},
+              {"files_sampled_at_start", sample_.files_begun},
+              {"example", sample_.example_length == 0
+                              ? Json()
+                              : document_json(*pass_.model.tokenizer, sample_.example)}};
+    add_breakdown(sample_, json);
+    return json;
   }
 
   [[nodiscard]] const Tally& seen() const { return sample_.seen; }
@@ -103,7 +106,7 @@ class Forecast {
       row("Note", format_count(sample_.files_begun, "file") +
                       " cannot be entered midway, so only the start of each was sampled");
     }
-    text += describe_drops(sample_);
+    text += describe_breakdown(sample_) + describe_drops(sample_);
     if (sample_.example_length == 0) return text;
     const size_t shown = sample_.example.ids.size();
     return text +

@@ -4,6 +4,7 @@
 #include "export/python_export.hpp"
 #include "options/option_rows.hpp"
 #include "pipeline/remote_use.hpp"
+#include "report/json.hpp"
 
 namespace tokenmill {
 namespace {
@@ -16,7 +17,8 @@ std::string run_export(const Context& context, const ExportOptions& options, boo
   });
   const std::string place = options.format->write(job);
   warn_of_inexact_mix(job);
-  return json ? export_json(job) : describe_export(job, place);
+  warn_of_missing_eos(job);
+  return json ? to_json_text(export_totals(job)) + '\n' : describe_export(job, place);
 }
 
 // That export has the same options, apart from those for ranks and memory.

@@ -3,65 +3,47 @@
 #include <iostream>
 #include <sstream>
 
+#include "commands/inspect/export_view.hpp"
+#include "commands/inspect/inspected.hpp"
 #include "commands/inspect/search.hpp"
 #include "core/machine.hpp"
 #include "core/utf8.hpp"
 #include "dataset/permutation.hpp"
+#include "export/trace/manifest.hpp"
 #include "options/option_rows.hpp"
-#include "pipeline/saved_tokenizer.hpp"
-#include "report/document_view.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
+#include "storage/storage.hpp"
 
 namespace tokenmill {
 namespace {
 
-/// A dataset with its tokenizer.
-struct Inspected {
-  explicit Inspected(const fs::path& folder)
-      : layout(folder), index(read_index(layout)), tokenizer(load_saved_tokenizer(layout, index)) {}
+std::string show_document(const Inspected& dataset, uint64_t number, bool json) {
+  return json ? to_json_text(dataset.json_of(number)) + '\n'
+              : fmt::format("Document {}: {}", number, dataset.describe(number));
+}
 
-  [[nodiscard]] std::string show(uint64_t number, bool json) const {
-    if (number >= index.documents()) {
-      throw Error("{} has {}; give --document a number from 0 to {}", layout.folder().string(),
-                  format_count(index.documents(), "document"), index.documents() - 1);
-    }
-    const Document document = read_document(layout, index, number);
-    if (json) {
-      nlohmann::ordered_json object{{"document", number}};
-      object.update(document_json(*tokenizer, document));
-      return to_json_text(object) + '\n';
-    }
-    return fmt::format("Document {}: {}, {}", number, format_count(document.ids.size(), "token"),
-                       describe_document(*tokenizer, document));
-  }
-
-  [[nodiscard]] std::string show_match(uint64_t number, std::string_view sought) const {
-    constexpr size_t kAround = 60;
-    const Document document = read_document(layout, index, number);
-    const std::string text = tokenizer->decode(document.ids, true);
-    const size_t found = text.find(trimmed(sought));
-    const size_t at = found == text.npos ? 0 : found;
-    const size_t begin = character_start(text, saturating_sub(at, kAround));
-    const size_t end = character_start(text, at + sought.size() + kAround);
-    std::string shown = text.substr(begin, end - begin);
-    std::ranges::replace(shown, '\n', ' ');
-    return fmt::format("Document {}, from {}, position {}\n  {}{}{}\n", number,
-                       printable(document.origin.path), document.origin.position,
-                       begin > 0 ? "..." : "", printable(shown), end < text.size() ? "..." : "");
-  }
-
-  Layout layout;
-  Index index;
-  std::unique_ptr<Tokenizer> tokenizer;
-};
+std::string show_match(const Inspected& dataset, uint64_t number, std::string_view sought) {
+  constexpr size_t kAround = 60;
+  const Document document = dataset.read(number);
+  const std::string text = dataset.tokenizer->decode(document.ids, true);
+  const size_t found = text.find(trimmed(sought));
+  const size_t at = found == text.npos ? 0 : found;
+  const size_t begin = character_start(text, saturating_sub(at, kAround));
+  const size_t end = character_start(text, at + sought.size() + kAround);
+  std::string shown = text.substr(begin, end - begin);
+  std::ranges::replace(shown, '\n', ' ');
+  return fmt::format("Document {}, from {}, position {}\n  {}{}{}\n", number,
+                     printable(document.origin.path), document.origin.position,
+                     begin > 0 ? "..." : "", printable(shown), end < text.size() ? "..." : "");
+}
 
 std::string show_random(const InspectOptions& options) {
   const Inspected dataset(options.folder);
   const Permutation order(dataset.index.documents(), options.seed.value_or(random_token()));
   std::string text;
   for (uint64_t i = 0; i < std::min(options.random, dataset.index.documents()); ++i)
-    text += (i > 0 && !options.json ? "\n" : "") + dataset.show(order[i], options.json);
+    text += (i > 0 && !options.json ? "\n" : "") + show_document(dataset, order[i], options.json);
   return text;
 }
 
@@ -74,8 +56,8 @@ std::string search(const Context& context, const InspectOptions& options) {
   std::string text;
   context.world.on_leader([&] {
     for (const uint64_t number : std::span(found).first(std::min(found.size(), options.limit)))
-      text +=
-          options.json ? dataset->show(number, true) : dataset->show_match(number, options.sought);
+      text += options.json ? show_document(*dataset, number, true)
+                           : show_match(*dataset, number, options.sought);
     if (found.empty())
       context.console.message("no document has that text, in this case and spacing");
     if (found.size() > options.limit)
@@ -110,9 +92,15 @@ const OptionRows<InspectOptions>& inspect_rows() {
       {{.name = "document",
         .type = ValueType::count,
         .placeholder = "N",
-        .help = "decode document N, counted from 0, and name its origin",
+        .help = "decode document N, counted from 0, and name its origin; in an export, sequence N",
         .effect = Effect::none},
        [](Value value, Out out) { out.document = value.count(); }},
+      {{.name = "token",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "in an export: do the same for the sequence that has token N",
+        .effect = Effect::none},
+       [](Value value, Out out) { out.token = value.count(); }},
       {{.name = "random",
         .type = ValueType::count,
         .placeholder = "N",
@@ -147,7 +135,8 @@ const OptionRows<InspectOptions>& inspect_rows() {
 }
 
 Invocation prepare_inspect(OptionValues& values) {
-  constexpr std::array<std::string_view, 4> kModes{"document", "random", "search", "decode"};
+  constexpr std::array<std::string_view, 5> kModes{"document", "token", "random", "search",
+                                                   "decode"};
   for (size_t i = 0; i < kModes.size(); ++i) {
     for (size_t j = 0; j < i; ++j) values.keep_one_of(kModes[j], kModes[i]);
   }
@@ -167,7 +156,14 @@ Invocation prepare_inspect(OptionValues& values) {
 }  // namespace
 
 std::string inspect(const InspectOptions& options) {
-  if (options.document) return Inspected(options.folder).show(*options.document, options.json);
+  if (!options.decodes && !try_stat_file(Layout(options.folder).index())) {
+    if (const auto manifest = find_manifest(options.folder))
+      return inspect_export(*manifest, options);
+  }
+  if (options.token)
+    throw Error("{} is no finished export, which --token needs", options.folder.string());
+  if (options.document)
+    return show_document(Inspected(options.folder), *options.document, options.json);
   if (options.random > 0) return show_random(options);
   if (options.decodes) {
     decode_lines(options.folder);
@@ -180,7 +176,8 @@ std::string inspect(const InspectOptions& options) {
 }
 
 Command inspect_command() {
-  return {"inspect", "DIR", "Show a dataset's summary or some of its documents, or search them.",
+  return {"inspect", "DIR",
+          "Show or search a dataset's documents, or trace an export's sequences to them.",
           join_tables({table_of(inspect_rows()), {json_option(), ranks_option()}}),
           prepare_inspect};
 }

@@ -12,6 +12,7 @@ struct InspectOptions {
   fs::path folder;
   bool json = false;
   std::optional<uint64_t> document = {};
+  std::optional<uint64_t> token = {};
   uint64_t random = 0;
   std::optional<uint64_t> seed = {};
   std::string sought = {};
@@ -19,7 +20,7 @@ struct InspectOptions {
   bool decodes = false;
 };
 
-/// A dataset's summary, or some of its documents. It does not search.
+/// The summary of a dataset or an export, or some of its documents. It does not search.
 std::string inspect(const InspectOptions& options);
 
 Command inspect_command();

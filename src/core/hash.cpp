@@ -13,6 +13,11 @@ namespace tokenmill {
 
 uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+std::array<uint64_t, 2> wide_hash_bytes(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.high64, hash.low64};
+}
+
 std::string format_hash(uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 std::optional<uint64_t> parse_hash(std::string_view digits) {

@@ -22,6 +22,9 @@ std::string_view bytes_of(std::span<T> values) {
 /// XXH3-64, the one hash of the dataset format.
 uint64_t hash_bytes(std::string_view bytes);
 
+/// XXH3-128, for keys that must not collide.
+std::array<uint64_t, 2> wide_hash_bytes(std::string_view bytes);
+
 /// SplitMix64's finalizer: a bijection that lets every bit affect every other.
 constexpr uint64_t mix_bits(uint64_t x) {
   x = (x ^ (x >> 30U)) * 0xBF58476D1CE4E5B9;

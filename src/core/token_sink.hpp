@@ -18,6 +18,13 @@ using TokenId = uint32_t;
 /// The bytes that a stored id takes.
 constexpr size_t id_bytes_for(uint64_t vocab_size) { return vocab_size <= 65536 ? 2 : 4; }
 
+/// The first of some stored ids.
+inline TokenId id_at(std::string_view stored, size_t id_bytes) {
+  TokenId id = 0;
+  std::memcpy(&id, stored.data(), id_bytes);
+  return id;
+}
+
 /// Appends ids that are stored `id_bytes` wide.
 template <class Id>
 void append_ids(std::string_view stored, size_t id_bytes, std::vector<Id>& ids) {

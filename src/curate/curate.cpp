@@ -9,15 +9,18 @@
 #include "curate/curation_plan.hpp"
 #include "curate/dedup/clusters.hpp"
 #include "curate/dedup/rounds.hpp"
+#include "curate/select/unit_rules.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/remote_use.hpp"
 
 namespace tokenmill {
 namespace {
 
-// Decontamination comes first, so that no duplicate is removed in favour of a document that goes.
+// Deduplication follows the steps that judge content, so that no duplicate is removed in favour of
+// a document that goes for that.
 std::optional<DatasetSummary> run_steps(const CurationJob& job, Benchmarks& benchmarks,
-                                        Report report, CuratedOutput& output) {
+                                        std::span<const ValueList> lists, Report report,
+                                        CuratedOutput& output) {
   const World& world = job.context.world;
   Curation& curation = report.curation.value();
   if (!job.options.benchmarks.empty()) {
@@ -25,6 +28,9 @@ std::optional<DatasetSummary> run_steps(const CurationJob& job, Benchmarks& benc
     curation.benchmarks = share_totals(world, benchmarks.totals);
     trim_heap();
   }
+  if (!job.options.conditions.empty()) remove_by_conditions(job);
+  for (size_t i = 0; i < lists.size(); ++i)
+    curation.lists.push_back(remove_listed(job, i, lists[i]));
   if (job.options.dedup) {
     announce_step(job.context, "hashing the documents");
     SketchStore sketches(job);
@@ -33,6 +39,7 @@ std::optional<DatasetSummary> run_steps(const CurationJob& job, Benchmarks& benc
     remove_duplicates(job, sketches, memory);
     curation.largest_clusters = resolve_clusters(job, memory);
   }
+  remove_by_length(job);
   announce_step(job.context, "writing the result");
   return output.write(job, std::move(report));
 }
@@ -45,6 +52,7 @@ std::optional<DatasetSummary> curate(const Context& context, const CurateOptions
   std::vector<fs::path> paths{options.source, options.output.folder};
   paths.insert(paths.end(), options.against.begin(), options.against.end());
   paths.insert(paths.end(), options.benchmarks.begin(), options.benchmarks.end());
+  for (const ListOption& list : options.lists) paths.emplace_back(list.file);
   charge_for_urls(budget, paths);
 
   Sources sources(world, options, budget);
@@ -53,7 +61,10 @@ std::optional<DatasetSummary> curate(const Context& context, const CurateOptions
   Benchmarks benchmarks = survey_benchmarks(context, options, sources, budget);
   require_spare(world, budget, needed);
   check_options(context, options, sources, benchmarks, report, budget);
-  CuratedOutput output(context, options, sources, curation_identity(options, sources, benchmarks));
+  const std::vector<ValueList> lists = survey_lists(world, options);
+
+  CuratedOutput output(context, options, sources,
+                       curation_identity(options, sources, benchmarks, lists));
 
   std::optional<DatasetSummary> dataset;
   if (output.is_complete()) {
@@ -68,7 +79,7 @@ std::optional<DatasetSummary> curate(const Context& context, const CurateOptions
       std::optional<Verdicts> verdicts;
       world.together([&] { verdicts.emplace(work_folder, sources.own_units()); });
       dataset = run_steps({context, options, budget, sources, work_folder, *verdicts}, benchmarks,
-                          std::move(report), output);
+                          lists, std::move(report), output);
     } catch (const SharedError&) {
       world.together([&] { output.output().check_lease_afresh(); });
       throw;

@@ -1,5 +1,7 @@
 #include "curate/curate_options.hpp"
 
+#include "document/length_options.hpp"
+#include "filter/selection_options.hpp"
 #include "options/option_rows.hpp"
 
 namespace tokenmill {
@@ -14,10 +16,29 @@ Kernel kernel_named(const OptionValue& value) {
   throw UsageError("this processor cannot run --kernel {}; leave the option out", value.text());
 }
 
+void store_list(const OptionValue& value, CurateOptions& options) {
+  const std::string& text = value.text();
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == text.npos || equals + 1 == text.size())
+    value.refuse("a kept field and a file, as in url=takedowns.txt");
+  options.lists.push_back({text.substr(0, equals), text.substr(equals + 1)});
+}
+
 const OptionRows<CurateOptions>& curate_rows() {
   using Value = const OptionValue&;
   using Out = CurateOptions&;
   static const OptionRows<CurateOptions> rows{
+      {{.name = "where",
+        .placeholder = "CONDITION",
+        .help = "keep only the documents whose kept field meets it, such as 'score >= 3'; may be "
+                "repeated",
+        .repeats = true},
+       [](Value value, Out out) { out.conditions.push_back(read_condition(value)); }},
+      {{.name = "remove",
+        .placeholder = "FIELD=FILE",
+        .help = "remove the documents whose kept field is a line of this file; may be repeated",
+        .repeats = true},
+       store_list},
       {{.name = "dedup",
         .placeholder = "KIND",
         .help = "remove duplicates: exact ones, or near ones too",
@@ -99,12 +120,15 @@ OptionTable curate_option_table() {
   const OptionTable shared = pass_option_table();
   return join_tables({{*find_option(shared, "output"), *find_option(shared, "overwrite")},
                       table_of(curate_rows()),
+                      table_of(length_rows()),
                       {memory_limit_option()}});
 }
 
 CurateOptions read_curate_options(const OptionValues& values) {
   CurateOptions options;
   store_values(curate_rows(), values, options);
+  store_values(length_rows(), values, options.limit);
+  check_length_options(values, options.limit);
   values.require("output");
   options.output.folder = values.find("output")->output_path();
   options.output.overwrite = values.is_on("overwrite");
@@ -115,7 +139,12 @@ CurateOptions read_curate_options(const OptionValues& values) {
   if (options.benchmarks.empty()) {
     refuse_unused(values, {"benchmark-field", "benchmark-records", "benchmark-rule"},
                   "--benchmark");
-    if (!options.dedup) throw UsageError("no step is named; give --dedup, --benchmark or both");
+  }
+  if (!options.dedup && options.benchmarks.empty() && options.conditions.empty() &&
+      options.lists.empty() && !options.limit.max && options.limit.min == 0) {
+    throw UsageError(
+        "no step is named; give --dedup, --benchmark, --where, --remove, --min-length or "
+        "--max-length");
   }
   return options;
 }

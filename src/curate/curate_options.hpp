@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/length_limit.hpp"
+#include "filter/condition.hpp"
 #include "pipeline/pass_options.hpp"
 #include "tokenizer/kernel.hpp"
 
@@ -24,10 +26,20 @@ enum class BenchmarkRule : uint8_t {
 };
 inline constexpr std::array<std::string_view, 2> kBenchmarkRuleNames{"half", "13-gram"};
 
+/// One --remove.
+struct ListOption {
+  std::string field;
+  std::string file;
+};
+
 struct CurateOptions {
   fs::path source;
   OutputOptions output;
   bool is_dry_run = false;
+
+  std::vector<Condition> conditions;
+  std::vector<ListOption> lists;
+  LengthLimit limit;
 
   std::optional<Dedup> dedup;
   double threshold = 0;

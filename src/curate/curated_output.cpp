@@ -37,7 +37,7 @@ struct KeptTotals {
 };
 
 struct ShardVerdict {
-  std::vector<bool> keep;
+  Subset subset;
   RemovalCounts removed;
 };
 
@@ -45,18 +45,23 @@ ShardVerdict list_removals(const CurationJob& job, const SourceShard& shard,
                            const ShardReader& reader, std::span<const BenchmarkTotal> benchmarks,
                            KeptTotals& totals) {
   ShardVerdict verdict;
-  verdict.keep.reserve(reader.entry().documents);
+  const LengthLimit& limit = verdict.subset.limit = job.options.limit;
+  verdict.subset.eos = job.sources.curated().index.eos_id;
+  verdict.subset.keep.reserve(reader.entry().documents);
   RemovalList list(job, shard, benchmarks);
   size_t source = 0;
   walk_origins(reader, [&](const OriginRow& origin) {
     if (origin.is_new_path) source = totals.losses.source_of(origin.path);
     const Fate fate = list.add(origin);
-    verdict.keep.push_back(!fate.is_removed());
-    totals.losses.add(source, origin.tokens, !fate.is_removed());
+    verdict.subset.keep.push_back(!fate.is_removed());
     if (fate.is_removed()) {
+      totals.losses.add(source, origin.tokens, false);
       ++verdict.removed.by_reason[static_cast<size_t>(fate.reason())];
     } else {
-      totals.histogram.add(origin.tokens);
+      limit.for_each_piece(origin.tokens, [&](uint64_t tokens) {
+        totals.losses.add(source, tokens, true);
+        totals.histogram.add(tokens);
+      });
     }
   });
   list.commit();
@@ -234,16 +239,16 @@ std::optional<DatasetSummary> CuratedOutput::write(const CurationJob& job, Repor
     const Position begin = sources_.begin_of(shard);
     const bool is_reused = reused_.contains(shard.number);
     const auto reader = sources_.open(shard, is_reused ? Fetch::without_bulk : Fetch::whole);
-    const auto [keep, removed] = list_removals(job, shard, *reader, curation.benchmarks, totals);
+    const auto [subset, removed] = list_removals(job, shard, *reader, curation.benchmarks, totals);
     SubsetTotals kept;
     if (is_reused) {
       const ShardReader written(layout.shard(begin), Fetch::without_bulk);
       kept = {written.entry(), written.tally()};
     } else if (options_.is_dry_run) {
-      kept = measure_subset(*reader, keep);
+      kept = measure_subset(*reader, subset);
     } else {
       if (path_exists(layout.shard(begin))) remove_shards(layout, {&begin, 1});
-      kept = writer.write(*reader, begin, keep, removed);
+      kept = writer.write(*reader, begin, subset, removed);
     }
     totals.shards.push_back({shard.number, kept.entry});
     totals.tally += kept.tally;
@@ -272,8 +277,7 @@ std::optional<DatasetSummary> CuratedOutput::write(const CurationJob& job, Repor
     Index index = index_of(source.index, job_, std::move(shards), std::move(totals.histogram));
     if (index.documents() == 0) {
       throw Error(
-          "every document would be removed, as {} lists; check --against and --benchmark, and add "
-          "--overwrite",
+          "every document would be removed, as {} lists; check the options, and add --overwrite",
           layout.removed().string());
     }
     curation.tokens_removed = source.index.tokens() - index.tokens();

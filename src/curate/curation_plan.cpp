@@ -2,14 +2,15 @@
 
 #include <fmt/ranges.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
 #include "checkpoint/job_options.hpp"
 #include "curate/dedup/dedup_memory.hpp"
-#include "curate/dedup/priority.hpp"
 #include "curate/words/word_scanner.hpp"
+#include "dataset/column_reader.hpp"
 #include "report/html.hpp"
 
 namespace tokenmill {
@@ -22,6 +23,25 @@ void announce_job(const Context& context, const Sources& sources, const MemoryBu
       "{} in {}; {} on {}, with {} of memory each", format_count(index.documents(), "document"),
       format_count(index.shard_names.size(), "shard"), format_count(world.size(), "rank"),
       format_count(world.hosts(), "host"), format_size(budget.limit())));
+}
+
+void check_against_dataset(const CurateOptions& options, const SourceDataset& dataset) {
+  const std::string folder = dataset.layout.folder();
+  const std::vector<std::string>& names = dataset.index.field_names;
+  const auto require_field = [&](const std::string& field, std::string_view flag) {
+    if (std::ranges::count(names, field) > 0) return;
+    throw Error(
+        "{} has no kept field \"{}\" (found {}); {} needs a field that convert stored with "
+        "--keep-field",
+        folder, field, names.empty() ? "none" : fmt::format("\"{}\"", fmt::join(names, "\", \"")),
+        flag);
+  };
+  if (!options.prefer.empty()) require_field(options.prefer, "--prefer");
+  for (const Condition& condition : options.conditions) require_field(condition.field(), "--where");
+  for (const ListOption& list : options.lists) require_field(list.field, "--remove");
+  if (dataset.index.kind != "text" && options.limit.cuts(UINT64_MAX)) {
+    throw Error("{} has conversations, which only convert can cut; give --overlong drop", folder);
+  }
 }
 
 void warn_of_limits(Console& console, const CurateOptions& options, const Sources& sources,
@@ -105,7 +125,11 @@ uint64_t reserve_memory(const World& world, const CurateOptions& options, const 
   world.together([&] { to_load = sources.memory_to_load_texts(); });
   // The tokens' texts, a bit for each document of a shard, and what MPI keeps after an exchange.
   budget.charge(24 * vocab_size + world.max(shard_units) / 4);
-  uint64_t needed = std::max(world.max(to_load), WordScanner::memory_for(vocab_size));
+  const bool reads_words = options.dedup || !options.benchmarks.empty();
+  to_load = world.max(to_load);
+  uint64_t needed = reads_words ? std::max(to_load, WordScanner::memory_for(vocab_size)) : 0;
+  needed = std::max(needed, options.lists.empty() ? 0 : kMinListMemory);
+  budget.charge(options.conditions.size() * ColumnReader::kMemory);
   if (options.dedup) {
     needed = std::max(needed + Exchange::memory_for(0, world.size()),
                       DedupMemory::minimum(world.size()));
@@ -118,7 +142,7 @@ uint64_t reserve_memory(const World& world, const CurateOptions& options, const 
 void check_options(const Context& context, const CurateOptions& options, const Sources& sources,
                    const Benchmarks& benchmarks, const Report& report, const MemoryBudget& budget) {
   context.world.on_leader([&] {
-    if (!options.prefer.empty()) check_preferred_field(sources, options.prefer);
+    check_against_dataset(options, sources.curated());
     announce_job(context, sources, budget);
     warn_of_limits(context.console, options, sources, benchmarks, report);
   });
@@ -126,7 +150,7 @@ void check_options(const Context& context, const CurateOptions& options, const S
 
 // Paths are left out, so that the datasets and the benchmarks may be moved.
 std::string curation_identity(const CurateOptions& options, const Sources& sources,
-                              const Benchmarks& benchmarks) {
+                              const Benchmarks& benchmarks, std::span<const ValueList> lists) {
   const Index& index = sources.curated().index;
   const size_t against = sources.datasets().size() - 1;
   nlohmann::ordered_json step{{"source_digest", format_hash(index.digest.value())},
@@ -140,6 +164,15 @@ std::string curation_identity(const CurateOptions& options, const Sources& sourc
     step["benchmark-rule"] = kBenchmarkRuleNames[static_cast<size_t>(options.benchmark_rule)];
     step["benchmark-field"] = options.benchmark_fields;
     step["benchmark"] = format_hash(benchmarks.hash);
+  }
+  for (const Condition& condition : options.conditions) step["where"].push_back(condition.text());
+  for (size_t i = 0; i < lists.size(); ++i)
+    step["remove"].push_back(
+        fmt::format("{}={}", options.lists[i].field, format_hash(lists[i].hash)));
+  if (options.limit.min > 0) step["min-length"] = options.limit.min;
+  if (options.limit.max) {
+    step["max-length"] = *options.limit.max;
+    step["overlong"] = kOverlongNames[static_cast<size_t>(options.limit.overlong)];
   }
   return curated_options(index.job, step);
 }

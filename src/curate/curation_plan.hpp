@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "curate/benchmarks/decontaminate.hpp"
+#include "curate/select/value_lists.hpp"
 #include "report/report.hpp"
 
 namespace tokenmill {
@@ -26,7 +27,7 @@ void check_options(const Context& context, const CurateOptions& options, const S
 
 /// The job's line of job.jsonl: the source's options, and all that decides what is removed.
 std::string curation_identity(const CurateOptions& options, const Sources& sources,
-                              const Benchmarks& benchmarks);
+                              const Benchmarks& benchmarks, std::span<const ValueList> lists);
 
 /// The leader's totals, on every rank.
 std::vector<BenchmarkTotal> share_totals(const World& world,

@@ -72,8 +72,15 @@ Fate RemovalList::add(const OriginRow& origin) {
   add_number(R"(,"position":)", origin.position);
   if (fate.is_duplicate()) {
     describe_duplicate(place, side);
-  } else {
+  } else if (fate.reason() == Removal::contaminated) {
     describe_item(place);
+  } else if (fate.reason() == Removal::where) {
+    lines_ += R"(,"condition":)" + json_string(job_.options.conditions[matches_[place]].text());
+  } else if (fate.reason() == Removal::listed) {
+    lines_ +=
+        R"(,"list":)" + json_string(without_secrets(job_.options.lists[matches_[place]].file));
+  } else {
+    add_number(R"(,"tokens":)", origin.tokens);
   }
   lines_ += "}\n";
   if (lines_.size() >= 256 * kKiB) write_lines();

@@ -11,8 +11,9 @@ SourceLosses::SourceLosses(std::span<const SourceTotal> sources) {
   for (const SourceTotal& source : sources) {
     if (source.name.empty()) {
       others.files += source.files;
+      others.text += source.text;
     } else {
-      sources_.push_back({source.name, source.files});
+      sources_.push_back({.name = source.name, .files = source.files, .text = source.text});
     }
   }
   sources_.push_back(others);

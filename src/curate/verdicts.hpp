@@ -11,23 +11,25 @@ namespace tokenmill {
 class Fate {
  public:
   Fate() = default;
-  static Fate exact_duplicate() { return Fate(kExact); }
-  static Fate contaminated() { return Fate(kContaminated); }
+  /// For any reason but a near duplicate.
+  static Fate of(Removal reason) {
+    return Fate(static_cast<uint8_t>(kFirstReason + static_cast<uint8_t>(reason)));
+  }
   /// `equal_rows` of its sketch, at least one, are those of its match.
   static Fate near_duplicate(size_t equal_rows) { return Fate(static_cast<uint8_t>(equal_rows)); }
 
   [[nodiscard]] bool is_removed() const { return code_ != 0; }
-  [[nodiscard]] bool is_duplicate() const { return code_ != 0 && code_ != kContaminated; }
+  [[nodiscard]] bool is_duplicate() const { return code_ != 0 && code_ <= kFirstReason; }
   /// For a unit that is removed.
   [[nodiscard]] Removal reason() const {
-    if (code_ == kContaminated) return Removal::contaminated;
-    return code_ == kExact ? Removal::exact_duplicate : Removal::near_duplicate;
+    return code_ < kFirstReason ? Removal::near_duplicate
+                                : static_cast<Removal>(code_ - kFirstReason);
   }
   [[nodiscard]] size_t equal_rows() const { return code_; }
 
  private:
-  static constexpr uint8_t kExact = 254;
-  static constexpr uint8_t kContaminated = 255;
+  static constexpr uint8_t kFirstReason = 128;
+  static_assert(Removal::exact_duplicate == Removal{0});
 
   explicit Fate(uint8_t code) : code_(code) {}
 
@@ -51,7 +53,8 @@ struct Verdicts {
         spans(folder / "spans", slots) {}
 
   DiskArray<Fate> fates;
-  /// The unit that a duplicate was verified against, or the item that a unit contains.
+  /// The unit that a duplicate was verified against, the item that a unit contains, or the number
+  /// of the condition or list that removes it.
   DiskArray<uint64_t> matches;
   /// For a duplicate, the unit at the end of its chain of matches.
   DiskArray<uint64_t> keepers;

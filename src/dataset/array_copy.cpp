@@ -6,14 +6,14 @@
 
 namespace tokenmill {
 
-ArrayCopy::ArrayCopy(const Hdf5File& source, Hdf5File& target, File& file, std::string name,
-                     uint64_t rows)
+ArrayCopy::ArrayCopy(const Hdf5File& source, const std::string& like, Hdf5File& target, File& file,
+                     std::string name, uint64_t rows)
     : source_(source), target_(target), file_(file), name_(std::move(name)) {
-  size_ = rows * ArrayStream(source, name_).row_bytes();
-  if (rows > 0 && !source.location(name_)) {
-    target.begin_compressed(name_, source.element_bytes(name_));
+  size_ = rows * ArrayStream(source, like).row_bytes();
+  if (rows > 0 && !source.location(like)) {
+    target.begin_compressed(name_, source.element_bytes(like));
   } else {
-    location_ = target.reserve_like(source, name_, rows);
+    location_ = target.reserve_like(source, like, name_, rows);
   }
 }
 

@@ -12,12 +12,13 @@
 
 namespace tokenmill {
 
-/// Streams an array into a new shard. The array has the name, type and compression of one in
+/// Streams an array into a new shard. The array has the type and compression of one in
 /// another shard, and a number of rows that is known beforehand.
 class ArrayCopy {
  public:
-  /// `file` is the same file as `target`.
-  ArrayCopy(const Hdf5File& source, Hdf5File& target, File& file, std::string name, uint64_t rows);
+  /// That one is `like`. `file` is the same file as `target`.
+  ArrayCopy(const Hdf5File& source, const std::string& like, Hdf5File& target, File& file,
+            std::string name, uint64_t rows);
 
   /// Where its bytes start in the file, unless it is compressed.
   [[nodiscard]] std::optional<uint64_t> location() const { return location_; }

@@ -6,9 +6,10 @@
 
 namespace tokenmill {
 
-uint64_t Hdf5File::reserve_like(const Hdf5File& source, const std::string& name, uint64_t rows) {
-  const Handle model = source.open_array(name);
-  const hsize_t columns = source.shape_of(model, name)[1];
+uint64_t Hdf5File::reserve_like(const Hdf5File& source, const std::string& like,
+                                const std::string& name, uint64_t rows) {
+  const Handle model = source.open_array(like);
+  const hsize_t columns = source.shape_of(model, like)[1];
   Handle array = create_array(name, own(H5Dget_type(model)), rows * columns, columns);
   const uint64_t offset = H5Dget_offset(array);
   if (rows > 0 && offset == HADDR_UNDEF) throw_library_error();

@@ -57,8 +57,9 @@ class Hdf5File {
   uint64_t reserve_array(const std::string& name, size_t element_bytes, uint64_t count,
                          std::optional<uint64_t> hash);
 
-  /// The same with the type and the columns of that array in `source`. `set_hash` must follow.
-  uint64_t reserve_like(const Hdf5File& source, const std::string& name, uint64_t rows);
+  /// The same with the type and the columns of `like` in `source`. `set_hash` must follow.
+  uint64_t reserve_like(const Hdf5File& source, const std::string& like, const std::string& name,
+                        uint64_t rows);
   void set_hash(const std::string& name, uint64_t hash);
 
   /// Streams an array through gzip, one array at a time. The last call returns its stored size.

@@ -12,9 +12,21 @@ namespace tokenmill {
 
 /// Why `curate` removes a document. Unlike a dropped record, such a document still counts as
 /// written in its shard's Tally, so that readers that know nothing of removals read the shard.
-enum class Removal : uint8_t { exact_duplicate, near_duplicate, contaminated };
-inline constexpr std::array<const char*, 3> kRemovalNames{"exact_duplicate", "near_duplicate",
-                                                          "contaminated"};
+enum class Removal : uint8_t {
+  exact_duplicate,
+  near_duplicate,
+  contaminated,
+  where,
+  listed,
+  too_short,
+  too_long
+};
+inline constexpr std::array<const char*, 7> kRemovalNames{
+    "exact_duplicate", "near_duplicate", "contaminated", "where",
+    "listed",          "too_short",      "too_long"};
+
+/// Only a shard in which some `curate` has cut a document has it: that --max-length.
+inline constexpr const char* kCutLengthArray = "curation/max_length";
 
 /// Documents, by Removal.
 struct RemovalCounts {

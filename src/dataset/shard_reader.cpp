@@ -23,6 +23,8 @@ ShardReader::ShardReader(const fs::path& path, Fetch fetch)
   entry_.file_bytes = File::open(file_->local_path()).stamp().size;
   entry_.documents = saturating_sub(file_->length("offsets"), 1);
   entry_.tokens = file_->length("data");
+  if (file_->has_attribute("text_bytes"))
+    entry_.text = {file_->count("text_bytes"), file_->count("text_tokens")};
 }
 
 ShardReader::~ShardReader() = default;

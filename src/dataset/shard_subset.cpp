@@ -7,6 +7,7 @@
 #include "dataset/array_filter.hpp"
 #include "dataset/column_writer.hpp"
 #include "dataset/common_attributes.hpp"
+#include "dataset/kept_documents.hpp"
 #include "dataset/media_copies.hpp"
 #include "dataset/shard_walk.hpp"
 #include "dataset/split_keys.hpp"
@@ -16,67 +17,18 @@
 namespace tokenmill {
 namespace {
 
-// Adds up the kept documents, and copies their ids if there is somewhere to put them.
-class KeptDocuments final : public DocumentHasher {
- public:
-  KeptDocuments(const ShardReader& shard, const std::vector<bool>& keep, ArrayCopy* data)
-      : keep_(keep),
-        data_(data),
-        id_bytes_(shard.file().element_bytes("data")),
-        totals_{{.part = shard.entry().part,
-                 .digest = {},
-                 .format_version = shard.entry().format_version},
-                shard.tally()} {
-    totals_.tally.trained_tokens = 0;
-    // Against the input, the first release would call a record damaged that lacks some pieces.
-    if (totals_.tally.records_split > 0 &&
-        std::find(keep.begin(), keep.end(), false) != keep.end()) {
-      totals_.entry.format_version = std::max<uint64_t>(totals_.entry.format_version, 2);
-    }
-  }
-
-  void add_ids(std::string_view ids) override {
-    if (!keep_[document_]) return;
-    DocumentHasher::add_ids(ids);
-    totals_.entry.tokens += ids.size() / id_bytes_;
-    if (data_ != nullptr) data_->add(ids);
-  }
-  void add_mask(std::string_view mask) override {
-    if (!keep_[document_]) return;
-    DocumentHasher::add_mask(mask);
-    totals_.tally.trained_tokens += static_cast<uint64_t>(std::ranges::count(mask, '\1'));
-  }
-  void add_media(std::string_view path) override {
-    if (keep_[document_]) DocumentHasher::add_media(path);
-  }
-  void end_document() override {
-    if (!keep_[document_++]) return;
-    totals_.entry.digest.add_document(hasher().value());
-    hasher().reset();
-    ++totals_.entry.documents;
-  }
-
-  [[nodiscard]] const SubsetTotals& totals() const { return totals_; }
-
- private:
-  const std::vector<bool>& keep_;
-  ArrayCopy* data_;
-  size_t id_bytes_;
-  SubsetTotals totals_;
-  uint64_t document_ = 0;
-};
-
 // An input that is left with no document is no longer listed.
-void copy_origins(const Hdf5File& source, const std::vector<bool>& keep, ArrayFilter& filter) {
+void copy_origins(const Hdf5File& source, const Subset& subset, ArrayFilter& filter) {
   filter.copy_rows("origin/positions");
   std::vector<bool> keep_path;
   std::vector<uint64_t> starts{0};
   ArrayStream old_starts(source, "origin/starts");
+  SubsetCursor cursor(source, subset);
   uint64_t document = old_starts.take_count();
   for (uint64_t left = source.rows("origin/paths"); left > 0; --left) {
     uint64_t kept = 0;
-    const uint64_t end = std::min<uint64_t>(old_starts.take_count(), keep.size());
-    for (; document < end; ++document) kept += keep[document] ? 1 : 0;
+    const uint64_t end = old_starts.take_count();
+    for (; document < end && cursor.next(); ++document) kept += cursor.copies();
     keep_path.push_back(kept > 0);
     if (kept > 0) starts.push_back(starts.back() + kept);
   }
@@ -98,8 +50,8 @@ void copy_fields(const ShardReader& shard, ArrayFilter& filter) {
 
 }  // namespace
 
-SubsetTotals measure_subset(const ShardReader& source, const std::vector<bool>& keep) {
-  KeptDocuments kept(source, keep, nullptr);
+SubsetTotals measure_subset(const ShardReader& source, const Subset& subset) {
+  KeptDocuments kept(source, subset, nullptr, nullptr);
   walk_documents(source, kept);
   return kept.totals();
 }
@@ -118,21 +70,26 @@ void SubsetWriter::link_companions(const ShardReader& shard, Position begin,
   sync_media_copies(target_);
 }
 
-SubsetTotals SubsetWriter::write(const ShardReader& shard, Position begin,
-                                 const std::vector<bool>& keep, const RemovalCounts& removed) {
+SubsetTotals SubsetWriter::write(const ShardReader& shard, Position begin, const Subset& subset,
+                                 const RemovalCounts& removed) {
   const Hdf5File& source = shard.file();
   const bool is_compressed = shard.entry().tokens > 0 && !source.location("data");
   auto pending = std::make_unique<PendingFile>(target_.shard(begin));
   Hdf5File target(pending->file().path(),
                   is_compressed ? Hdf5File::Mode::create_compressed : Hdf5File::Mode::create);
-  ArrayFilter filter(source, target, pending->file(), keep);
+  ArrayFilter filter(source, target, pending->file(), subset);
 
-  ArrayCopy data = filter.begin("data", filter.kept_rows("offsets"));
-  KeptDocuments kept(shard, keep, &data);
+  ArrayCopy data = filter.begin("data", filter.tokens(), "data");
+  // Keys for the new cuts alone would pass off older pieces without keys as whole records.
+  std::optional<ArrayCopy> keys;
+  if (source.has(kSplitKeysArray) || (filter.has_cuts() && has_split_keys(shard)))
+    keys.emplace(filter.begin(kSplitKeysArray, filter.documents(), "origin/positions"));
+  KeptDocuments kept(shard, subset, &data, keys ? &*keys : nullptr);
   walk_documents(shard, kept);
   data.close();
+  if (keys) keys->close();
   SubsetTotals totals = kept.totals();
-  filter.copy_offsets("offsets");
+  filter.write_token_offsets();
   if (source.has("loss_mask")) filter.copy_ranges("loss_mask", "offsets");
   if (source.has("media")) {
     filter.copy_offsets("media/offsets");
@@ -140,10 +97,15 @@ SubsetTotals SubsetWriter::write(const ShardReader& shard, Position begin,
       filter.copy_ranges(name, "media/offsets");
     }
   }
-  copy_origins(source, keep, filter);
-  if (source.has(kSplitKeysArray)) filter.copy_rows(kSplitKeysArray);
+  copy_origins(source, subset, filter);
   copy_fields(shard, filter);
   filter.write(Array::of<uint64_t>(RemovalCounts::kArray, removed.by_reason));
+  if (filter.has_cuts()) {
+    const uint64_t limit = subset.limit.max.value();
+    filter.write(Array::of<uint64_t>(kCutLengthArray, {&limit, 1}));
+  }
+  if (const uint64_t& pieces = totals.tally.short_pieces_dropped; pieces > 0)
+    filter.write(Array::of<uint64_t>("notes/short_pieces_dropped", {&pieces, 1}));
   filter.copy_the_rest();
   for (const auto& [name, count] : Tally::counts()) target.set_count(name, totals.tally.*count);
   target.set_count("fingerprint", fingerprint_);

@@ -7,18 +7,12 @@
 
 #include "dataset/layout.hpp"
 #include "dataset/removals.hpp"
+#include "dataset/subset.hpp"
 
 namespace tokenmill {
 
-/// What some of a shard's documents add up to.
-struct SubsetTotals {
-  ShardEntry entry;
-  /// The source's, with the trained tokens that are left.
-  Tally tally;
-};
-
-/// The totals of the documents for which `keep` is set. Nothing is written.
-SubsetTotals measure_subset(const ShardReader& source, const std::vector<bool>& keep);
+/// The totals of the documents of a subset. Nothing is written.
+SubsetTotals measure_subset(const ShardReader& source, const Subset& subset);
 
 /// Writes shards that have some of the documents of other shards. Every array is streamed, so a
 /// shard of any size takes the same memory.
@@ -29,7 +23,7 @@ class SubsetWriter {
 
   /// `shard` and the new shard are both named after `begin`. The list of rejected records and the
   /// images come along. The new shard becomes durable while the next is written.
-  SubsetTotals write(const ShardReader& shard, Position begin, const std::vector<bool>& keep,
+  SubsetTotals write(const ShardReader& shard, Position begin, const Subset& subset,
                      const RemovalCounts& removed);
 
   /// Until this returns, the last commit may still fail.

@@ -91,6 +91,8 @@ void ShardWriter::begin(Position begin) {
   offsets_.assign(1, 0);
   positions_.clear();
   split_keys_.clear();
+  texts_.clear();
+  files_->format_version = min_version_;
   paths_.clear();
   path_starts_.clear();
   longest_path_ = 0;
@@ -226,6 +228,12 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
   write_origins();
   if (files_->columns) files_->columns->write(shard);
   write_tally(tally, shard);
+  for (const InputText& input : texts_) entry.text += input.text;
+  if (!texts_.empty()) {
+    shard.set_count("text_bytes", entry.text.bytes);
+    shard.set_count("text_tokens", entry.text.tokens);
+  }
+  if (texts_.size() > 1) shard.write_array(Array::of_rows<InputText>(kInputTextsArray, texts_));
   shard.write_array(Array::of_rows<Part>("source/part", {&entry.part, 1}));
   for (const Array& array : more) shard.write_array(array);
   shard.set_count("fingerprint", fingerprint_);

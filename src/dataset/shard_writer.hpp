@@ -47,12 +47,20 @@ class ShardWriter final : public TokenSink {
   /// copied until a document ends.
   void set_fields(std::span<const KeptValue> values) { fields_ = values; }
 
+  /// For a job that older readers would misread, whatever its records.
+  void require_version(uint64_t version) { min_version_ = version; }
+
   void begin(Position begin);
 
   [[nodiscard]] bool full() const;
 
   /// Makes a document of the ids written since the last. A new `origin.input` starts a new `path`.
   void end_document(Position origin, std::string_view path);
+
+  void note_text(uint64_t input, TextSize text) {
+    if (texts_.empty() || texts_.back().input != input) texts_.push_back({input, {}});
+    texts_.back().text += text;
+  }
 
   /// Gives the last `pieces` documents the split key of the record that they were cut from.
   void set_split_key(uint64_t pieces, uint64_t key);
@@ -82,7 +90,7 @@ class ShardWriter final : public TokenSink {
   void note_document(Position origin, std::string_view path);
   void write_origins();
   /// Each is held as a string, and then stored at the width of the longest.
-  [[nodiscard]] uint64_t paths_memory() const { return paths_.size() * (2 * longest_path_ + 96); }
+  [[nodiscard]] uint64_t paths_memory() const { return paths_.size() * (2 * longest_path_ + 144); }
 
   /// What is held for the shard's documents and their fields, in units of kMemoryPerDocument.
   [[nodiscard]] uint64_t documents_held() const;
@@ -104,6 +112,8 @@ class ShardWriter final : public TokenSink {
   std::vector<uint64_t> path_starts_;
   uint64_t last_input_ = 0;
   size_t longest_path_ = 0;
+  std::vector<InputText> texts_;
+  uint64_t min_version_ = 1;
   Digest digest_;
   Hasher data_hasher_;
   Hasher document_hasher_;  // Only for a document that outgrows the buffer.

@@ -26,6 +26,9 @@ struct DocumentRules {
   /// Whether the tokenizer turns the text of a special token into that token.
   bool parses_special = false;
   SelectionOptions selection = {};
+  /// With --special-tokens pattern: what stands before each field of the pattern, and after the
+  /// last.
+  std::vector<std::string> pattern_literals = {};
 
   [[nodiscard]] bool has_media() const { return chat && chat->processor; }
   /// What a builder takes, in addition to the share for a large record.
@@ -46,6 +49,9 @@ class DocumentSink {
   /// Follows the last document of a record that --overlong split has cut into `pieces` documents.
   /// `key` is the hash of all its ids.
   virtual void set_split_key(uint64_t /*pieces*/, uint64_t /*key*/) {}
+
+  /// The size of a record's text, and of its ids with BOS and EOS before any cut.
+  virtual void note_text(uint64_t /*bytes*/, uint64_t /*tokens*/) {}
 
   /// A conversation comes whole, with its loss mask.
   virtual void add_masked(const MaskedDocument& document) = 0;

@@ -4,6 +4,7 @@
 
 #include "core/numbers.hpp"
 #include "document/chat/chat_rows.hpp"
+#include "document/length_options.hpp"
 #include "storage/url.hpp"
 #include "tokenizer/option_rows.hpp"
 
@@ -42,23 +43,6 @@ const OptionRows<ModelOptions>& model_rows() {
                "--tokenizer takes a path, s3://BUCKET/PREFIX or ORG/NAME, and no other URL");
          out.tokenizer = value.text();
        }},
-      {{.name = "max-length",
-        .type = ValueType::count,
-        .placeholder = "N",
-        .help = "the most tokens of a document, BOS and EOS included"},
-       [](Value value, Out out) { out.limit.max = narrow<uint32_t>(value.count(2, INT32_MAX)); }},
-      {{.name = "min-length",
-        .type = ValueType::count,
-        .placeholder = "N",
-        .help = "the fewest tokens of a document, BOS and EOS included; a shorter one is dropped",
-        .default_value = "0"},
-       [](Value value, Out out) { out.limit.min = narrow<uint32_t>(value.count(0, INT32_MAX)); }},
-      {{.name = "overlong",
-        .placeholder = "POLICY",
-        .help = "truncate, drop or split a longer document",
-        .default_value = "truncate",
-        .choices = choices_of(kOverlongNames)},
-       [](Value value, Out out) { out.limit.overlong = value.choice<Overlong>(); }},
       {{.name = "bos",
         .placeholder = "TOKEN",
         .help = "before each document: auto, none or a token (default: as the reference does)",
@@ -132,13 +116,15 @@ void note_given_pixels(const OptionValues& values, ChatOptions& chat) {
 
 OptionTable model_option_table() {
   OptionTable table = table_of(model_rows());
-  const OptionTable of_tokenizer = table_of(tokenizer_rows());
+  const OptionTable of_tokenizer =
+      join_tables({table_of(tokenizer_rows()), table_of(length_rows())});
   table.insert(table.begin() + 1, of_tokenizer.begin(), of_tokenizer.end());
   return join_tables({table_of(selection_rows()), table, table_of(chat_rows())});
 }
 
 void store_model_values(const OptionValues& values, ModelOptions& options) {
   store_values(model_rows(), values, options);
+  store_values(length_rows(), values, options.limit);
   store_values(selection_rows(), values, options.selection);
   store_values(tokenizer_rows(), values, options.tokenizing);
   if (options.chat) store_values(chat_rows(), values, *options.chat);
@@ -148,12 +134,7 @@ ModelOptions read_model_options(const OptionValues& values) {
   values.require("tokenizer");
   ModelOptions options;
   store_model_values(values, options);
-  if (values.is_given("overlong") && !options.limit.max) {
-    throw UsageError("--overlong needs a length; give --max-length too");
-  }
-  if (options.limit.min > options.limit.max.value_or(UINT32_MAX)) {
-    throw UsageError("--min-length is above --max-length, so no document would be kept; lower it");
-  }
+  check_length_options(values, options.limit);
   check_selection_options(values, options.selection);
   if (!options.chat) {
     refuse_chat_options(values);

@@ -34,6 +34,9 @@ class DocumentWriter {
   /// One value for each of ExportSources::field_names, if there are any.
   virtual void add_fields(std::span<const KeptValue> /*values*/) {}
   virtual void end_document(uint64_t /*tokens*/) {}
+
+  /// Only for a format's own writer. A sequence is one document, or with --pack several.
+  virtual void end_sequence() {}
 };
 
 }  // namespace tokenmill

@@ -73,6 +73,10 @@ Amount ExportJob::total() const {
   return sum;
 }
 
+void ExportJob::count_written(Written own) {
+  written_ = {world.sum(own.sequences), world.sum(own.documents_without_eos)};
+}
+
 void ExportJob::reserve_memory(uint64_t bytes) {
   budget_.charge(bytes);
   world.together([&] { budget_.check("exporting"); });

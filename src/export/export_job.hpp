@@ -18,6 +18,11 @@ struct SourceShare {
   uint64_t available = 0;
 };
 
+struct Written {
+  uint64_t sequences = 0;
+  uint64_t documents_without_eos = 0;
+};
+
 /// What every rank knows of an export. A format calls `measure`, then `gather`, and then writes.
 /// Nothing here touches the output. All ranks make each call.
 class ExportJob {
@@ -41,6 +46,10 @@ class ExportJob {
   /// It does not communicate.
   void check_shared(const fs::path& path) const;
 
+  /// Adds up what each rank's Tracers have counted.
+  void count_written(Written own);
+  [[nodiscard]] const Written& written() const { return written_; }
+
   /// A message from the leader alone.
   void tell(std::string_view message) const;
 
@@ -52,6 +61,7 @@ class ExportJob {
   std::vector<Amount> pieces_;
   std::vector<SourceShare> shares_;
   uint64_t longest_ = 0;
+  Written written_;
 
  public:
   const Context& context;

@@ -111,6 +111,20 @@ const OptionRows<ExportOptions>& export_rows() {
         .placeholder = "N",
         .help = "of the order alone (default: --seed)"},
        [](Value value, Out out) { out.shuffle_seed = value.count(); }},
+      {{.name = "pack",
+        .type = ValueType::count,
+        .placeholder = "N",
+        .help = "for parquet: pack whole documents into rows of at most N tokens"},
+       [](Value value, Out out) { out.pack = value.count(1, uint64_t{1} << 24U); }},
+      {{.name = "append-eos",
+        .type = ValueType::flag,
+        .help = "end each document with the EOS, if it has none"},
+       [](Value value, Out out) { out.appends_eos = value.is_on(); }},
+      {{.name = "tokenizer-name",
+        .placeholder = "NAME",
+        .help =
+            "for nanotron: its tokenizer_name_or_path (default: the dataset's tokenizer folder)"},
+       [](Value value, Out out) { out.tokenizer_name = value.utf8(); }},
       {{.name = "file-size",
         .type = ValueType::size,
         .placeholder = "SIZE",
@@ -155,8 +169,15 @@ ExportOptions read_export_options(const OptionValues& values) {
   }
   if (values.is_given("shuffle-seed") && !options.is_shuffled)
     throw UsageError("--shuffle-seed has no effect without --shuffle");
-  if (!options.media_folder.empty() && options.format->write != nullptr)
-    throw UsageError("--media-dir has no effect without --to llama-factory");
+  const std::string_view format = options.format->name;
+  for (const auto& [name, only] : {std::pair{"media-dir", "llama-factory"},
+                                   {"pack", "parquet"},
+                                   {"tokenizer-name", "nanotron"}}) {
+    if (values.is_given(name) && format != only) throw UsageError("--{} needs --to {}", name, only);
+  }
+  if (options.appends_eos && (format == "jsonl" || format == "llama-factory"))
+    throw UsageError("--append-eos is not for --to {}; leave it out", format);
+  options.recorded = values.recorded();
   if (!options.weights.empty() && options.weights.size() != options.folders.size()) {
     throw UsageError("--weights has {} for {}; give one for each",
                      format_count(options.weights.size(), "number"),

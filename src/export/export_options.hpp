@@ -41,10 +41,17 @@ struct ExportOptions {
   std::vector<double> weights;
   std::optional<uint64_t> tokens;
 
+  /// The most tokens in a row of several documents.
+  std::optional<uint64_t> pack;
+  bool appends_eos = false;
+
   uint64_t file_size = 0;
+  std::string tokenizer_name;
   fs::path media_folder;
   std::optional<uint64_t> memory_limit;
   bool overwrite = false;
+  /// For the manifest.
+  RecordedOptions recorded;
 };
 
 OptionTable export_option_table();

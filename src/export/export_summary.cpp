@@ -2,15 +2,33 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "checkpoint/job_options.hpp"
 #include "core/utf8.hpp"
 #include "report/html.hpp"
-#include "report/json.hpp"
 #include "report/report.hpp"
 
 namespace tokenmill {
+
+namespace {
+
+double fill_of(const ExportJob& job) {
+  return share_of(job.total().tokens, job.written().sequences * job.options.pack.value());
+}
+
+}  // namespace
+
+void warn_of_missing_eos(const ExportJob& job) {
+  const uint64_t count = job.written().documents_without_eos;
+  if (count == 0 || !job.options.format->needs_eos) return;
+  job.tell(fmt::format(
+      "warning: {} of {} not end in the EOS{}, as conversations and pieces of split records do "
+      "not; "
+      "a trainer that finds documents by it joins them to the next, unless you give --append-eos",
+      format_count(count),
+      format_count(job.total().documents, "document") + (count == 1 ? " does" : " do"),
+      job.sources.eos() ? fmt::format(" (id {})", *job.sources.eos()) : ""));
+}
 
 void warn_of_split(const ExportJob& job) {
   if (!job.options.side) return;
@@ -53,6 +71,11 @@ std::string describe_export(const ExportJob& job, const std::string& place) {
   std::string text =
       fmt::format("Exported {} and {} to {}\n", format_count(total.documents, "document"),
                   format_count(total.tokens, "token"), printable(place));
+  if (job.options.pack) {
+    text += fmt::format("Packed into {} of at most {}, {:.2f}% full\n",
+                        format_count(job.written().sequences, "row"),
+                        format_count(*job.options.pack, "token"), 100 * fill_of(job));
+  }
   if (job.shares().size() == 1 && !job.options.is_mix()) return text;
   constexpr std::string_view kRow = "{:>15} {:>19} {:>7} {:>8}  {}\n";
   text += fmt::format(kRow, "Documents", "Tokens", "Share", "Epochs", "Dataset");
@@ -66,11 +89,13 @@ std::string describe_export(const ExportJob& job, const std::string& place) {
   return text;
 }
 
-std::string export_json(const ExportJob& job) {
+nlohmann::ordered_json export_totals(const ExportJob& job) {
   nlohmann::ordered_json json{{"format", job.options.format->name},
                               {"output", job.options.output.native()},
                               {"documents", job.total().documents},
-                              {"tokens", job.total().tokens}};
+                              {"tokens", job.total().tokens},
+                              {"sequences", job.written().sequences}};
+  if (job.options.pack) json["fill"] = fill_of(job);
   for (size_t i = 0; i < job.shares().size(); ++i) {
     const auto& [exported, available] = job.shares()[i];
     json["sources"].push_back({{"dataset", job.sources[i].layout.folder().native()},
@@ -79,7 +104,7 @@ std::string export_json(const ExportJob& job) {
                                {"tokens", exported.tokens},
                                {"epochs", share_of(exported.tokens, available)}});
   }
-  return to_json_text(json) + '\n';
+  return json;
 }
 
 }  // namespace tokenmill

@@ -25,13 +25,18 @@ struct FolderFormat {
   size_t digits = 5;
   uint64_t max_files = 100'000;
   /// Until all files are there, the folder has one whose name starts with this. It has the
-  /// extension too, and the format's readers fail on its content.
+  /// extension too, unless another is given, and the format's readers fail on its content.
   std::string_view unfinished_prefix = "tokens-unfinished-";
+  std::string_view unfinished_extension = {};
   /// Called before anything is read or written, with what each piece has. All ranks call it.
   std::function<void(std::span<const Amount>)> prepare = {};
   /// `stem` is the path without the extension.
   std::function<std::unique_ptr<PieceWriter>(const std::string& stem, Amount amount)> open;
 };
+
+/// The names of the kept fields, where those in `taken` get a prefix and a message.
+std::vector<std::string> column_names(const ExportJob& job,
+                                      std::initializer_list<std::string_view> taken);
 
 /// The files follow from the datasets and options alone, and not from the ranks. All ranks call it.
 std::string export_folder(ExportJob& job, const FolderFormat& format);

@@ -10,8 +10,14 @@ std::span<const ExportFormat> export_formats() {
       ExportFormat{.name = "cerebras", .write = export_cerebras},
       ExportFormat{.name = "raw", .write = export_raw, .holds_masks = true},
       ExportFormat{.name = "llm.c", .write = export_llm_c},
+      ExportFormat{.name = "parquet",
+                   .write = export_parquet,
+                   .holds_masks = true,
+                   .holds_fields = true,
+                   .needs_eos = false},
+      ExportFormat{.name = "nanotron", .write = export_nanotron, .holds_masks = true},
       ExportFormat{
-          .name = "parquet", .write = export_parquet, .holds_masks = true, .holds_fields = true},
+          .name = "jsonl", .write = export_jsonl, .holds_fields = true, .needs_eos = false},
       ExportFormat{.name = "llama-factory", .write = nullptr},
   };
   return kFormats;

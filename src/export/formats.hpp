@@ -19,6 +19,8 @@ struct ExportFormat {
   std::string_view suffixes = {};
   bool holds_masks = false;
   bool holds_fields = false;
+  /// Its trainers see a stream of ids, in which only the EOS ends a document.
+  bool needs_eos = true;
 };
 
 // These are defined in formats/.
@@ -26,6 +28,8 @@ std::string export_megatron(ExportJob& job);
 std::string export_cerebras(ExportJob& job);
 std::string export_raw(ExportJob& job);
 std::string export_llm_c(ExportJob& job);
+std::string export_nanotron(ExportJob& job);
+std::string export_jsonl(ExportJob& job);
 std::string export_parquet(ExportJob& job);
 
 std::span<const ExportFormat> export_formats();

@@ -11,8 +11,8 @@
 
 namespace tokenmill {
 
-/// Passes those documents of a shard that have a slot on to a writer, with the masks and fields
-/// that the export holds.
+/// Passes those documents of a shard that have a slot on to a writer, with the masks, fields and
+/// EOS that the export holds.
 class ShardFeed final : public DocumentVisitor {
  public:
   /// The walk starts at the shard's document `first`. All must outlive this.
@@ -28,6 +28,7 @@ class ShardFeed final : public DocumentVisitor {
 
  private:
   bool is_chosen();
+  void end_ids();
 
   const ExportSources& sources_;
   const DocumentOrder& order_;
@@ -41,6 +42,8 @@ class ShardFeed final : public DocumentVisitor {
   bool has_begun_ = false;
   std::vector<uint64_t> slots_;
   uint64_t id_bytes_ = 0;
+  std::optional<TokenId> last_id_;
+  bool has_appended_ = false;
 };
 
 }  // namespace tokenmill

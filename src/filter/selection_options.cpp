@@ -11,14 +11,6 @@ namespace {
 
 constexpr size_t kMaxKeptFields = 100;
 
-void store_condition(const OptionValue& value, SelectionOptions& options) {
-  try {
-    options.conditions.emplace_back(value.utf8());
-  } catch (const std::invalid_argument& wanted) {
-    value.refuse(wanted.what());
-  }
-}
-
 void store_kept_field(const OptionValue& value, SelectionOptions& options) {
   std::vector<std::string>& fields = options.kept_fields;
   if (std::ranges::count(fields, value.utf8()) == 0) fields.push_back(value.text());
@@ -74,7 +66,7 @@ const OptionRows<SelectionOptions>& selection_rows() {
         .help = "keep only the records for which it holds, such as 'score >= 3' or 'lang in [en, "
                 "de]'; may be repeated",
         .repeats = true},
-       store_condition},
+       [](Value value, Out out) { out.conditions.push_back(read_condition(value)); }},
       {{.name = "keep-share",
         .type = ValueType::number,
         .placeholder = "F",
@@ -111,6 +103,14 @@ const OptionRows<SelectionOptions>& selection_rows() {
        store_kept_field},
   };
   return rows;
+}
+
+Condition read_condition(const OptionValue& value) {
+  try {
+    return Condition(value.utf8());
+  } catch (const std::invalid_argument& wanted) {
+    value.refuse(wanted.what());
+  }
 }
 
 void check_selection_options(const OptionValues& values, const SelectionOptions& options) {

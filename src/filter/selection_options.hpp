@@ -32,6 +32,9 @@ struct SelectionOptions {
 
 const OptionRows<SelectionOptions>& selection_rows();
 
+/// A value of --where. Throws UsageError.
+Condition read_condition(const OptionValue& value);
+
 /// Throws UsageError for options that would have no effect.
 void check_selection_options(const OptionValues& values, const SelectionOptions& options);
 

@@ -149,14 +149,17 @@ void ExtraFields::set_found(std::string found, Record& record) {
 std::optional<TextPattern> with_file_name(const TextPattern& pattern, std::string_view name) {
   const auto count = std::ranges::count(pattern.fields, kPathField);
   if (count == 0 || count == std::ssize(pattern.fields)) return {};
-  TextPattern filled{{}, {pattern.between.front()}};
+  TextPattern filled{{}, {pattern.between.front()}, {{PatternLiteral()}}};
   for (size_t i = 0; i < pattern.fields.size(); ++i) {
     if (pattern.fields[i] == kPathField) {
-      filled.between.back().append(name).append(pattern.between[i + 1]);
+      filled.between.back() += name;
     } else {
       filled.fields.push_back(pattern.fields[i]);
-      filled.between.push_back(pattern.between[i + 1]);
+      filled.between.emplace_back();
+      filled.literals.emplace_back();
     }
+    filled.literals.back().push_back({i + 1, filled.between.back().size()});
+    filled.between.back() += pattern.between[i + 1];
   }
   return filled;
 }

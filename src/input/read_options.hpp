@@ -20,6 +20,12 @@ inline constexpr std::array<std::string_view, 4> kUnitNames{"line", "paragraph",
 
 inline constexpr std::string_view kDefaultField = "text";
 
+/// Where a text has one of a pattern's `between`.
+struct PatternLiteral {
+  size_t number = 0;
+  size_t offset = 0;
+};
+
 /// How a structured record's text is made of its fields.
 struct TextPattern {
   /// Reads "{title}: {body}", in which "{{" and "}}" are braces. Unset if it is no such pattern.
@@ -32,6 +38,9 @@ struct TextPattern {
   std::vector<std::string> fields{std::string(kDefaultField)};
   /// What stands before each field and after the last.
   std::vector<std::string> between;
+  /// If a file's name has been filled in: for each of `between`, the literals of the given pattern
+  /// that it is made of. Otherwise empty.
+  std::vector<std::vector<PatternLiteral>> literals = {};
 };
 
 /// Every record has this field: its file or member, relative to the input that was named.

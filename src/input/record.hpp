@@ -11,6 +11,7 @@
 #include "core/position.hpp"
 #include "core/tally.hpp"
 #include "input/field_value.hpp"
+#include "input/read_options.hpp"
 #include "input/source_span.hpp"
 
 namespace tokenmill {
@@ -58,6 +59,8 @@ struct Record {
   /// The text that ReadOptions::text selects, as valid UTF-8. It lasts until the next record is
   /// read.
   std::string_view text;
+  /// Where `text` has the literals of --text-pattern, in order. It lasts as long.
+  std::span<const PatternLiteral> literals;
   /// Set instead of `text` if ReadOptions::keys asks for fields: an object, which lasts as long.
   const FieldValue* fields = nullptr;
   /// It lasts as long too. Empty if the record is too broken to have fields.
@@ -88,6 +91,7 @@ struct Record {
     fields = nullptr;
     inner = nullptr;
     extra = {};
+    literals = {};
     spans.clear();
     drop.reset();
     follows_cut = precedes_cut = may_be_merged_rows = false;

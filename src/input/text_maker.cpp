@@ -72,9 +72,24 @@ void TextMaker::append(Record& record, std::string_view text) {
   joined_ += text;
 }
 
-void TextMaker::concatenate(Record& record, std::initializer_list<std::string_view> texts) {
+void TextMaker::append_between(Record& record, size_t number) {
+  const TextPattern& pattern = options_.text;
+  if (pattern.literals.empty()) {
+    literals_.push_back({number, joined_.size()});
+  } else {
+    for (const auto [given, offset] : pattern.literals[number])
+      literals_.push_back({given, joined_.size() + offset});
+  }
+  record.literals = literals_;
+  append(record, pattern.between[number]);
+}
+
+void TextMaker::join_piece(Record& record, std::string_view text) {
   joined_.clear();
-  for (const std::string_view text : texts) append(record, text);
+  literals_.clear();
+  if (!record.follows_cut) append_between(record, 0);
+  append(record, text);
+  if (!record.precedes_cut) append_between(record, 1);
   record.text = joined_;
 }
 

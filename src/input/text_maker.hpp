@@ -32,8 +32,9 @@ class TextMaker {
   template <class ValueOf>
   void join(Record& record, ValueOf value_of);
 
-  /// Sets the record's text to these, one after another.
-  void concatenate(Record& record, std::initializer_list<std::string_view> texts);
+  /// The same for a piece of a long text, and a pattern of one field. Only the first piece gets
+  /// what stands before the field, and only the last what stands after it.
+  void join_piece(Record& record, std::string_view text);
 
   /// Adds to the record's memory, or throws if that does not fit.
   void charge(Record& record, uint64_t bytes, uint64_t text_bytes) const;
@@ -50,6 +51,7 @@ class TextMaker {
   template <class Put>
   uint64_t for_each_decoded(std::string_view bytes, Put put) const;
   void append(Record& record, std::string_view text);
+  void append_between(Record& record, size_t number);
   [[nodiscard]] std::string describe_record(const Record& record, uint64_t bytes) const;
 
   const Window& window_;
@@ -59,6 +61,7 @@ class TextMaker {
   bool uses_table_ = false;
   std::string decoded_;
   std::string joined_;
+  std::vector<PatternLiteral> literals_;
 };
 
 template <class ValueOf>
@@ -66,6 +69,7 @@ void TextMaker::join(Record& record, ValueOf value_of) {
   const TextPattern& pattern = options_.text;
   bool all_null = true;
   joined_.clear();
+  literals_.clear();
   for (size_t i = 0; i < pattern.fields.size(); ++i) {
     const std::optional<std::string_view> value = value_of(i);
     if (record.drop) return;
@@ -73,7 +77,7 @@ void TextMaker::join(Record& record, ValueOf value_of) {
     if (pattern.is_one_field()) {
       record.text = value.value_or("");
     } else {
-      append(record, pattern.between[i]);
+      append_between(record, i);
       append(record, value.value_or(""));
     }
   }
@@ -83,7 +87,7 @@ void TextMaker::join(Record& record, ValueOf value_of) {
     // The pattern's own text is no document.
     size_t own = 0;
     for (const std::string& text : pattern.between) own += text.size();
-    append(record, pattern.between.back());
+    append_between(record, pattern.between.size() - 1);
     if (joined_.size() > own) record.text = joined_;
   }
 }

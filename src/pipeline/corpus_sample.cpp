@@ -224,6 +224,12 @@ void Yield::add(const Yield& other, double on_counts, double on_sizes) {
   tokens += other.tokens * on_sizes;
   side_bytes += other.side_bytes * on_counts;
   for (const auto& [length, count] : other.lengths) lengths[length] += count * on_counts;
+  for (const auto& [number, theirs] : other.sources) {
+    OfSource& own = sources[number];
+    own.tokens += theirs.tokens * on_sizes;
+    own.text_bytes += theirs.text_bytes * on_sizes;
+    own.text_tokens += theirs.text_tokens * on_sizes;
+  }
 }
 
 double CorpusSample::array_bytes() const {

@@ -9,6 +9,7 @@
 #include "dataset/shard_reader.hpp"
 #include "pipeline/drop_examples.hpp"
 #include "pipeline/pass.hpp"
+#include "report/sources.hpp"
 
 namespace tokenmill {
 
@@ -29,6 +30,14 @@ struct Yield {
   std::map<DropRule, double> drops;
   /// Documents by length.
   std::map<uint64_t, double> lengths;
+
+  struct OfSource {
+    double tokens = 0;
+    double text_bytes = 0;
+    double text_tokens = 0;
+  };
+  /// By their number in CorpusSample::sources.
+  std::map<size_t, OfSource> sources;
 };
 
 struct CorpusSample {
@@ -37,6 +46,8 @@ struct CorpusSample {
 
   /// Scaled to the whole corpus.
   Yield whole;
+  /// Only their names and files.
+  std::vector<SourceTotal> sources = std::vector<SourceTotal>(kMaxSources + 1);
   /// Every record was encoded.
   bool is_complete = false;
   /// Files that cannot be entered midway, and of which only the start was read.

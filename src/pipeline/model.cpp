@@ -37,7 +37,8 @@ ModelSource find_model(const World& world, const ModelOptions& options, Tokenize
                       options.chat,
                       options.media_folder,
                       options.tokenizing.parse_special,
-                      options.selection}};
+                      options.selection,
+                      options.tokenizing.pattern_literals}};
   world.together([&] {
     source.tokenizer = TokenizerSource::find(options.tokenizer);
     // The current rules read the most files, and load_model tries them in either case.

@@ -55,6 +55,8 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
       builder_(
           make_document_builder(rules_, *pass.model.tokenizer, *encoder_, shares_.records, *this)) {
   reader_.report_ignored_members();
+  // Against the input, the first release would take the markers for text.
+  if (!rules_.pattern_literals.empty()) writer_.require_version(2);
   writer_.keep_fields(rules_.selection.kept_fields);
 }
 

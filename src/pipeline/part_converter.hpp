@@ -76,6 +76,9 @@ class PartConverter final : private DocumentSink {
   }
   void abandon_document() override { writer_.abandon_document(); }
   void set_split_key(uint64_t pieces, uint64_t key) override { writer_.set_split_key(pieces, key); }
+  void note_text(uint64_t bytes, uint64_t tokens) override {
+    writer_.note_text(record_->position.input, {bytes, tokens});
+  }
   void add_masked(const MaskedDocument& document) override {
     const RecordOrigin origin(inputs_, *record_);
     writer_.add_masked(document, origin.position, origin.path);

@@ -1,5 +1,6 @@
 #include "pipeline/pass_options.hpp"
 
+#include "input/extra_fields.hpp"
 namespace tokenmill {
 namespace {
 
@@ -67,6 +68,16 @@ PassOptions read_pass_options(OptionValues& values) {
   options.model = read_model_options(values);
   if (const auto& chat = options.model.chat) options.corpus.reading.keys = record_keys(*chat);
   options.corpus.reading.extra_fields = options.model.selection.extra_fields();
+  ReadOptions& reading = options.corpus.reading;
+  if (options.model.tokenizing.marks_pattern) {
+    if (reading.text.is_one_field())
+      throw UsageError("--special-tokens pattern needs --text-pattern");
+    options.model.tokenizing.pattern_literals = reading.text.between;
+  }
+  // A file's name belongs before the file, and not before each of its lines.
+  if (with_file_name(reading.text, "") && !values.is_given("document") &&
+      !values.is_given("separator"))
+    reading.unit = DocumentUnit::file;
   store_values(output_rows(), values, options.output);
   options.memory_limit = read_memory_limit(values);
   options.recorded = values.recorded();

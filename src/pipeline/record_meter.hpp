@@ -14,6 +14,7 @@
 #include "document/streaming_sink.hpp"
 #include "input/record_reader.hpp"
 #include "pipeline/corpus_sample.hpp"
+#include "pipeline/source_totals.hpp"
 
 namespace tokenmill {
 
@@ -27,6 +28,7 @@ class RecordMeter final : private StreamingSink {
         memory_(pass.memory.budget(), *model_.tokenizer),
         is_compressed_(compression != Compression::none),
         sample_(sample),
+        source_of_(assign_sources(inputs_, sample.sources)),
         builder_(make_document_builder(model_.rules, *model_.tokenizer, encoder,
                                        pass.memory.shares().records, *this)) {}
 
@@ -35,6 +37,7 @@ class RecordMeter final : private StreamingSink {
     constexpr size_t kProblemsKept = 3;
     const std::string_view path = inputs_.path(record.position.input);
     own_ = {};
+    text_ = {};
     Tally tally;
     try {
       const auto [drop, problem] = builder_->build(record, path, tally);
@@ -49,6 +52,8 @@ class RecordMeter final : private StreamingSink {
       throw Error("{}: {}", describe_origin(inputs_, record), error.what());
     }
     own_.records = 1;
+    own_.sources[source_of_[record.position.input]] = {
+        own_.tokens, static_cast<double>(text_.bytes), static_cast<double>(text_.tokens)};
     own_.bad_records = static_cast<double>(tally.bad_records());
     own_.dropped_records = static_cast<double>(tally.records_dropped());
     sample_.seen += tally;
@@ -122,6 +127,8 @@ class RecordMeter final : private StreamingSink {
     for (const KeptValue& value : values) field_bytes_ += 1 + sizeof(uint64_t) + value.text.size();
   }
 
+  void note_text(uint64_t bytes, uint64_t tokens) override { text_ = {bytes, tokens}; }
+
   void add_text(std::string_view ids) override {
     constexpr size_t kTextShown = 200;
     take_ids(ids, kTextShown);
@@ -163,7 +170,9 @@ class RecordMeter final : private StreamingSink {
   RecordMemory memory_;
   bool is_compressed_;
   CorpusSample& sample_;
+  std::vector<SourceNumber> source_of_;
   std::unique_ptr<DocumentBuilder> builder_;
+  TextSize text_;
   Yield own_;
   uint64_t length_ = 0;
   uint64_t field_bytes_ = 0;

@@ -55,7 +55,7 @@ Json version_1_json(const SavedOptions& job) {
       {"overlong", kOverlongNames[static_cast<size_t>(rules.limit.overlong)]},
       {"bos", id_or_none(rules.markers.bos)},
       {"eos", id_or_none(rules.markers.eos)},
-      {"special-tokens", kSpecialTokenNames[tokenizer.parse_special ? 1 : 0]},
+      {"special-tokens", tokenizer.special_policy()},
       {"add-token", tokenizer.added_tokens},
       {"tiktoken-pattern", tokenizer.tiktoken_pattern},
       {"prepare-text", kPreparationNames[tokenizer.ru_transformers ? 1 : 0]},
@@ -68,6 +68,9 @@ Json version_1_json(const SavedOptions& job) {
 
 void read_version_1(const Json& saved, TokenizerOptions& options) {
   options.parse_special = saved.value("special-tokens", "") == kSpecialTokenNames[1];
+  options.marks_pattern = saved.value("special-tokens", "") == kSpecialTokenNames[2];
+  if (options.marks_pattern)
+    options.pattern_literals = saved.value("text-pattern", options.pattern_literals);
   options.added_tokens = saved.value("add-token", options.added_tokens);
   options.tiktoken_pattern = saved.value("tiktoken-pattern", "");
   options.ru_transformers = saved.value("prepare-text", "") == kPreparationNames[1];
@@ -146,7 +149,8 @@ SavedOptions read_options(const std::string& json, std::optional<ChatOptions> ch
              std::move(chat),
              {},
              model.tokenizing.parse_special,
-             model.selection},
+             model.selection,
+             model.tokenizing.pattern_literals},
             parse_hash(saved.value(kSettingsHashKey, ""))};
   } catch (const Json::exception&) {
     throw_damaged_options();
@@ -190,15 +194,23 @@ std::optional<std::string> token_difference(const std::string& saved, const std:
   for (const Option& option : content_options()) {
     if (option.effect == Effect::ids) keys.emplace_back(option.name);
   }
+  if (read_saved_tokenizing(saved).tokenizing.marks_pattern) keys.emplace_back("text-pattern");
   return difference_under(keys, saved, current);
 }
 
 std::optional<std::string> vocabulary_difference(const std::string& saved,
                                                  const std::string& current) {
-  const std::vector<std::string> keys{"tokenizer_xxh3", kSettingsHashKey};
+  const TokenizerOptions first = read_saved_tokenizing(saved).tokenizing;
+  const TokenizerOptions second = read_saved_tokenizing(current).tokenizing;
+  std::vector<std::string> keys{"tokenizer_xxh3"};
+  // The hash covers only the settings that apply, and more do where special tokens are matched.
+  if (first.has_template == second.has_template &&
+      first.matches_special_tokens() == second.matches_special_tokens()) {
+    keys.emplace_back(kSettingsHashKey);
+  }
   if (auto difference = difference_under(keys, saved, current)) return difference;
-  const std::vector<std::string> theirs = read_saved_tokenizing(saved).tokenizing.added_tokens;
-  const std::vector<std::string> ours = read_saved_tokenizing(current).tokenizing.added_tokens;
+  const std::vector<std::string>& theirs = first.added_tokens;
+  const std::vector<std::string>& ours = second.added_tokens;
   const auto [their_token, our_token] = std::ranges::mismatch(theirs, ours);
   if (their_token == theirs.end() || our_token == ours.end()) return {};
   return fmt::format("adds the token {} in place of {}", *their_token, *our_token);

@@ -15,8 +15,6 @@ namespace tokenmill {
 namespace {
 
 using SourceNames = std::set<std::string_view>;
-using SourceNumber = uint8_t;
-static_assert(kMaxSources <= UINT8_MAX);
 
 constexpr size_t kWholePath = SIZE_MAX;
 
@@ -73,7 +71,52 @@ SourceLevel choose_source_level(const InputList& inputs) {
   return {level.depth + 1, largest_names_at(inputs, level.depth + 1)};
 }
 
-// Names and counts the files in `totals`, whose last is for the others. Returns each input's place.
+/// By source, in arrays that ranks can sum.
+struct SourceCounts {
+  std::array<uint64_t, kMaxSources + 1> documents{};
+  std::array<uint64_t, kMaxSources + 1> tokens{};
+  std::array<uint64_t, kMaxSources + 1> text_bytes{};
+  std::array<uint64_t, kMaxSources + 1> text_tokens{};
+};
+
+// Inputs go by number, since an earlier run or another host may have had other paths for them.
+void count_by_source(const Layout& layout, const ShardEntry& entry,
+                     std::span<const SourceNumber> source_of, SourceCounts& counts) {
+  const auto add = [&](uint64_t input, const auto& total) {
+    counts.documents[source_of[input]] += total.documents;
+    counts.tokens[source_of[input]] += total.tokens;
+  };
+  const auto add_text = [&](uint64_t input, TextSize text) {
+    counts.text_bytes[source_of[input]] += text.bytes;
+    counts.text_tokens[source_of[input]] += text.tokens;
+  };
+  const auto& [begin, end] = entry.part;
+  const auto spanned = source_of.subspan(begin.input, end.input - begin.input + 1);
+  if (entry.documents == 0 ||
+      std::ranges::adjacent_find(spanned, std::not_equal_to()) == spanned.end()) {
+    add_text(begin.input, entry.text);
+    return add(begin.input, entry);
+  }
+  const ShardReader shard(layout.shard(begin), Fetch::without_bulk);
+  const ShardSource source(shard);
+  uint64_t next = begin.input;
+  for (const FileTotal& file : shard.file_totals()) {
+    const std::optional<uint64_t> input = source.input_named(file.path, next);
+    if (!input) {
+      throw Error(
+          "{} has documents of {}, which it did not read; remove it and run the command again",
+          layout.shard(begin).string(), file.path);
+    }
+    add(*input, file);
+    next = *input;  // It may be an archive with more members.
+  }
+  if (!shard.has(kInputTextsArray)) return add_text(next, entry.text);
+  for (const InputText& row : shard.rows<InputText>(kInputTextsArray))
+    add_text(row.input, row.text);
+}
+
+}  // namespace
+
 std::vector<SourceNumber> assign_sources(const InputList& inputs, std::span<SourceTotal> totals) {
   const SourceLevel level = choose_source_level(inputs);
   const std::vector<std::string_view> names(level.names.begin(), level.names.end());
@@ -90,42 +133,6 @@ std::vector<SourceNumber> assign_sources(const InputList& inputs, std::span<Sour
   return source_of;
 }
 
-/// By source, in arrays that ranks can sum.
-struct SourceCounts {
-  std::array<uint64_t, kMaxSources + 1> documents{};
-  std::array<uint64_t, kMaxSources + 1> tokens{};
-};
-
-// Inputs go by number, since an earlier run or another host may have had other paths for them.
-void count_by_source(const Layout& layout, const ShardEntry& entry,
-                     std::span<const SourceNumber> source_of, SourceCounts& counts) {
-  const auto add = [&](uint64_t input, const auto& total) {
-    counts.documents[source_of[input]] += total.documents;
-    counts.tokens[source_of[input]] += total.tokens;
-  };
-  const auto& [begin, end] = entry.part;
-  const auto spanned = source_of.subspan(begin.input, end.input - begin.input + 1);
-  if (entry.documents == 0 ||
-      std::ranges::adjacent_find(spanned, std::not_equal_to()) == spanned.end()) {
-    return add(begin.input, entry);
-  }
-  const ShardReader shard(layout.shard(begin), Fetch::without_bulk);
-  const ShardSource source(shard);
-  uint64_t next = begin.input;
-  for (const FileTotal& file : shard.file_totals()) {
-    const std::optional<uint64_t> input = source.input_named(file.path, next);
-    if (!input) {
-      throw Error(
-          "{} has documents of {}, which it did not read; remove it and run the command again",
-          layout.shard(begin).string(), file.path);
-    }
-    add(*input, file);
-    next = *input;  // It may be an archive with more members.
-  }
-}
-
-}  // namespace
-
 std::vector<SourceTotal> totals_by_source(const World& world, const InputList& inputs,
                                           const Layout& layout,
                                           std::span<const ShardEntry> shards) {
@@ -138,11 +145,12 @@ std::vector<SourceTotal> totals_by_source(const World& world, const InputList& i
   world.together([&] {
     for (const ShardEntry& shard : shards) count_by_source(layout, shard, source_of, counts);
   });
-  world.sum(counts.documents);
-  world.sum(counts.tokens);
+  for (auto* each : {&counts.documents, &counts.tokens, &counts.text_bytes, &counts.text_tokens})
+    world.sum(*each);
   for (size_t i = 0; i < totals.size(); ++i) {
     totals[i].documents = counts.documents[i];
     totals[i].tokens = counts.tokens[i];
+    totals[i].text = {counts.text_bytes[i], counts.text_tokens[i]};
   }
   return rank_sources(totals);
 }

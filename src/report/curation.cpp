@@ -8,7 +8,10 @@ namespace {
 
 nlohmann::ordered_json removals_json(const RemovalCounts& counts) {
   nlohmann::ordered_json json;
-  for (size_t i = 0; i < kRemovalNames.size(); ++i) json[kRemovalNames[i]] = counts.by_reason[i];
+  for (size_t i = 0; i < kRemovalNames.size(); ++i) {
+    if (static_cast<Removal>(i) <= Removal::contaminated || counts.by_reason[i] > 0)
+      json[kRemovalNames[i]] = counts.by_reason[i];
+  }
   return json;
 }
 
@@ -40,6 +43,10 @@ void add_curation(const Curation& curation, nlohmann::ordered_json& json) {
     json["benchmarks"].push_back(
         {{"file", file}, {"items", items}, {"unchecked", unchecked}, {"found", found}});
   }
+  for (const auto& [field, file, values, not_found] : curation.lists) {
+    json["lists"].push_back(
+        {{"field", field}, {"file", file}, {"values", values}, {"not_found", not_found}});
+  }
 }
 
 std::optional<Curation> read_curation(const nlohmann::ordered_json& json) {
@@ -58,6 +65,10 @@ std::optional<Curation> read_curation(const nlohmann::ordered_json& json) {
   for (const auto& total : json.at("benchmarks")) {
     curation.benchmarks.push_back(
         {total.at("file"), total.at("items"), total.at("unchecked"), total.at("found")});
+  }
+  for (const auto& list : json.value("lists", nlohmann::ordered_json::array())) {
+    curation.lists.push_back(
+        {list.at("field"), list.at("file"), list.at("values"), list.at("not_found")});
   }
   return curation;
 }

@@ -32,6 +32,15 @@ struct BenchmarkTotal {
   uint64_t found = 0;
 };
 
+/// One --remove.
+struct ListTotal {
+  std::string field;
+  std::string file;
+  /// Distinct ones.
+  uint64_t values = 0;
+  uint64_t not_found = 0;
+};
+
 /// What `curate` did.
 struct Curation {
   static constexpr size_t kMaxClusters = 10;
@@ -43,6 +52,7 @@ struct Curation {
   bool is_dry_run = false;
   std::vector<Cluster> largest_clusters;
   std::vector<BenchmarkTotal> benchmarks;
+  std::vector<ListTotal> lists = {};
 };
 
 /// Adds its keys to those of report.json.

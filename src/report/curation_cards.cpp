@@ -88,7 +88,8 @@ Html funnel_card(const Index& index, const Report& report) {
   if (documents != left) begin("Documents made", documents);
   for (const RemovalCounts* counts : {&curation.removed_earlier, &curation.removed}) {
     for (const Removal reason :
-         {Removal::contaminated, Removal::exact_duplicate, Removal::near_duplicate}) {
+         {Removal::contaminated, Removal::where, Removal::listed, Removal::exact_duplicate,
+          Removal::near_duplicate, Removal::too_short, Removal::too_long}) {
       const auto i = static_cast<size_t>(reason);
       take(fmt::format("{}{}", kRemovalNames[i], counts == &curation.removed ? "" : " (earlier)"),
            counts->by_reason[i]);

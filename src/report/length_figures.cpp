@@ -35,6 +35,37 @@ std::vector<Kept> kept_at_cutoffs(const Histogram& histogram, uint64_t tokens) {
   return rows;
 }
 
+std::vector<LengthBucket> length_buckets(const Histogram& histogram) {
+  const std::span<const uint64_t> counts = histogram.counts();
+  std::vector<LengthBucket> buckets;
+  for (size_t bin = 0; bin < counts.size(); ++bin) {
+    const uint64_t edge = Histogram::edge(bin);
+    if (buckets.empty() || std::bit_width(edge) > std::bit_width(buckets.back().shortest)) {
+      if (buckets.size() == 1 && buckets.front().documents == 0) buckets.clear();
+      buckets.push_back({edge});
+    }
+    LengthBucket& bucket = buckets.back();
+    bucket.longest = Histogram::edge(bin + 1) - 1;
+    bucket.documents += counts[bin];
+    bucket.tokens += counts[bin] * ((edge + bucket.longest) / 2);
+  }
+  return buckets;
+}
+
+nlohmann::ordered_json buckets_json(std::span<const LengthBucket> buckets) {
+  uint64_t all = 0;
+  for (const LengthBucket& bucket : buckets) all += bucket.tokens;
+  nlohmann::ordered_json list = nlohmann::ordered_json::array();
+  for (const auto& [shortest, longest, documents, tokens] : buckets) {
+    list.push_back({{"min", shortest},
+                    {"max", longest},
+                    {"documents", documents},
+                    {"tokens", tokens},
+                    {"token_share", share_of(tokens, all)}});
+  }
+  return list;
+}
+
 std::string format_percentile(const Histogram& histogram, uint64_t percent) {
   const uint64_t tokens = histogram.percentile(percent);
   return (tokens >= Histogram::kExactUpTo ? "~" : "") + format_count(tokens);

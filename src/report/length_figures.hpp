@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,21 @@ struct Kept {
 
 /// For powers of two, up to the first that keeps everything. There must be a document.
 std::vector<Kept> kept_at_cutoffs(const Histogram& histogram, uint64_t tokens);
+
+/// The documents of one doubling of length.
+struct LengthBucket {
+  uint64_t shortest = 0;
+  uint64_t longest = 0;
+  uint64_t documents = 0;
+  /// Above Histogram::kExactUpTo it is within 0.4%.
+  uint64_t tokens = 0;
+};
+
+/// From the first that has a document to the last.
+std::vector<LengthBucket> length_buckets(const Histogram& histogram);
+
+/// A list with `min`, `max`, `documents`, `tokens` and `token_share` for each.
+nlohmann::ordered_json buckets_json(std::span<const LengthBucket> buckets);
 
 /// With a "~" if it is the top of a wide bin. There must be a document.
 std::string format_percentile(const Histogram& histogram, uint64_t percent);

@@ -71,6 +71,19 @@ Html lengths_card(const char* id, const char* title, const Histogram& lengths) {
   return card(id, title, "Documents by length in tokens, on a logarithmic axis.", body);
 }
 
+Html buckets_card(const Index& index) {
+  Html rows;
+  for (const LengthBucket& bucket : length_buckets(index.histogram)) {
+    rows += table_row(
+        fmt::format("{} to {}", format_count(bucket.shortest), format_count(bucket.longest)),
+        format_count(bucket.documents), share_meter(share_of(bucket.tokens, index.tokens())));
+  }
+  if (index.histogram.counts().empty()) return {};
+  return card("buckets", "Tokens by length",
+              "How much of the data lies in documents of each length.",
+              table_of({"Length", "Documents", "Of all tokens"}, rows));
+}
+
 Html kept_card(const Index& index) {
   if (index.histogram.counts().empty()) return {};
   Html rows;
@@ -117,14 +130,15 @@ Html sources_card(const Index& index, const Report& report) {
   if (report.sources.empty()) return {};
   Html rows;
   for (const SourceTotal& source : report.sources) {
-    rows +=
-        table_row(source_cell(source), format_count(source.documents), format_count(source.tokens),
-                  share_meter(share_of(source.tokens, index.tokens())));
+    rows += table_row(
+        source_cell(source), format_count(source.documents), format_count(source.tokens),
+        source.text.tokens > 0 ? fmt::format("{:.2f}", source.text.bytes_per_token()) : "",
+        share_meter(share_of(source.tokens, index.tokens())));
   }
   return card("sources", "Totals by source",
               fmt::format("{} in {}.", format_size(report.input_bytes),
                           format_count(report.input_files, "input file")),
-              table_of({"Source", "Documents", "Tokens", "Of all tokens"}, rows));
+              table_of({"Source", "Documents", "Tokens", "Bytes a token", "Of all tokens"}, rows));
 }
 
 Html drops_card(const Tally& tally) {
@@ -244,7 +258,7 @@ std::string report_html(const Index& index, const Report& report) {
   Html cards;
   for (const Html& more :
        {funnel_card(index, report), curation_cards(report),
-        lengths_card("lengths", "Lengths", index.histogram), kept_card(index),
+        lengths_card("lengths", "Lengths", index.histogram), buckets_card(index), kept_card(index),
         conversation_cards(index, report), sources_card(index, report), drops_card(report.tally),
         ranks_card(report), details_card(index, report), options_card(index)}) {
     cards += more;

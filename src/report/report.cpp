@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/utf8.hpp"
+#include "report/length_figures.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/storage.hpp"
 
@@ -70,12 +71,16 @@ void read_cut_lengths(const Json& json, Report& report) {
 
 Json sources_json(const Report& report) {
   Json list = Json::array();
-  for (const auto& [name, files, documents, tokens, removed] : report.sources) {
+  for (const auto& [name, files, documents, tokens, removed, text] : report.sources) {
     list.push_back({{"name", name.empty() ? Json() : Json(name)},
                     {"files", files},
                     {"documents", documents},
                     {"tokens", tokens}});
     if (report.curation) list.back()["removed"] = removed;
+    if (text.tokens == 0) continue;
+    list.back().update({{"text_bytes", text.bytes},
+                        {"text_tokens", text.tokens},
+                        {"bytes_per_token", text.bytes_per_token()}});
   }
   return list;
 }
@@ -83,9 +88,13 @@ Json sources_json(const Report& report) {
 void read_sources(const Json& json, Report& report) {
   for (const Json& source : json.value("sources", Json::array())) {
     const Json& name = source.at("name");
-    report.sources.push_back({name.is_null() ? "" : name.get<std::string>(), source.at("files"),
-                              source.at("documents"), source.at("tokens"),
-                              source.value("removed", uint64_t{0})});
+    report.sources.push_back(
+        {name.is_null() ? "" : name.get<std::string>(),
+         source.at("files"),
+         source.at("documents"),
+         source.at("tokens"),
+         source.value("removed", uint64_t{0}),
+         {source.value("text_bytes", uint64_t{0}), source.value("text_tokens", uint64_t{0})}});
   }
 }
 
@@ -126,6 +135,7 @@ Json index_json(const Index& index) {
       {"bos_id", index.bos_id ? Json(*index.bos_id) : Json(-1)},
       {"eos_id", index.eos_id ? Json(*index.eos_id) : Json(-1)},
       {"lengths", lengths_json(index.histogram)},
+      {"length_buckets", buckets_json(length_buckets(index.histogram))},
       {"job", Json::parse(index.job, nullptr, false)},
   };
 }

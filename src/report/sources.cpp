@@ -22,7 +22,7 @@ std::vector<SourceTotal> rank_sources(std::span<const SourceTotal> totals) {
   ranked.reserve(by_name.size() + 1);
   for (const auto& [name, total] : by_name) {
     ranked.push_back(
-        {std::string(name), total.files, total.documents, total.tokens, total.removed});
+        {std::string(name), total.files, total.documents, total.tokens, total.removed, total.text});
   }
   std::ranges::stable_sort(ranked, std::greater(), &SourceTotal::tokens);
   for (; ranked.size() > kMaxSources; ranked.pop_back()) others += ranked.back();

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text_size.hpp"
+
 namespace tokenmill {
 
 /// A report names at most so many sources, and has one more row for all others.
@@ -20,12 +22,15 @@ struct SourceTotal {
   uint64_t tokens = 0;
   /// The documents that `curate` removed. They are not among the others.
   uint64_t removed = 0;
+  /// As it was converted.
+  TextSize text = {};
 
   SourceTotal& operator+=(const SourceTotal& other) {
     files += other.files;
     documents += other.documents;
     tokens += other.tokens;
     removed += other.removed;
+    text += other.text;
     return *this;
   }
 };

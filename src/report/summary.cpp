@@ -86,6 +86,11 @@ std::string describe_curation(const Layout& layout, const Index& index, const Cu
                     format_count(items, "item"),
                     unchecked > 0 ? ", " + format_count(unchecked) + " too short to check" : ""));
   }
+  for (const auto& [field, file, values, not_found] : curation.lists) {
+    text +=
+        row("List", fmt::format("{}: {} of {} found", printable(file),
+                                format_count(values - not_found), format_count(values, "value")));
+  }
   return text;
 }
 
@@ -125,43 +130,23 @@ std::string describe_cutoffs(const Report& report) {
   return text;
 }
 
-struct Bar {
-  uint64_t shortest;
-  uint64_t longest;
-  uint64_t documents;
-};
-
-std::vector<Bar> bars_of(const Histogram& histogram) {
-  const std::span<const uint64_t> counts = histogram.counts();
-  std::vector<Bar> bars;
-  for (size_t bin = 0; bin < counts.size(); ++bin) {
-    const uint64_t edge = Histogram::edge(bin);
-    if (bars.empty() || std::bit_width(edge) > std::bit_width(bars.back().shortest)) {
-      if (bars.size() == 1 && bars.front().documents == 0) bars.clear();
-      bars.push_back({edge, 0, 0});
-    }
-    bars.back().longest = Histogram::edge(bin + 1) - 1;
-    bars.back().documents += counts[bin];
-  }
-  return bars;
-}
-
 }  // namespace
 
-std::string draw_histogram(const Histogram& histogram, std::string_view title) {
-  constexpr uint64_t kWidth = 36;
-  const std::vector<Bar> bars = bars_of(histogram);
-  uint64_t total = 0;
+std::string draw_histogram(std::span<const LengthBucket> bars, std::string_view title) {
+  constexpr uint64_t kWidth = 24;
+  LengthBucket all;
   uint64_t most = 0;
-  for (const Bar& bar : bars) {
-    total += bar.documents;
+  for (const LengthBucket& bar : bars) {
+    all.documents += bar.documents;
+    all.tokens += bar.tokens;
     most = std::max(most, bar.documents);
   }
-  std::string text = fmt::format("  {:>21} {:>13}\n", title, "Documents");
-  for (const Bar& bar : bars) {
+  std::string text = fmt::format("  {:>21} {:>13} {:>17}\n", title, "Documents", "Of tokens");
+  for (const LengthBucket& bar : bars) {
     const std::string range = format_count(bar.shortest) + " - " + format_count(bar.longest);
-    text += fmt::format("  {:>21} {:>13} {:>5.1f}%", range, format_count(bar.documents),
-                        100 * ratio(bar.documents, total));
+    text +=
+        fmt::format("  {:>21} {:>13} {:>5.1f}% {:>9.1f}%", range, format_count(bar.documents),
+                    100 * ratio(bar.documents, all.documents), 100 * ratio(bar.tokens, all.tokens));
     if (bar.documents > 0) text += ' ' + std::string(divide_up(kWidth * bar.documents, most), '#');
     text += '\n';
   }
@@ -207,11 +192,16 @@ std::string summarize(const Layout& layout, const Index& index,
   const auto length = [&](uint64_t percent) { return format_percentile(index.histogram, percent); };
   text += row("Lengths", fmt::format("min {}, p50 {}, p90 {}, p99 {}, max {}", length(0),
                                      length(50), length(90), length(99), length(100)));
+  TextSize converted;
+  for (size_t i = 0; report && i < report->sources.size(); ++i)
+    converted += report->sources[i].text;
+  if (converted.tokens > 0)
+    text += row("Text", fmt::format("{:.2f} bytes for each token", converted.bytes_per_token()));
   if (report && report->ranks > 0) text += describe_run(*report);
-  text += '\n' + draw_histogram(index.histogram);
+  text += '\n' + draw_histogram(length_buckets(index.histogram));
   if (is_text) return text;
   if (!std::ranges::equal(index.histogram.counts(), index.uncut_histogram.counts())) {
-    text += '\n' + draw_histogram(index.uncut_histogram, "Before the cut");
+    text += '\n' + draw_histogram(length_buckets(index.uncut_histogram), "Before the cut");
   }
   return report ? text + describe_cutoffs(*report) : text;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "report/length_figures.hpp"
 #include "report/report.hpp"
 
 namespace tokenmill {
@@ -20,6 +21,7 @@ std::string summarize(const Layout& layout, const Index& index,
                       const std::optional<Report>& report);
 
 /// A bar for each doubling of length.
-std::string draw_histogram(const Histogram& histogram, std::string_view title = "Length in tokens");
+std::string draw_histogram(std::span<const LengthBucket> bars,
+                           std::string_view title = "Length in tokens");
 
 }  // namespace tokenmill

@@ -10,11 +10,16 @@ const OptionRows<TokenizerOptions>& tokenizer_rows() {
   static const OptionRows<TokenizerOptions> rows{
       {{.name = "special-tokens",
         .placeholder = "POLICY",
-        .help = "text or parse: whether <|endoftext|> in a record is text or the token",
+        .help =
+            "text or parse: whether <|endoftext|> in a record is text or the token; pattern: it is "
+            "the token only in the literal text of --text-pattern",
         .default_value = "text",
         .choices = choices_of(kSpecialTokenNames),
         .effect = Effect::ids},
-       [](Value value, Out out) { out.parse_special = value.choice() == 1; }},
+       [](Value value, Out out) {
+         out.parse_special = value.choice() == 1;
+         out.marks_pattern = value.choice() == 2;
+       }},
       {{.name = "add-token",
         .placeholder = "STR",
         .help = "append a token to the vocabulary; may be repeated",

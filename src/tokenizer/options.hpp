@@ -17,13 +17,17 @@ inline constexpr std::array<std::string_view, 2> kUnigramScoringNames{"0.2.1", "
 /// That of a version such as "0.1.97". Unset if it is no version.
 std::optional<UnigramScoring> scoring_of_version(std::string_view version);
 
-inline constexpr std::array<std::string_view, 2> kSpecialTokenNames{"text", "parse"};
+inline constexpr std::array<std::string_view, 3> kSpecialTokenNames{"text", "parse", "pattern"};
 inline constexpr std::array<std::string_view, 2> kPreparationNames{"none", "ru_transformers"};
 
 /// What decides ids, beside the tokenizer's file.
 struct TokenizerOptions {
   /// Whether a special token's string in the text is that token.
   bool parse_special = false;
+  /// --special-tokens pattern: the added tokens in `pattern_literals` are made special, so that the
+  /// caller can write them, and the encoder takes their strings for text.
+  bool marks_pattern = false;
+  std::vector<std::string> pattern_literals;
   /// Appended to the vocabulary, and always found in the text.
   std::vector<std::string> added_tokens;
   /// A chat template's tokens, which are made special. If the vocabulary lacks them, those of the
@@ -45,7 +49,14 @@ struct TokenizerOptions {
   bool use_library = false;
 
   /// Whether the flags of a special token can affect any id.
-  [[nodiscard]] bool matches_special_tokens() const { return parse_special || has_template; }
+  [[nodiscard]] bool matches_special_tokens() const {
+    return parse_special || has_template || marks_pattern;
+  }
+
+  /// The value of --special-tokens.
+  [[nodiscard]] std::string_view special_policy() const {
+    return kSpecialTokenNames[marks_pattern ? 2 : (parse_special ? 1 : 0)];
+  }
 };
 
 }  // namespace tokenmill

@@ -5,6 +5,7 @@
 
 #include "core/hash.hpp"
 #include "core/numbers.hpp"
+#include "core/utf8.hpp"
 #include "tokenizer/config/apply.hpp"
 #include "tokenizer/config/saved_config.hpp"
 #include "tokenizer/decode.hpp"
@@ -49,6 +50,32 @@ void check_options(ModelFormat format, const TokenizerOptions& options) {
            "SentencePiece models");
 }
 
+// Some vocabularies have runs of white space as added tokens. Those are text anywhere.
+std::vector<std::string> tokens_in_pattern(std::span<const std::string> literals,
+                                           TokenizerSpec& spec) {
+  std::vector<std::string> found;
+  for (const std::string& literal : literals) {
+    for (const AddedToken& token : spec.added()) {
+      if (!trimmed(token.text).empty() && literal.find(token.text) != literal.npos)
+        found.push_back(token.text);
+    }
+    for (size_t at = 0; (at = literal.find("<|", at)) != literal.npos; ++at) {
+      const size_t end = literal.find("|>", at + 2);
+      const std::string tag = literal.substr(at, end + 2 - at);
+      if (end == literal.npos || spec.find_added(tag) != nullptr) continue;
+      throw Error(
+          "--text-pattern has {0}, which is no token of it; correct that, or give --add-token {1}",
+          tag, shell_word(tag));
+    }
+  }
+  if (!literals.empty() && found.empty()) {
+    throw Error(
+        "--text-pattern has none of its special or added tokens; leave out --special-tokens "
+        "pattern, or give --add-token");
+  }
+  return found;
+}
+
 void add_markers(const TokenizerOptions& options, TokenizerSpec& spec) {
   const auto make_special = [&](const std::string& text) {
     const AddedToken* known = spec.find_added(text);
@@ -66,6 +93,8 @@ void add_markers(const TokenizerOptions& options, TokenizerSpec& spec) {
   for (const std::string& text : options.turn_markers) {
     if (spec.find_added(text) != nullptr) make_special(text);
   }
+  for (const std::string& text : tokens_in_pattern(options.pattern_literals, spec))
+    make_special(text);
   for (const std::string& text : options.markers) {
     if (spec.find(text)) {
       make_special(text);

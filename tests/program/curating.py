@@ -105,7 +105,7 @@ class Curator(Tool):
             assert (removal["file"], removal["position"]) == (origin.path, origin.position)
             assert "against" in removal or removal.get("kept") not in gone
         reasons = [removal["reason"] for removal in removals]
-        names = ("exact_duplicate", "near_duplicate", "contaminated")
+        names = ("exact_duplicate", "near_duplicate", "contaminated", *reasons)
         assert report_in(self.curated)["removed"] == {name: reasons.count(name) for name in names}
         assert not list(self.curated.glob(".*"))
         self.run("verify", self.curated, *verify)

@@ -77,6 +77,16 @@ def llm_c_in(folder):
     return bin_files_in(folder, read_ids)
 
 
+def nanotron_in(folder):
+    documents = []
+    for path in sorted(folder.glob("*.ds")):
+        width = Path(f"{path}.metadata").read_text().splitlines()[0].split("|")[1]
+        ids, ends = np.fromfile(path, f"<u{width}"), np.fromfile(f"{path}.index", "<u8")
+        assert ends[-1] == len(ids)
+        documents += [document.tolist() for document in np.split(ids, ends[:-1])]
+    return documents
+
+
 def parquet_table(folder):
     paths = sorted(folder.glob("*.parquet"))
     return pyarrow.concat_tables(map(pyarrow.parquet.read_table, paths))
@@ -97,6 +107,7 @@ READERS = {
     "cerebras": cerebras_in,
     "raw": raw_in,
     "llm.c": llm_c_in,
+    "nanotron": nanotron_in,
     "parquet": parquet_in,
     "llama-factory": llama_factory_in,
 }

@@ -6,6 +6,7 @@ Importing PyTorch and TRL takes longer than any check, so each function makes se
 import base64
 import io
 import json
+import os
 import pickle
 import random
 import runpy
@@ -22,7 +23,7 @@ import pytest
 import torch
 import transformers as hf
 from chat_records import write_video
-from harness import ROOT, Tool
+from harness import PROGRAM, ROOT, Tool
 from PIL import Image
 from torch.testing import assert_close
 from torch.utils.data import DataLoader
@@ -157,6 +158,13 @@ def supervised():
     with pytest.raises(ValueError, match="skip_prepare_dataset"):
         loss(answers.to_hf())
 
+    tokenmill.export(answers, to="parquet", pack=256, output="rows")
+    rows = datasets.load_dataset("rows", split="train")
+    assert len(rows) < len(answers) / 2
+    packed = {"dataset_kwargs": {"skip_prepare_dataset": True}, "padding_free": True}
+    on_rows = loss(rows, **packed, **batch, max_length=None, use_cache=False)
+    assert on_rows == pytest.approx(ours(answers, **batch), rel=1e-5)
+
 
 def preferences():
     import trl
@@ -185,6 +193,7 @@ def preferences():
 
 
 def losses():
+    os.environ["TOKENMILL"] = str(PROGRAM)
     make_text_model("model")
     preferences()
     supervised()

@@ -75,8 +75,10 @@ def has_new_drops(path):
 
 
 def lacks_pieces(path):
-    """Whether `curate` has removed documents from a shard with split records."""
+    """Whether `curate` has cut a document, or removed some from a shard with split records."""
     with h5py.File(path) as shard:
+        if "curation/max_length" in shard:
+            return True
         is_curated = "curation" in shard and shard["curation/removed"][:].any()
         return is_curated and shard.attrs["records_split"] > 0
 
@@ -98,6 +100,7 @@ def read_dataset(folder):
         facts = {"documents": len(documents), "tokens": token_starts[-1]}
         has_references = any(b"://" in file[0] for d in documents for file in d.media or ())
         is_new = any(has_new_drops(path) or lacks_pieces(path) for path in paths)
+        is_new |= json.loads(index.attrs["job"]).get("special-tokens") == "pattern"
         facts["format_version"] = 2 if has_references or is_new else 1
         facts["digest"] = digest_of(documents)
         assert {name: index.attrs[name] for name in facts} == facts

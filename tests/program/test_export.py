@@ -45,12 +45,13 @@ def test_the_whole_in_order(tool, dataset, ranks):
     assert megatron_in(tool.folder / "out/x") == documents
     export(tool, dataset, "cerebras", "--file-size", "100K", ranks=ranks)
     assert cerebras_in(tool.folder / "out/x") == flat(documents)
-    assert sorted(path.name for path in (tool.folder / "out").iterdir()) == ["x", "x.bin", "x.idx"]
+    names = ["x", "x.bin", "x.export.json", "x.idx", "x.sources"]
+    assert sorted(path.name for path in (tool.folder / "out").iterdir()) == names
 
 
 def test_at_most_256_files_for_cerebras(tool, dataset):
     export(tool, dataset, "cerebras", "--file-size", "1")
-    assert len(list((tool.folder / "out/x").iterdir())) == 256
+    assert len(list((tool.folder / "out/x").glob("[!.]*"))) == 256
     assert cerebras_in(tool.folder / "out/x") == flat(ids_in(dataset))
 
 

@@ -29,11 +29,11 @@ TEST(ProgressLine, ATerminalGetsABarInWholeLinesThatIsCleared) {
 TEST(Summary, TheHistogramHasABarForEachDoubling) {
   Histogram histogram;
   histogram.add_documents(std::vector<uint64_t>{0, 4, 11, 16, 36});
-  EXPECT_EQ(draw_histogram(histogram),
-            "       Length in tokens     Documents\n"
-            "                  4 - 7             3  75.0% ####################################\n"
-            "                 8 - 15             0   0.0%\n"
-            "                16 - 20             1  25.0% ############\n");
+  EXPECT_EQ(draw_histogram(length_buckets(histogram)),
+            "       Length in tokens     Documents         Of tokens\n"
+            "                  4 - 7             3  75.0%      44.4% ########################\n"
+            "                 8 - 15             0   0.0%       0.0%\n"
+            "                16 - 20             1  25.0%      55.6% ########\n");
 }
 
 TEST(Page, AnEmptyDatasetHasNoChartAndDividesByNothing) {

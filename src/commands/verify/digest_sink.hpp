@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/masked_document.hpp"
+#include "core/numbers.hpp"
 #include "dataset/digest.hpp"
 #include "document/streaming_sink.hpp"
 
@@ -23,11 +24,20 @@ class DigestSink final : public StreamingSink {
 
   /// `has_sought` then tells whether some document has this digest on its own.
   void seek(Digest document) { sought_ = document; }
+  /// The same for a text that has these ids somewhere, which must not be none.
+  void seek_stretch(std::string ids) { stretch_ = std::move(ids); }
   [[nodiscard]] bool has_sought() const { return has_sought_; }
 
  private:
   void set_fields(std::span<const KeptValue> values) override { fields_ = values; }
-  void add_text(std::string_view ids) override { hasher_.add(ids); }
+  void add_text(std::string_view ids) override {
+    hasher_.add(ids);
+    if (stretch_.empty()) return;
+    recent_ += ids;
+    if (::memmem(recent_.data(), recent_.size(), stretch_.data(), stretch_.size()) != nullptr)
+      has_sought_ = true;
+    recent_.erase(0, saturating_sub(recent_.size(), stretch_.size()));
+  }
   void end_text() override { add_hash(hasher_.value()); }
   void add_masked(const MaskedDocument& document) override { add_hash(document.hash(hasher_)); }
 
@@ -45,6 +55,8 @@ class DigestSink final : public StreamingSink {
   Digest digest_;
   uint64_t documents_ = 0;
   std::optional<Digest> sought_;
+  std::string stretch_;
+  std::string recent_;
   bool has_sought_ = false;
 };
 

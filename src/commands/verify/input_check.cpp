@@ -61,6 +61,16 @@ std::string_view file_in(const ShardSource& source, std::string_view path) {
   return path;
 }
 
+// Of a document that `curate` may have cut: the ids that must lie somewhere in its record.
+std::string ids_before_eos(const ShardReader& shard, uint64_t document, const Index& index) {
+  std::vector<TokenId> ids = shard.document(document).ids;
+  if (ids.size() > 1 && ids.back() == index.eos_id) ids.pop_back();
+  const size_t id_bytes = id_bytes_for(index.vocab_size);
+  std::string stored;
+  for (const TokenId& id : ids) stored += bytes_of(std::span(&id, 1)).substr(0, id_bytes);
+  return stored;
+}
+
 // --overwrite on a merged dataset would replace all of it by one conversion.
 std::string advice_for(const Index& index, size_t shard, bool has_other_rules) {
   const char* cause =
@@ -207,6 +217,7 @@ bool InputCheck::is_as_input(const ShardReader& shard, uint64_t document, const 
     // `curate` may have removed other pieces of the record.
     const bool is_subset = shard.has(RemovalCounts::kArray);
     if (is_subset) sink.seek(shard.digest_of(document, 1));
+    if (shard.has(kCutLengthArray)) sink.seek_stretch(ids_before_eos(shard, document, index_));
     Tally ignored;
     const auto builder = make_document_builder(rules_, *tokenizer_, encoder, memory_, sink);
     builder->build(*record, input_.path(0), ignored);

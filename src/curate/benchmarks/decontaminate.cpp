@@ -83,7 +83,7 @@ void mark_contaminated(const CurationJob& job, const SourceShard& shard, const F
     }
     std::vector<bool> is_first(rows.size());
     verdicts.fates.update(slots, [&](size_t i, Fate& fate) {
-      is_first[i] = !std::exchange(fate, Fate::contaminated()).is_removed();
+      is_first[i] = !std::exchange(fate, Fate::of(Removal::contaminated)).is_removed();
     });
     verdicts.matches.update(slots, [&](size_t i, uint64_t& match) {
       if (is_first[i]) match = index.passages[rows[i].passage].item;

@@ -73,14 +73,4 @@ Priority PriorityReader::next() {
       field_, value.kind());
 }
 
-void check_preferred_field(const Sources& sources, const std::string& field) {
-  const std::vector<std::string>& names = sources.curated().index.field_names;
-  if (std::ranges::count(names, field) > 0) return;
-  throw Error(
-      "{} has no kept field \"{}\" (found {}); --prefer needs a field that convert stored with "
-      "--keep-field",
-      sources.curated().layout.folder().string(), field,
-      names.empty() ? "none" : fmt::format("\"{}\"", fmt::join(names, "\", \"")));
-}
-
 }  // namespace tokenmill

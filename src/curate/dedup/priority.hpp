@@ -32,7 +32,4 @@ class PriorityReader {
   ColumnReader column_;
 };
 
-/// Throws unless the curated dataset keeps the field.
-void check_preferred_field(const Sources& sources, const std::string& field);
-
 }  // namespace tokenmill

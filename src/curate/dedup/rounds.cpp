@@ -167,7 +167,7 @@ class Deduplicator {
       if (equal < round.min_equal) continue;
       leaders_[slots.size()] = leaders_[i];
       slots.push_back(job_.sources.slot_of(followers[i]));
-      fates.push_back(round.key_column == 0 ? Fate::exact_duplicate()
+      fates.push_back(round.key_column == 0 ? Fate::of(Removal::exact_duplicate)
                                             : Fate::near_duplicate(equal));
     }
     job_.verdicts.fates.update(slots, [&](size_t i, Fate& fate) { fate = fates[i]; });

@@ -25,6 +25,7 @@ TextDocumentBuilder::TextDocumentBuilder(const DocumentRules& rules, const Token
       eos_text_(parsed_text_of(markers_.eos, rules, tokenizer)),
       spelled_tokens_(rules.parses_special ? std::vector<std::string_view>()
                                            : tokenizer.special_tokens()),
+      pattern_(rules.pattern_literals, tokenizer),
       memory_(memory),
       sink_(sink),
       limiter_(rules.limit.max || rules.limit.min > 0
@@ -52,8 +53,30 @@ DocumentBuilder::Outcome TextDocumentBuilder::build(const Record& record,
   }
   ++tally.records_written;
   if (record.may_be_merged_rows) ++tally.merged_rows;
-  if (spelled_tokens_.occurs_in(record.text)) ++tally.special_tokens_as_text;
+  if (spells_token_) ++tally.special_tokens_as_text;
   return {};
+}
+
+uint64_t TextDocumentBuilder::encode_text(const Record& record) {
+  uint64_t unknown = 0;
+  size_t done = 0;
+  Edges edges;
+  spells_token_ = false;
+  const auto encode_up_to = [&](size_t end) {
+    const std::string_view text = record.text.substr(done, end - done);
+    if (text.empty()) return;
+    unknown += encoder_.encode(text, edges, ids_, saturating_sub(memory_, record.memory));
+    spells_token_ = spells_token_ || spelled_tokens_.occurs_in(text);
+  };
+  pattern_.for_each(record, [&](size_t offset, const Marker& marker) {
+    edges.strips_end = marker.strips_left;
+    encode_up_to(offset);
+    ids_.push(marker.id);
+    done = offset + marker.length;
+    edges = {true, marker.strips_right};
+  });
+  encode_up_to(record.text.size());
+  return unknown;
 }
 
 std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tally) {
@@ -62,12 +85,16 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
   if (limiter_) limiter_->begin();
   const uint64_t start = ids_.count();
   uint64_t unknown = 0;
-  const bool has_bos = !bos_text_.empty() && record.text.starts_with(bos_text_);
-  const bool has_eos = !eos_text_.empty() && record.text.ends_with(eos_text_);
+  bool has_bos = !bos_text_.empty() && record.text.starts_with(bos_text_);
+  bool has_eos = !eos_text_.empty() && record.text.ends_with(eos_text_);
+  pattern_.for_each(record, [&](size_t offset, const Marker& marker) {
+    has_bos = has_bos || (offset == 0 && marker.id == markers_.bos);
+    has_eos = offset + marker.length == record.text.size() && marker.id == markers_.eos;
+  });
   if (markers_.bos && !record.follows_cut && !has_bos) ids_.push(*markers_.bos);
   const uint64_t text_start = ids_.count();
   try {
-    unknown = encoder_.encode(record.text, ids_, saturating_sub(memory_, record.memory));
+    unknown = encode_text(record);
   } catch (const MemoryShortage& shortage) {
     throw MemoryShortage(shortage.what(), record.memory + shortage.needed());
   }
@@ -84,6 +111,7 @@ std::optional<Drop> TextDocumentBuilder::encode(const Record& record, Tally& tal
     if (limiter_->overlong() == Overlong::drop) return Drop("too_long");
     ++(limiter_->overlong() == Overlong::split ? tally.records_split : tally.records_truncated);
   }
+  sink_.note_text(record.text.size(), ids_.count() - start);
   const bool is_kept = !limiter_ || limiter_->pass_on(eos);
   if (is_kept) {
     sink_.end_document();

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "document/document_builder.hpp"
+#include "document/text/pattern_markers.hpp"
 #include "document/text/special_token_finder.hpp"
 
 namespace tokenmill {
@@ -29,6 +30,8 @@ class TextDocumentBuilder final : public DocumentBuilder {
  private:
   /// Ends the record's last document, or returns the reason why the record is dropped.
   std::optional<Drop> encode(const Record& record, Tally& tally);
+  /// Returns how many of the ids are the unknown token.
+  uint64_t encode_text(const Record& record);
 
   Encoder& encoder_;
   Markers markers_;
@@ -36,6 +39,8 @@ class TextDocumentBuilder final : public DocumentBuilder {
   std::string bos_text_;
   std::string eos_text_;
   SpecialTokenFinder spelled_tokens_;  // Without it, they are encoded as text.
+  bool spells_token_ = false;          // The last record does.
+  PatternMarkers pattern_;
   uint64_t memory_;
   DocumentSink& sink_;
   std::unique_ptr<LengthLimiter> limiter_;

@@ -13,17 +13,20 @@ namespace tokenmill {
 namespace megatron {
 namespace {
 
-// The two files as the leader publishes them, under a lease on the prefix.
+// The files as the leader publishes them, under a lease on the prefix.
 class MegatronFiles {
  public:
   explicit MegatronFiles(const ExportJob& job)
-      : idx_path_(idx_of(job)), lease_(fs::path(idx_path_).concat(".lock"), job.options.output) {
+      : job_(job),
+        idx_path_(idx_of(job)),
+        lease_(fs::path(idx_path_).concat(".lock"), job.options.output) {
     check_prefix_is_free(job);  // Another export may have finished meanwhile.
     if (!path_exists(idx_path_)) remove_file(bin_of(job));
-    for (const fs::path& path : {bin_of(job), idx_path_}) {
+    for (const fs::path& path : {bin_of(job), idx_path_, sources_of(job), manifest_of(job)}) {
       for (const fs::path& partial : partials_of(path)) remove_file(partial);
     }
     bin_.emplace(bin_of(job), job.token);
+    sources_.emplace(sources_of(job), job.token);
     idx_.emplace(idx_path_, job.token);
   }
 
@@ -34,15 +37,20 @@ class MegatronFiles {
     check_lease();
     idx_.value().keep();
     remove_file(idx_path_);
+    remove_file(manifest_of(job_));
     sync_folder(folder_of(idx_path_));
     bin_.value().commit();
+    sources_.value().commit();
+    describe_files(job_);
     idx_.value().commit();
   }
 
  private:
+  const ExportJob& job_;
   fs::path idx_path_;
   Lease lease_;
   std::optional<PendingFile> bin_;
+  std::optional<PendingFile> sources_;
   std::optional<PendingFile> idx_;
 };
 
@@ -90,20 +98,27 @@ void write_files(ExportJob& job, std::span<const Amount> pieces) {
 
   std::optional<MegatronFiles> files;
   const fs::path idx = partial_path(idx_of(job), job.token);
+  const fs::path sources = partial_path(sources_of(job), job.token);
   world.on_leader([&] {
     make_folder(folder_of(idx));
     files.emplace(job);
     set_size(partial_path(bin_of(job), job.token), job.total().tokens * id_bytes_of(job));
+    set_size(sources, job.total().documents * sizeof(SourceRow));
     set_size(idx, idx_size(job));
   });
   try {
     StepProgress progress(job.context, pieces[world.rank()].tokens * job.sources.id_bytes());
+    Written written;
     world.together([&] {
       job.check_shared(idx);
       RangeWriter writer(job, before, progress);
-      stream->read(job.order.piece(world.rank(), world.size()), writer);
+      BufferedWriter rows(sources, before.documents * sizeof(SourceRow));
+      Tracer tracer(job, writer, written, [&](const SourceRow& row) { rows.add_number(row); });
+      stream->read(job.order.piece(world.rank(), world.size()), tracer);
       writer.close();
+      rows.close();
     });
+    job.count_written(written);
     world.on_leader([&] { files.value().commit(); });
   } catch (const SharedError&) {
     world.on_leader([&] { files.value().check_lease(); });

@@ -17,6 +17,12 @@ uint64_t documents_of(const ExportJob& job) { return job.total().documents; }
 
 uint64_t idx_size(const ExportJob& job) { return kHeaderBytes + 20 * documents_of(job) + 8; }
 
+void describe_files(const ExportJob& job) {
+  write_manifest(job, manifest_of(job),
+                 std::array{ManifestFile{bin_of(job).filename(), sources_of(job).filename(),
+                                         documents_of(job), job.total().tokens}});
+}
+
 // A .bin with no .idx is an unfinished export if a partial .idx lies beside it.
 void check_prefix_is_free(const ExportJob& job) {
   const bool has_idx = path_exists(idx_of(job));

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "export/export_job.hpp"
+#include "export/trace/tracer.hpp"
 #include "storage/buffered_writer.hpp"
 
 // PREFIX.bin is the ids back to back. PREFIX.idx is a header, then each sequence's length (int32),
@@ -12,6 +13,16 @@ namespace tokenmill::megatron {
 
 inline fs::path bin_of(const ExportJob& job) { return fs::path(job.options.output).concat(".bin"); }
 inline fs::path idx_of(const ExportJob& job) { return fs::path(job.options.output).concat(".idx"); }
+
+inline fs::path sources_of(const ExportJob& job) {
+  return fs::path(job.options.output).concat(".sources");
+}
+inline fs::path manifest_of(const ExportJob& job) {
+  return fs::path(job.options.output).concat(kManifestSuffix);
+}
+
+/// Follows ExportJob::count_written.
+void describe_files(const ExportJob& job);
 
 /// As Megatron's own preprocessing chooses.
 inline size_t id_bytes_of(const ExportJob& job) { return job.sources.vocab_size() < 65500 ? 2 : 4; }

@@ -5,7 +5,8 @@
 #include <future>
 
 #include "export/formats/megatron_layout.hpp"
-#include "export/number_spool.hpp"
+#include "export/trace/row_spool.hpp"
+#include "storage/buffered_file.hpp"
 #include "storage/lease.hpp"
 #include "storage/pending_file.hpp"
 #include "storage/remote/upload.hpp"
@@ -93,21 +94,17 @@ class PartSender {
   std::deque<std::future<std::string>> sending_;
 };
 
-/// Sends the ids, and keeps the lengths in the scratch folder.
 class ShareWriter final : public DocumentWriter {
  public:
-  ShareWriter(const ExportJob& job, PartSender& sender, NumberSpool& lengths)
-      : job_(job), sender_(sender), lengths_(lengths) {}
+  ShareWriter(const ExportJob& job, PartSender& sender) : job_(job), sender_(sender) {}
 
   void add_ids(std::string_view stored) override {
     widen(job_, stored, [&](std::string_view ids) { sender_.add(ids); });
   }
-  void end_document(uint64_t tokens) override { lengths_.add(tokens); }
 
  private:
   const ExportJob& job_;
   PartSender& sender_;
-  NumberSpool& lengths_;
 };
 
 }  // namespace
@@ -131,23 +128,32 @@ void upload(ExportJob& job, std::span<const Amount> pieces) {
 
   const MultipartUpload upload(bin_of(job), id);
   std::string entries;
-  NumberSpool lengths;
+  RowSpool rows;
+  Written written;
   world.together([&] {
     if (share.parts == 0) return;
     PartSender sender(upload, share);
-    ShareWriter writer(job, sender, lengths);
+    ShareWriter writer(job, sender);
+    Tracer tracer(job, writer, written, [&](const SourceRow& row) { rows.add(row); });
     stream->read({job.order.piece(world.rank(), world.size()).first,
                   job.order.piece(share.last_piece - 1, world.size()).last},
-                 writer);
+                 tracer);
     entries = std::move(sender).finish();
   });
   const std::vector<char> all = world.gather(std::vector(entries.begin(), entries.end()));
 
   std::optional<PendingFile> idx;
   std::optional<IndexWriter> index;
-  world.on_leader(
-      [&] { index.emplace(job, idx.emplace(idx_of(job)).file().path(), Amount(), true); });
-  lengths.gather(world, [&](uint64_t length) { index->add(length); });
+  std::optional<BufferedFile> sources;
+  job.count_written(written);
+  world.on_leader([&] {
+    index.emplace(job, idx.emplace(idx_of(job)).file().path(), Amount(), true);
+    sources.emplace(sources_of(job));
+  });
+  rows.gather(world, [&](const SourceRow& row) {
+    index->add(row.tokens);
+    sources->add_number(row);
+  });
 
   // The old index goes first and the new one comes last, so no index ever meets the wrong ids.
   world.on_leader([&] {
@@ -155,8 +161,11 @@ void upload(ExportJob& job, std::span<const Amount> pieces) {
     lease->check_afresh();
     write_file(partial_path(idx_of(job), job.token), "This export is unfinished.\n");
     remove_file(idx_of(job));
+    remove_file(manifest_of(job));
     upload.complete({all.data(), all.size()}, note, false);
     lease->check_afresh();
+    sources->commit();
+    describe_files(job);
     idx->commit();
     for (const fs::path& mark : partials_of(idx_of(job))) remove_file(mark);
   });

@@ -1,5 +1,5 @@
-// A folder for datasets.load_dataset: a row for each document, with input_ids, labels if there are
-// masks, and the kept fields.
+// A folder for datasets.load_dataset: a row for each sequence, with input_ids, labels if there are
+// masks, and the kept fields or for packed rows seq_lengths.
 
 #include <algorithm>
 #include <cstring>
@@ -20,16 +20,11 @@ constexpr uint64_t kArrowLibraries = 40 * kMiB;
 ParquetColumns parquet_columns(const ExportJob& job) {
   ParquetColumns columns{{"input_ids"}, {}};
   if (job.sources.has_masks()) columns.lists.emplace_back("labels");
-  const std::vector<std::string>& names = job.sources.field_names();
+  if (job.options.pack) columns.lists.emplace_back("seq_lengths");
+  const std::vector<std::string> names = column_names(job, {"input_ids", "labels", "seq_lengths"});
   for (size_t i = 0; i < names.size(); ++i) {
-    std::string name = names[i];
-    // A trainer would take such a column for its own.
-    if (name == "input_ids" || name == "labels" || name == "seq_lengths") {
-      while (std::ranges::count(names, name) > 0) name.insert(0, "kept_");
-      job.tell(fmt::format("the kept field {} is exported as the column {}", names[i], name));
-    }
     const bool is_json = job.fields.types[i] == KeptValue::Type::json;
-    columns.scalars.push_back({name, is_json ? KeptValue::Type::string : job.fields.types[i]});
+    columns.scalars.push_back({names[i], is_json ? KeptValue::Type::string : job.fields.types[i]});
   }
   return columns;
 }
@@ -66,12 +61,21 @@ class ParquetPieceWriter final : public PieceWriter {
     }
   }
 
-  void end_document(uint64_t /*tokens*/) override {
+  // In a packed row, the document before must not learn to predict this one's first token.
+  void end_document(uint64_t tokens) override {
+    if (!job_.options.pack) return;
+    lengths_.push_back(narrow<int32_t>(tokens));
+    if (!labels_.empty() && tokens > 0) labels_[labels_.size() - tokens] = kIgnoredLabel;
+  }
+
+  void end_sequence() override {
     writer_->add_list(0, ids_);
     if (job_.sources.has_masks()) writer_->add_list(1, labels_);
-    held_bytes_ += (ids_.size() + labels_.size() + 2) * sizeof(int32_t);
+    if (job_.options.pack) writer_->add_list(job_.sources.has_masks() ? 2 : 1, lengths_);
+    held_bytes_ += (ids_.size() + labels_.size() + lengths_.size() + 2) * sizeof(int32_t);
     ids_.clear();
     labels_.clear();
+    lengths_.clear();
     if (held_bytes_ >= kRowGroupBytes) end_row_group();
   }
 
@@ -92,6 +96,7 @@ class ParquetPieceWriter final : public PieceWriter {
   std::unique_ptr<ParquetWriter> writer_;
   std::vector<int32_t> ids_;
   std::vector<int32_t> labels_;
+  std::vector<int32_t> lengths_;
   uint64_t held_bytes_ = 0;
 };
 
@@ -99,7 +104,8 @@ class ParquetPieceWriter final : public PieceWriter {
 // with the row groups.
 uint64_t memory_to_write(const ExportJob& job, const ParquetColumns& columns, Amount largest) {
   const uint64_t per_token = columns.lists.size() * sizeof(int32_t);
-  const uint64_t row = job.longest_document() * per_token + 2 * job.fields.most_bytes;
+  const uint64_t row =
+      job.options.pack.value_or(job.longest_document()) * per_token + 2 * job.fields.most_bytes;
   const uint64_t values = job.fields.mean_bytes + sizeof(uint64_t) * (columns.scalars.size() + 1);
   const uint64_t groups =
       (largest.tokens * per_token + largest.documents * values) / kRowGroupBytes;

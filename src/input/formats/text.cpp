@@ -76,9 +76,7 @@ void TextReader::apply_pattern(Record& record) {
         "--cut-text-at",
         context_.window.describe(record.position.offset));
   }
-  context_.maker.concatenate(record,
-                             {record.follows_cut ? std::string_view() : pattern.between[0], text,
-                              record.precedes_cut ? std::string_view() : pattern.between[1]});
+  context_.maker.join_piece(record, text);
 }
 
 bool TextReader::next(Record& record) {

@@ -7,7 +7,7 @@ from ._collators import Collator, DeepSpeedChatCollator
 from ._commands import convert, curate, estimate, export
 from ._dataset import Dataset, open
 from ._errors import DatasetError, ProgramError, UsageError
-from ._items import Document, Origin, Packed, Pair, Window
+from ._items import Document, MaskedIds, Origin, Packed, Pair, Window
 from ._join import join
 from ._media import Media
 from ._mix import mix
@@ -23,6 +23,7 @@ __all__ = [
     "DatasetError",
     "DeepSpeedChatCollator",
     "Document",
+    "MaskedIds",
     "Media",
     "Origin",
     "Packed",

@@ -33,7 +33,7 @@ def _seed(text: str) -> int:
 
 
 def _target(text: str) -> str:
-    if text in ("megatron", "cerebras", "raw", "llm.c", "parquet"):
+    if text in ("megatron", "cerebras", "raw", "llm.c", "parquet", "nanotron", "jsonl"):
         raise argparse.ArgumentTypeError(f"the program writes that: tokenmill export --to {text}")
     return text
 

@@ -44,7 +44,7 @@ def convert(
     filter_threshold: str | Sequence[str] | Mapping[str, float | str] | None = None,
     keep_field: str | Sequence[str] | None = None,
     tokenizer: StrPath | None = None,
-    special_tokens: Literal["text", "parse"] | None = None,
+    special_tokens: Literal["text", "parse", "pattern"] | None = None,
     add_token: str | Sequence[str] | None = None,
     tiktoken_pattern: str | None = None,
     prepare_text: Literal["none", "ru_transformers"] | None = None,
@@ -135,8 +135,8 @@ def convert(
     keep_field: store this field with each document; _path is the record's file; may be repeated
     tokenizer: a model folder; a model on the Hugging Face hub, as ORG/NAME[@REVISION]; or a
         tokenizer.json, SentencePiece, tiktoken, Tekken or YouTokenToMe file
-    special_tokens: text or parse: whether <|endoftext|> in a record is text or the token (default:
-        text)
+    special_tokens: text or parse: whether <|endoftext|> in a record is text or the token; pattern:
+        it is the token only in the literal text of --text-pattern (default: text)
     add_token: append a token to the vocabulary; may be repeated
     tiktoken_pattern: for a tiktoken file that is not a standard one: its split pattern, or the name
         of the standard encoding that has it
@@ -237,7 +237,7 @@ def estimate(
     filter_threshold: str | Sequence[str] | Mapping[str, float | str] | None = None,
     keep_field: str | Sequence[str] | None = None,
     tokenizer: StrPath | None = None,
-    special_tokens: Literal["text", "parse"] | None = None,
+    special_tokens: Literal["text", "parse", "pattern"] | None = None,
     add_token: str | Sequence[str] | None = None,
     tiktoken_pattern: str | None = None,
     prepare_text: Literal["none", "ru_transformers"] | None = None,
@@ -328,8 +328,8 @@ def estimate(
     keep_field: store this field with each document; _path is the record's file; may be repeated
     tokenizer: a model folder; a model on the Hugging Face hub, as ORG/NAME[@REVISION]; or a
         tokenizer.json, SentencePiece, tiktoken, Tekken or YouTokenToMe file
-    special_tokens: text or parse: whether <|endoftext|> in a record is text or the token (default:
-        text)
+    special_tokens: text or parse: whether <|endoftext|> in a record is text or the token; pattern:
+        it is the token only in the literal text of --text-pattern (default: text)
     add_token: append a token to the vocabulary; may be repeated
     tiktoken_pattern: for a tiktoken file that is not a standard one: its split pattern, or the name
         of the standard encoding that has it
@@ -402,6 +402,8 @@ def curate(
     config: StrPath | None = None,
     output: StrPath,
     overwrite: bool = False,
+    where: str | Sequence[str] | None = None,
+    remove: str | Sequence[str] | Mapping[str, StrPath] | None = None,
     dedup: Literal["exact", "near"] | None = None,
     threshold: float | None = None,
     fold_numbers: bool = False,
@@ -413,6 +415,9 @@ def curate(
     benchmark_rule: Literal["half", "13-gram"] | None = None,
     dry_run: bool = False,
     kernel: Literal["auto", "portable", "avx2", "avx512"] | None = None,
+    max_length: int | None = None,
+    min_length: int | None = None,
+    overlong: Literal["truncate", "drop", "split"] | None = None,
     memory_limit: int | str | None = None,
     scratch: StrPath | None = None,
     no_sign_request: bool = False,
@@ -425,6 +430,8 @@ def curate(
     config: read options from an INI file; the command line wins
     output: the dataset's folder, or s3://BUCKET/PREFIX; the same command resumes where it stopped
     overwrite: replace a different job's output; removes only what tokenmill wrote
+    where: keep only the documents whose kept field meets it, such as 'score >= 3'; may be repeated
+    remove: remove the documents whose kept field is a line of this file; may be repeated
     dedup: remove duplicates: exact ones, or near ones too
     threshold: the Jaccard similarity of word 5-grams at which a document is a near duplicate
         (default: 0.7)
@@ -440,6 +447,10 @@ def curate(
     dry_run: write the report and the lists of removals, and no dataset
     kernel: the SIMD kernel for MinHash: auto, portable, avx2 or avx512; all give the same result
         (default: auto)
+    max_length: the most tokens of a document, BOS and EOS included
+    min_length: the fewest tokens of a document, BOS and EOS included; a shorter one is dropped
+        (default: 0)
+    overlong: truncate, drop or split a longer document (default: truncate)
     memory_limit: peak resident memory of each rank (default: the lesser of 1G and 80% of the rank's
         share of its cgroup, Slurm grant or host)
     scratch: where files wait on their way to or from S3 (default: a folder in TMPDIR), and where
@@ -450,7 +461,7 @@ def curate(
     """
     given = dict(locals())
     repeatable = {
-        "against", "benchmark", "benchmark_field"
+        "where", "remove", "against", "benchmark", "benchmark_field"
     }
     call("curate", given, repeatable)
     return None if dry_run else opened(given)
@@ -459,7 +470,7 @@ def curate(
 def export(
     datasets: Datasets,
     *,
-    to: Literal["megatron", "cerebras", "raw", "llm.c", "parquet", "llama-factory"],
+    to: Literal["megatron", "cerebras", "raw", "llm.c", "parquet", "nanotron", "jsonl", "llama-factory"],
     output: StrPath,
     split: Literal["train", "validation"] | None = None,
     validation_share: float | None = None,
@@ -469,6 +480,9 @@ def export(
     shuffle: bool = False,
     seed: int | None = None,
     shuffle_seed: int | None = None,
+    pack: int | None = None,
+    append_eos: bool = False,
+    tokenizer_name: str | None = None,
     file_size: int | str | None = None,
     media_dir: StrPath | None = None,
     overwrite: bool = False,
@@ -482,7 +496,7 @@ def export(
 ) -> dict[str, Any]:
     r"""Writes a trainer's files, and returns the documents and tokens that each dataset gave.
 
-    to: one of megatron, cerebras, raw, llm.c, parquet, llama-factory
+    to: one of megatron, cerebras, raw, llm.c, parquet, nanotron, jsonl, llama-factory
     output: for megatron, what comes before .bin and .idx; otherwise a folder
     split: train or validation (default: all documents)
     validation_share: the share of the documents on that side (default: 0.01)
@@ -493,6 +507,10 @@ def export(
     shuffle: write the documents in a random order
     seed: of the split, of the sample in a mix, and of the shuffle (default: 0)
     shuffle_seed: of the order alone (default: --seed)
+    pack: for parquet: pack whole documents into rows of at most N tokens
+    append_eos: end each document with the EOS, if it has none
+    tokenizer_name: for nanotron: its tokenizer_name_or_path (default: the dataset's tokenizer
+        folder)
     file_size: about the size of the ids in each file of a folder (default: 256M)
     media_dir: for llama-factory: where the paths of media now start
     overwrite: replace an earlier export

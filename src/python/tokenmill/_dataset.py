@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from ._decoder import decode
 from ._errors import at_least
 from ._index import read_index
-from ._items import Document, Ids, Mask, Numbers, Pair, Window
+from ._items import Document, Ids, Mask, MaskedIds, Numbers, Pair, Window
 from ._order import AnyOrder, Selection, check_share, epoch_order, slice_order, split_orders
 from ._s3 import DEFAULT_CACHE_BYTES, SCHEME, RemoteFolder
 from ._split import is_held_out, split_keys, split_warnings
 from ._store import Store
 from ._view import View, in_blocks
-from ._windows import BoundedWindows, IdWindows, TokenStream
+from ._windows import BoundedWindows, IdWindows, MaskedWindows, TokenStream
 
 StrPath = str | os.PathLike[str]
 
@@ -133,30 +133,48 @@ class Dataset(View[Ids]):
 
     @overload
     def windows(
-        self, length: int, stride: int | None = None, *, boundaries: Literal[False] = False
+        self,
+        length: int,
+        stride: int | None = None,
+        *,
+        boundaries: Literal[False] = False,
+        masks: Literal[False] = False,
     ) -> View[Ids]: ...
     @overload
     def windows(
-        self, length: int, stride: int | None = None, *, boundaries: Literal[True]
+        self,
+        length: int,
+        stride: int | None = None,
+        *,
+        boundaries: Literal[False] = False,
+        masks: Literal[True],
+    ) -> View[MaskedIds]: ...
+    @overload
+    def windows(
+        self,
+        length: int,
+        stride: int | None = None,
+        *,
+        boundaries: Literal[True],
+        masks: bool = False,
     ) -> View[Window]: ...
     def windows(
-        self, length: int, stride: int | None = None, *, boundaries: bool = False
-    ) -> View[Ids] | View[Window]:
+        self,
+        length: int,
+        stride: int | None = None,
+        *,
+        boundaries: bool = False,
+        masks: bool = False,
+    ) -> View[Any]:
         """The documents back to back, in windows that start every `stride` tokens.
 
-        The stride is `length` by default. A shorter rest at the end is left out. With `boundaries`
-        a window is not bare ids, but a Window with its mask, position ids and document boundaries.
+        The stride is `length` by default. A shorter rest at the end is left out. A window is bare
+        ids. `masks` adds their loss mask, and `boundaries` also its documents' positions.
         """
         length = at_least(1, "length", length)
         stride = length if stride is None else at_least(1, "stride", stride)
-        if not boundaries:
-            return IdWindows(TokenStream(self), length, stride)
-        if self.kind == "preference" or self._store.has_media:
-            raise ValueError(
-                f"windows would cut the pairs or images of {self.folder}; load from pairs(), "
-                "documents() or tokenmill.pack(...)"
-            )
-        return BoundedWindows(TokenStream(self), length, stride)
+        kind = BoundedWindows if boundaries else MaskedWindows if masks else IdWindows
+        return kind(TokenStream(self), length, stride)
 
     def decode(self, ids: ArrayLike, *, special_tokens: bool = False) -> str:
         """The text of some ids, by the dataset's tokenizer. It takes a list, array or tensor."""
@@ -206,6 +224,12 @@ class Dataset(View[Ids]):
         number = self._number(number)
         return self._store.shard_of(number).ids(number)
 
+    def _sources(self, number: int) -> list[Document]:
+        return [self.document(number)]
+
+    def _with_masks(self) -> View[Any]:
+        return self.documents()
+
     def _mask(self, number: int) -> Mask:
         number = self._number(number)
         return self._store.shard_of(number).mask(number)
@@ -247,6 +271,9 @@ class _Documents(View[Document]):
     def _item(self, number: int) -> Document:
         return self._dataset.document(number)
 
+    def _sources(self, number: int) -> list[Document]:
+        return [self._item(number)]
+
 
 class _Pairs(View[Pair]):
     _item_types = frozenset([Pair])
@@ -261,3 +288,6 @@ class _Pairs(View[Pair]):
 
     def _item(self, number: int) -> Pair:
         return Pair(self._dataset.document(2 * number), self._dataset.document(2 * number + 1))
+
+    def _sources(self, number: int) -> list[Document]:
+        return list(self._item(number))

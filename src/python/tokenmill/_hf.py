@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._errors import imported
-from ._items import IGNORED, Document, Ids, Packed, Pair, Window
+from ._items import IGNORED, Document, Ids, MaskedIds, Packed, Pair, Window
 
 if TYPE_CHECKING:
     from ._view import View
@@ -43,7 +43,7 @@ def _columns_of(view: "View[Any]") -> tuple[str, ...]:
     columns: tuple[str, ...]
     if view._item_types == {Pair}:
         columns = ("prompt_ids", "chosen_ids", "rejected_ids")
-    elif view._item_types <= {np.ndarray, Document, Packed, Window}:
+    elif view._item_types <= {np.ndarray, Document, MaskedIds, Packed, Window}:
         columns = (
             "input_ids",
             "labels",
@@ -87,7 +87,7 @@ def _stub_key(cells: list[Any]) -> str | None:
     return key if key.startswith(_STUB) else None
 
 
-def _row_of(item: Ids | Document | Packed | Pair | Window) -> dict[str, Any]:
+def _row_of(item: Ids | Document | Packed | Pair | MaskedIds) -> dict[str, Any]:
     """Every column that the item can fill, as the lists that TRL's collators need."""
     if isinstance(item, Pair):
         prompt = _prompt_length(item)
@@ -106,6 +106,8 @@ def _row_of(item: Ids | Document | Packed | Pair | Window) -> dict[str, Any]:
     row = {"input_ids": item.ids.tolist(), "labels": labels.tolist()}
     if isinstance(item, Window):
         return row | {"seq_lengths": np.diff(item.boundaries).tolist(), MEDIA: []}
+    if isinstance(item, MaskedIds):
+        return row | {"seq_lengths": [len(item.ids)], MEDIA: []}
     documents = item.documents if isinstance(item, Packed) else (item,)
     return row | {
         "seq_lengths": [len(document.ids) for document in documents],

@@ -52,12 +52,18 @@ class Packed:
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
-    """A stretch of the token stream. Its first and last document may be there only in part."""
+class MaskedIds:
+    """A stretch of the token stream."""
 
     ids: Ids
     mask: Mask
-    """The loss mask, or ones for text; but 0 on the first token of each document's part."""
+    """The loss mask, or ones for text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Window(MaskedIds):
+    """Its first and last document may be there only in part. Each part's first mask value is 0."""
+
     position_ids: Numbers
     """They start at 0 in each part."""
     boundaries: Numbers

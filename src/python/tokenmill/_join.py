@@ -88,3 +88,6 @@ class _Joined(View[tuple[Document, Document]]):
 
     def _item(self, number: int) -> tuple[Document, Document]:
         return self._first.document(self._ours[number]), self._second.document(self._theirs[number])
+
+    def _sources(self, number: int) -> list[Document]:
+        return list(self._item(number))

@@ -1,16 +1,18 @@
 """Weighted mixes of views."""
 
+import copy
 import math
 import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from ._errors import at_least
-from ._items import Numbers
+from ._items import Document, Numbers
 from ._permutation import FIRST_MIX_STREAM, Permutation
 from ._view import Item, View, in_blocks, refuse_loose_pairs
 
@@ -26,7 +28,8 @@ def mix(
     """`size` items in a shuffled order, of which each view gives its weight's share, rounded.
 
     The size is by default that of all the views together. A view repeats an item only when it has
-    given all of them, and each epoch goes on where the one before stopped.
+    given all of them, and each epoch goes on where the one before stopped. If bare ids of
+    conversations are mixed with anything else, all bare ids come with their loss masks.
     """
     if len(views) != len(weights):
         raise ValueError(f"there are {len(views)} views and {len(weights)} weights; give one each")
@@ -34,19 +37,25 @@ def mix(
         raise ValueError(f"weights must be finite, not negative and not all 0: {list(weights)}")
     for number, (view, weight) in enumerate(zip(views, weights, strict=True)):
         refuse_loose_pairs(view, "a mix")
-        if view._loses_masks and not all(other._loses_masks for other in views):
-            raise ValueError(
-                f"view {number} gives conversations without their loss masks, so prompts would be "
-                "trained on; mix dataset.documents() or tokenmill.pack(...) of each dataset"
-            )
         if weight and not len(view):
             raise ValueError(f"view {number} is empty; leave it out, or give it the weight 0")
+    if len({view._loses_masks for view in views}) > 1:
+        views = [view._with_masks() for view in views]
     size = sum(map(len, views)) if size is None else at_least(0, "size", size)
     mixed = _Mix(list(views), _shares(size, weights), seed, at_least(0, "epoch", epoch))
-    keys = ("tokenizer_xxh3", "tokenizer_settings_xxh3")
-    if len({tuple(store.index.job.get(key, "") for key in keys) for store in mixed._stores}) > 1:
+    if _have_other_tokenizers([store.index.job for store in mixed._stores]):
         warnings.warn("mixing datasets that were made with different tokenizers", stacklevel=2)
     return mixed
+
+
+def _have_other_tokenizers(jobs: list[dict[str, Any]]) -> bool:
+    """The hash of the settings covers only those that apply, which depends on the other options."""
+    settings: dict[object, set[str]] = {}
+    for job in jobs:
+        mode = ("template" in job, job.get("special-tokens"))
+        settings.setdefault(mode, set()).add(job.get("tokenizer_settings_xxh3", ""))
+    models = {job.get("tokenizer_xxh3") for job in jobs}
+    return any(len(hashes) > 1 for hashes in (models, *settings.values()))
 
 
 def _shares(size: int, weights: Sequence[float]) -> list[int]:
@@ -89,8 +98,22 @@ class _Mix(View[Item]):
         )
 
     def _item(self, number: int) -> Item:
+        view, own = self._find(number)
+        return view._item(own)
+
+    def _sources(self, number: int) -> list[Document]:
+        view, own = self._find(number)
+        return view._sources(own)
+
+    def _with_masks(self) -> View[Any]:
+        masked = copy.copy(self)
+        masked._views, masked._loses_masks = [view._with_masks() for view in self._views], False
+        masked._item_types = frozenset().union(*(view._item_types for view in masked._views))
+        return masked
+
+    def _find(self, number: int) -> tuple[View[Item], int]:
         place = self._order.one(number)
         source = bisect_right(self._starts, place) - 1
         view = self._views[source]
         draw = (self._drawn_before[source] + place - self._starts[source]) % len(view)
-        return view._item(self._draws[source].one(draw))
+        return view, self._draws[source].one(draw)

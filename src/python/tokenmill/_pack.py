@@ -1,6 +1,9 @@
 """Best-fit packing of whole documents."""
 
+import warnings
 from bisect import bisect_left, insort
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,9 +13,15 @@ from ._items import Document, Numbers, Packed
 from ._view import View
 
 
-def pack(documents: Dataset | View[Document], length: int) -> View[Packed]:
-    """Rows of at most `length` tokens that hold every document once, uncut.
+def pack(
+    documents: Dataset | View[Document],
+    length: int,
+    *,
+    overlong: Literal["error", "split", "drop"] = "error",
+) -> View[Packed]:
+    """Rows of at most `length` tokens that hold every document once.
 
+    A longer document is an error, or is split into pieces of that length, or is dropped.
     Longest first, each document goes to the fullest row that has room. So rows come in the order
     of their longest document: shuffle them.
     """
@@ -21,13 +30,54 @@ def pack(documents: Dataset | View[Document], length: int) -> View[Packed]:
     if documents._group != 1 or (len(documents) and not isinstance(documents[0], Document)):
         raise ValueError("only documents can be packed; give a text or chat dataset")
     length = at_least(1, "length", length)
+    if overlong not in ("error", "split", "drop"):
+        raise ValueError(f'overlong must be "error", "split" or "drop", not {overlong!r}')
     lengths = documents.lengths()
-    if lengths.max(initial=0) > length:
+    too_long = lengths > length
+    if too_long.any() and overlong == "error":
         raise ValueError(
-            f"document {lengths.argmax()} has {lengths.max()} tokens, and a row {length}; "
-            f"give a greater length, or convert with --max-length {length}"
+            f"document {lengths.argmax()} has {lengths.max()} tokens, and a row {length}; give a "
+            f'greater length, or overlong="split" or "drop", or convert with --max-length {length}'
         )
+    if too_long.any():
+        if overlong == "drop":
+            count, tokens = too_long.sum(), lengths[too_long].sum()
+            warnings.warn(
+                f"pack drops {count:,} long documents, of {tokens:,} tokens", stacklevel=2
+            )
+        elif any(store.has_media for store in documents._stores):
+            raise ValueError('a split would part images from their tokens; give overlong="drop"')
+        counts = np.where(too_long, -(-lengths // length) * (overlong == "split"), 1)
+        documents = _Pieces(documents, counts, length)
+        lengths = documents.lengths()
     return _Rows(documents, _best_fit(lengths, length))
+
+
+class _Pieces(View[Document]):
+    """Each document as `counts` pieces, which may be none. A piece has its document's number."""
+
+    _item_types = frozenset([Document])
+
+    def __init__(self, documents: View[Document], counts: Numbers, length: int) -> None:
+        self._documents, self._length, self._stores = documents, length, documents._stores
+        self._numbers = np.repeat(np.arange(len(counts)), counts)
+        self._size = len(self._numbers)
+        firsts = np.repeat(np.cumsum(counts) - counts, counts)
+        self._starts = (np.arange(self._size) - firsts) * length
+
+    def lengths(self) -> Numbers:
+        rests = self._documents.lengths()[self._numbers] - self._starts
+        return np.asarray(np.minimum(rests, self._length))
+
+    def _item(self, number: int) -> Document:
+        whole, start = self._documents[self._numbers[number]], self._starts[number]
+        part = slice(start, start + self._length)
+        return replace(
+            whole, ids=whole.ids[part], mask=None if whole.mask is None else whole.mask[part]
+        )
+
+    def _sources(self, number: int) -> list[Document]:
+        return self._documents.sources(self._numbers[number])
 
 
 def _best_fit(lengths: Numbers, capacity: int) -> Numbers:
@@ -68,9 +118,14 @@ class _Rows(View[Packed]):
         ends = np.concatenate([[0], np.cumsum(self._documents.lengths()[self._members])])
         return np.asarray(np.diff(ends[self._starts]))
 
+    def _members_of(self, number: int) -> Numbers:
+        return self._members[self._starts[number] : self._starts[number + 1]]
+
+    def _sources(self, number: int) -> list[Document]:
+        return [one for each in self._members_of(number) for one in self._documents.sources(each)]
+
     def _item(self, number: int) -> Packed:
-        members = self._members[self._starts[number] : self._starts[number + 1]]
-        documents = tuple(self._documents[member] for member in members)
+        documents = tuple(self._documents[member] for member in self._members_of(number))
         positions = np.concatenate([np.arange(len(d.ids), dtype=np.int64) for d in documents])
         masks = [np.ones(len(d.ids), np.uint8) if d.mask is None else d.mask for d in documents]
         mask = np.concatenate(masks)

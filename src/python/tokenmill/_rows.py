@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._hf import MEDIA
-from ._items import IGNORED, Document, Ids, Numbers, Packed, Pair, Window
+from ._items import IGNORED, Document, Ids, MaskedIds, Numbers, Packed, Pair, Window
 from ._media import Media
 
-BatchItem = Ids | Document | Packed | Pair | Window | Mapping[str, Any]  # The last from to_hf().
+BatchItem = Ids | Document | Packed | Pair | MaskedIds | Mapping[str, Any]  # The last from to_hf().
 
 
 class Row(NamedTuple):
@@ -37,7 +37,7 @@ def is_pair(item: object) -> bool:
 def rows_of(items: Sequence[BatchItem]) -> list[Row]:
     """Of pairs, all the chosen sides and then all the rejected."""
     known = all(
-        isinstance(i, np.ndarray | Document | Packed | Pair | Window | Mapping) for i in items
+        isinstance(i, np.ndarray | Document | Packed | Pair | MaskedIds | Mapping) for i in items
     )
     if not known or len(set(map(is_pair, items))) > 1:
         found = ", ".join(sorted({type(item).__name__ for item in items}))
@@ -58,6 +58,8 @@ def _sides_of(item: BatchItem) -> list[Row]:
         return [Row(ids, labels, item.media)]
     if isinstance(item, Window):
         return [Row(ids, labels, (), np.diff(item.boundaries).tolist())]
+    if isinstance(item, MaskedIds):
+        return [Row(ids, labels)]
     media = [media for document in item.documents for media in document.media]
     return [Row(ids, labels, media, [len(document.ids) for document in item.documents])]
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, SupportsIndex, TypeVar, overload
 import numpy as np
 
 from ._hf import to_hf
-from ._items import Numbers
+from ._items import Document, Numbers
 from ._order import AnyOrder, epoch_order, slice_order, split_orders
 from ._store import Store
 
@@ -60,6 +60,10 @@ class View(ABC, Generic[Item]):
         train, validation = split_orders(self._size, self._group, validation_share, seed)
         return _Reordered(self, train), _Reordered(self, validation)
 
+    def sources(self, index: SupportsIndex) -> list[Document]:
+        """The whole documents behind an item, in their order in it."""
+        return self._sources(self._from_end(operator.index(index)))
+
     def to_hf(self) -> Any:
         """A `datasets.Dataset` for TRL's trainers, which reads each row when it is asked for.
 
@@ -71,6 +75,14 @@ class View(ABC, Generic[Item]):
     @abstractmethod
     def _item(self, number: int) -> Item:
         """The number is in range."""
+
+    @abstractmethod
+    def _sources(self, number: int) -> list[Document]:
+        """The number is in range."""
+
+    def _with_masks(self) -> "View[Any]":
+        """The same items, with their loss masks if they are bare ids."""
+        return self
 
     def _from_end(self, number: int) -> int:
         if not -self._size <= number < self._size:
@@ -90,6 +102,12 @@ class _Reordered(View[Item]):
 
     def _item(self, number: int) -> Item:
         return self._source._item(self._order.one(number))
+
+    def _sources(self, number: int) -> list[Document]:
+        return self._source._sources(self._order.one(number))
+
+    def _with_masks(self) -> View[Any]:
+        return _Reordered(self._source._with_masks(), self._order)
 
 
 def in_blocks(size: int, compute: Callable[[Numbers], Numbers]) -> Numbers:

@@ -1,12 +1,12 @@
 """The token stream in fixed lengths."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._hdf5 import joined
-from ._items import Ids, Numbers, Window
+from ._items import Document, Ids, Mask, MaskedIds, Numbers, Window
 from ._view import Item, View
 
 if TYPE_CHECKING:
@@ -56,6 +56,15 @@ class _Windows(View[Item]):
     def lengths(self) -> Numbers:
         return np.broadcast_to(np.int64(self._length), self._size)
 
+    def _ids(self, number: int) -> Ids:
+        return self._stream.read(number * self._stride, self._length)
+
+    def _parts(self, number: int) -> list[tuple[int, slice]]:
+        return list(self._stream.parts(number * self._stride, self._length))
+
+    def _sources(self, number: int) -> list[Document]:
+        return [self._stream.dataset.document(document) for document, _ in self._parts(number)]
+
 
 class IdWindows(_Windows[Ids]):
     _item_types = frozenset([np.ndarray])
@@ -65,20 +74,42 @@ class IdWindows(_Windows[Ids]):
         self._loses_masks = stream.dataset._loses_masks
 
     def _item(self, number: int) -> Ids:
-        return self._stream.read(number * self._stride, self._length)
+        return self._ids(number)
+
+    def _with_masks(self) -> View[Any]:
+        return MaskedWindows(self._stream, self._length, self._stride)
 
 
-class BoundedWindows(_Windows[Window]):
+class _WindowsWithMasks(_Windows[Item]):
+    def __init__(self, stream: TokenStream, length: int, stride: int) -> None:
+        super().__init__(stream, length, stride)
+        if stream.dataset.kind == "preference" or stream.dataset._store.has_media:
+            raise ValueError(
+                f"windows would cut the pairs or images of {stream.dataset.folder}; load from "
+                "pairs(), documents() or tokenmill.pack(...)"
+            )
+
+    def _mask(self, number: int) -> Mask:
+        dataset = self._stream.dataset
+        if dataset.kind == "text":
+            return np.ones(self._length, np.uint8)
+        return np.concatenate([dataset._mask(each)[part] for each, part in self._parts(number)])
+
+
+class MaskedWindows(_WindowsWithMasks[MaskedIds]):
+    _item_types = frozenset([MaskedIds])
+
+    def _item(self, number: int) -> MaskedIds:
+        return MaskedIds(self._ids(number), self._mask(number))
+
+
+class BoundedWindows(_WindowsWithMasks[Window]):
     _item_types = frozenset([Window])
 
     def _item(self, number: int) -> Window:
-        dataset, start = self._stream.dataset, number * self._stride
-        parts = list(self._stream.parts(start, self._length))
-        lengths = np.array([part.stop - part.start for _, part in parts], np.int64)
+        lengths = np.array([part.stop - part.start for _, part in self._parts(number)], np.int64)
         boundaries = np.concatenate([[0], np.cumsum(lengths)])
-        mask = np.ones(self._length, np.uint8)
-        if dataset.kind != "text":
-            mask = np.concatenate([dataset._mask(document)[part] for document, part in parts])
+        mask = self._mask(number)
         mask[boundaries[:-1]] = 0
         positions = np.arange(self._length, dtype=np.int64) - np.repeat(boundaries[:-1], lengths)
-        return Window(self._stream.read(start, self._length), mask, positions, boundaries)
+        return Window(self._ids(number), mask, positions, boundaries)

@@ -16,6 +16,7 @@ from .._split import split_warnings
 from .output import INFO, ROWS, SETTINGS, STATE, ExportError, claimed, durable
 from .selection import Selection
 from .settings import common_settings
+from .trace import write_trace
 
 
 def export(
@@ -58,6 +59,9 @@ def export(
         _share(folders[i], dataset, lengths[i], sides[i], numbers[source_of == i])
         for i, dataset in enumerate(datasets)
     ]
+    documents, tokens = (sum(source[key] for source in sources) for key in ("documents", "tokens"))
+    totals = {"format": "llama-factory", "documents": documents, "tokens": tokens}
+    totals |= {"sequences": len(order), "sources": sources}
     writer = RowWriter(datasets)
     identity = repr(([(d.digest, d.folder) for d in datasets], selection, datasets[0]._media_dir))
     state: dict[str, object] = {
@@ -78,11 +82,11 @@ def export(
             say(f"warning: {warning}")
         with durable(output / ROWS) as file:
             writer.write(zip(map(int, source_of), map(int, numbers), strict=True), file)
+        write_trace(output, totals, datasets, selection, order)
         texts = {INFO: json.dumps(info), SETTINGS: settings, STATE: json.dumps(state, indent=2)}
         for name, text in texts.items():
             with durable(output / name) as file:
                 file.write(text.encode())
-    documents, tokens = (sum(source[key] for source in sources) for key in ("documents", "tokens"))
     say(
         f"exported {len(order):,} {unit} and {tokens:,} tokens; the settings are also in {SETTINGS}"
     )
@@ -90,8 +94,7 @@ def export(
         for source in sources:
             given = f"{source['tokens']:,} tokens, {source['tokens'] / tokens:.1%} of the export"
             say(f"{source['dataset']}: {given}, in {source['epochs']:.2f} epochs")
-    named = {"format": "llama-factory", "output": str(output), "settings": settings}
-    return named | {"documents": documents, "tokens": tokens, "sources": sources}
+    return totals | {"output": str(output), "settings": settings}
 
 
 def _share(

@@ -13,6 +13,8 @@ ROWS = "data-00000-of-00001.arrow"
 INFO = "dataset_info.json"
 SETTINGS = "llama_factory.yaml"
 STATE = "state.json"
+MANIFEST = ".export.json"
+SOURCES = ".tokens-00000.sources"
 
 
 class ExportError(Exception):
@@ -63,7 +65,7 @@ def _lock(mark: BinaryIO, folder: Path) -> None:
 
 
 def _remove_export(folder: Path) -> None:
-    for name in (STATE, SETTINGS, INFO, ROWS):
+    for name in (STATE, MANIFEST, SOURCES, SETTINGS, INFO, ROWS):
         (folder / name).unlink(missing_ok=True)
         _partial(folder / name).unlink(missing_ok=True)
         if name == STATE:
