@@ -138,7 +138,7 @@ def test_a_split_that_parts_records_gets_a_warning(byte_tool):
     assert "warning" not in byte_tool.run(*export, *split).stderr
     byte_tool.texts(CASES / "pieces-on-both-sides/data.jsonl", "--max-length=8", "--overlong=split")
     assert "on both sides" in byte_tool.run(*export, *split).stderr
-    assert "warning" not in byte_tool.run(*export).stderr
+    assert "warning" not in byte_tool.run(*export, "--append-eos").stderr
 
 
 def test_a_pattern_applies_to_plain_text(byte_tool):

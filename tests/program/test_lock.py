@@ -126,8 +126,9 @@ def test_a_second_megatron_export_to_one_prefix_is_refused(tool, corpus):
         second = tool.run(*export, prefix, "--shuffle", status=1)
         assert "is in use by another job" in only_complaint(second.stderr)
         assert first.wait() == 0
-    assert sorted(path.name for path in tool.folder.glob("x.*")) == ["x.bin", "x.idx"]
-    for suffix in (".bin", ".idx"):
+    names = ["x.bin", "x.export.json", "x.idx", "x.sources"]
+    assert sorted(path.name for path in tool.folder.glob("x.*")) == names
+    for suffix in (".bin", ".idx", ".sources"):
         assert (
             Path(f"{prefix}{suffix}").read_bytes()
             == (tool.folder / f"expected{suffix}").read_bytes()

@@ -6,6 +6,7 @@ import os
 import shutil
 
 import h5py
+import numpy as np
 import pytest
 from chat_models import make_model
 from chat_records import CONVERSATIONS
@@ -119,9 +120,12 @@ def test_a_mix_does_not_lose_masks(tool, corpus):
     tool.convert(corpus, "--output", "text")
     tool.convert(save(tool, CONVERSATIONS), "--template", "chatml")
     text, chat = tokenmill.open(tool.folder / "text"), tokenmill.open(tool.output)
+    stream = np.concatenate([document.mask for document in chat.documents()])
     for bare in (chat, chat.windows(8), chat.windows(8).shuffled()):
-        with pytest.raises(ValueError, match="without their loss masks"):
-            tokenmill.mix([text.windows(8), bare], [1, 1])
+        masks = [
+            item.mask for item in tokenmill.mix([text.windows(8), bare], [0, 1], size=len(bare))
+        ]
+        assert sum(map(np.sum, masks)) == stream[: sum(map(len, masks))].sum()
     mixed = tokenmill.mix([text.windows(8), chat.documents()], [0, 1], size=1)
     labels = tokenmill.Collator(text, tensors="np")(list(mixed))["labels"]
     assert (labels[0] != -100).tolist() == mixed[0].mask.astype(bool).tolist()

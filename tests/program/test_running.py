@@ -150,7 +150,7 @@ def test_megatron_files_have_their_size_before_a_rank_writes(tool, corpus):
     export = ["export", tool.output, "--to", "megatron", "--output", tool.folder / "x"]
     tool.run(*export, wrapper=wrapper, ranks=3)
     calls = [line.split()[1] for line in log.read_text().splitlines()]
-    assert calls[: calls.index("write")] == ["resize", "sync", "close"] * 2
+    assert calls[: calls.index("write")] == ["resize", "sync", "close"] * 3
 
 
 def test_a_mandatory_flock_does_not_block_the_heartbeat(tool, large):

@@ -303,7 +303,14 @@ def test_exports_are_those_of_the_disk(tool, remote, proxy, s3, large, compressi
         )
     exported = files_in(s3.get_folder(f"{remote.key}-exports", tool.folder / "fetched"))
     kept = {name: content for name, content in exported.items() if not name.endswith(".lock")}
-    assert kept == files_in(tool.folder / "local")
+    local = files_in(tool.folder / "local")
+    for name in [name for name in local if name.endswith(".export.json")]:
+        assert json.loads(kept.pop(name))["files"] == json.loads(local.pop(name))["files"]
+    assert kept.keys() == local.keys()
+    assert [name for name in kept if kept[name] != local[name]] == []
+    places = ((remote, f"{remote.output}-exports"), (tool, "local"))
+    traces = [own.run("inspect", f"{place}/a/m", "--document", 99).stdout for own, place in places]
+    assert traces[0].replace(remote.output, str(tool.output)) == traces[1]
 
 
 def test_inspect_merge_and_the_lists_of_records(tool, remote, s3):

@@ -33,7 +33,7 @@ def validation_of(tool, name, **options):
     assert len(train) + len(validation) == len(tokenmill.open(tool.folder / name))
     documents = exported(tool, name, *FLAGS, "--shuffle", **options)
     assert documents == [ids.tolist() for ids in validation]
-    assert "warning" not in tool.done.stderr
+    assert tool.done.stderr.count("warning") == tool.done.stderr.count("not end in the EOS")
     return documents
 
 
@@ -75,7 +75,7 @@ def test_pieces_have_the_side_of_their_whole_record(byte_tool, more):
         assert {document.origin for document in validation.documents()} == held_out
         assert not {document.origin for document in train.documents()} & held_out
         byte_tool.run("verify", name)
-    exported(byte_tool, "dataset", "--split", "train")
+    exported(byte_tool, "dataset", "--split", "train", "--append-eos")
     assert "--split-by content" in only_complaint(byte_tool.done.stderr)
 
 
