@@ -4,10 +4,10 @@
 # that another module is there to hide.
 cmake_minimum_required(VERSION 3.22)
 
-# The start of a header's name, and the one module that may include it.
+# The start of a header's name, and the modules that may include it.
 set(owners
   "xxh=core"
-  "isa-l/=input" "zstd=input" "lzma=input" "bzlib=input"
+  "isa-l/=input|dataset" "zstd=input" "lzma=input" "bzlib=input"
   "archive.h=input" "archive_entry.h=input" "curl/=storage" "expat.h=storage"
   "arrow/=arrow" "parquet/=arrow"
   "sentencepiece=tokenizer" "onig=tokenizer"
@@ -36,7 +36,7 @@ foreach(file ${files})
         string(REGEX MATCH "^(.*)=(.*)$" rule ${rule})
         set(owner ${CMAKE_MATCH_2})
         string(FIND ${header} ${CMAKE_MATCH_1} at)
-        if(at EQUAL 0 AND NOT module STREQUAL owner)
+        if(at EQUAL 0 AND NOT module MATCHES "^(${owner})$")
           message(SEND_ERROR "${file} includes ${header}, which only ${owner} may include")
         endif()
       endforeach()

@@ -23,7 +23,7 @@ set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME libtokenmill-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 # libprotobuf-dev is for the pkg-config file of sentencepiece 0.2.
 string(JOIN ", " CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS libfmt-dev libhdf5-dev libonig-dev
-  libprotobuf-dev libsentencepiece-dev libsimdjson-dev libxxhash-dev pkg-config)
+  libisal-dev libprotobuf-dev libsentencepiece-dev libsimdjson-dev libxxhash-dev pkg-config)
 set(CPACK_DEBIAN_LIBRARIES_DESCRIPTION
   "The C++ dataset reader and tokenizer: static libraries, headers and a
 CMake package.")

@@ -21,7 +21,7 @@ install_packages strace time man-db zsh fish bash-completion g++ iproute2 openss
 if given --cluster; then
   # Installing a server would also start it, for all to reach.
   without_starting_services install_packages iproute2 munge openssh-client openssh-server \
-    slurm-client slurmctld slurmd libpmix-dev
+    slurm-client slurmctld slurmd libpmix-dev vde2
 fi
 
 # pip works while the compiler does. The build needs only pyarrow.

@@ -4,7 +4,7 @@ include_directories(.)
 add_module(core LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS})
 add_module(storage USES core LINKS Threads::Threads simdjson::simdjson EXCLUDE remote/curl_plugin)
 add_module(options USES core)
-add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::unpackers simdjson::simdjson
+add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::isal PkgConfig::unpackers simdjson::simdjson
   EXCLUDE archive/libarchive_plugin)
 add_module(tokenizer USES storage options
   LINKS PkgConfig::oniguruma PkgConfig::sentencepiece simdjson::simdjson EXCLUDE simd/avx)
@@ -12,7 +12,7 @@ add_module(jinja USES core)
 add_module(filter USES input tokenizer)
 add_module(document USES filter jinja
   LINKS nlohmann_json::nlohmann_json simdjson::simdjson EXCLUDE media/video_plugin)
-add_module(dataset USES storage LINKS HDF5::HDF5 Threads::Threads)
+add_module(dataset USES storage LINKS HDF5::HDF5 PkgConfig::isal Threads::Threads)
 add_module(checkpoint USES input dataset LINKS nlohmann_json::nlohmann_json)
 add_module(cluster USES core LINKS MPI::MPI_CXX EXCLUDE host_name_preload)
 add_module(report USES dataset tokenizer LINKS nlohmann_json::nlohmann_json)

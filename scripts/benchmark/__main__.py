@@ -26,10 +26,12 @@ from .program import BUILD, last_cores, pinned
 from .race import race
 from .race_tables import show_race
 from .reader import race_reader
+from .release import race_release
 from .remote import race_remote
 from .resources import compare_limits, compare_ranks
 from .templates import race_templates
 from .uncut import time_uncut_text
+from .warm_race import AS_TEXT, as_plain_text, race_warm
 
 LARGE_BYTES = 28 << 30
 REMOTE_BYTES = 1_900_000_000
@@ -98,6 +100,14 @@ def measure_speed(arguments: Namespace, folder: Path) -> None:
             compare(few, raced_corpus(arguments, 0, folder), arguments.runs, folder, raw)
 
 
+def measure_warm(arguments: Namespace, folder: Path) -> None:
+    raw = begin_figures(arguments, "warm")
+    corpora = [as_plain_text(corpus, folder) for corpus in arguments.corpora]
+    race_warm(arguments.models, corpora, arguments.runs, folder, raw)
+    if len(last_cores(2)) == 2:
+        compare_ranks(arguments.models, corpora[0], arguments.runs, folder, raw, AS_TEXT)
+
+
 def measure_scale(arguments: Namespace, shared: Path) -> None:
     raw = begin_figures(arguments, "scale")
     model, size = arguments.models[0], arguments.size or LARGE_BYTES
@@ -160,6 +170,12 @@ def main() -> None:
             models = {model.name: model.path for model in arguments.models}
             corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
             race_baseline(arguments.baseline.absolute(), models, corpora, arguments.runs, folder)
+        elif arguments.warm:
+            measure_warm(arguments, folder)
+        elif arguments.release:
+            corpora = [raced_corpus(arguments, n, folder) for n in range(len(arguments.corpora))]
+            release = arguments.release.absolute()
+            race_release(release, arguments.models, corpora, arguments.runs, folder)
         elif arguments.remote:
             corpus, size = whole_corpus(arguments, 0, folder), arguments.size or REMOTE_BYTES
             race_remote(corpus, arguments.models[0].path, size, arguments.runs, folder)

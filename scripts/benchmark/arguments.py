@@ -10,6 +10,7 @@ from .corpora import RACED_BYTES, Corpus
 from .models import FILES, Model
 from .peers import PEERS
 from .program import BUILD, CEILING, PROGRAM
+from .targets import RACED_TOKENIZERS
 
 DESCRIPTION = """Measures tokenmill's whole job on one pinned core, beside other libraries' encoding
 alone. Prints Markdown, and saves the raw figures. Names of corpora and tokenizers stand for files
@@ -73,7 +74,7 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--peers",
         type=some_of(RIVALS),
-        help=f"none, or some of {','.join(RIVALS)} (default: all but gigatoken-pool)",
+        help=f"none, or some of {','.join(RIVALS)} (default: all but gigatoken-*)",
     )
     add("--slow-runs", type=count, default=1, help="rounds that peers with a sample join (1)")
 
@@ -83,6 +84,13 @@ def make_parser() -> argparse.ArgumentParser:
         .add_argument
     )
     add("--baseline", type=Path, metavar="PROGRAM", help="compare with another build of tokenmill")
+    add(
+        "--warm",
+        action="store_true",
+        help="race warm gigatoken on plain text, and two ranks against one; code is then 1 GB from "
+        "two packages that apt-get downloads, and a .txt corpus is taken as it is",
+    )
+    add("--release", type=Path, metavar="FOLDER", help="compare with a built checkout of 81b219b")
     add("--formats", action="store_true", help="measure compression and Parquet")
     add("--balance", action="store_true", help="two ranks on a slow corpus followed by a fast one")
     add("--finetuning", action="store_true", help="measure conversations; needs the test data")
@@ -144,12 +152,14 @@ def find_inputs(parser: argparse.ArgumentParser, arguments: argparse.Namespace) 
         return Model(f"{path.parent.name}/{path.name}", path)
 
     arguments.has_named_corpora = bool(arguments.corpora)
-    words = arguments.corpora or list(RACED_BYTES)
+    words = arguments.corpora or (["code", "en"] if arguments.warm else list(RACED_BYTES))
     arguments.corpora = [corpus(word) for word in words]
     arguments.sizes = [arguments.size or RACED_BYTES.get(word) for word in words]
     usual = ["llama2.model"] if arguments.scale else list(FILES)
     if not {"sentencepiece", "libsentencepiece"} & set(arguments.peers) and not arguments.scale:
         usual.remove("llama2.model")
+    if arguments.warm:
+        usual = list(RACED_TOKENIZERS)
     if arguments.curate:
         usual = ["gpt2", "llama3"]
     arguments.models = [model(word) for word in arguments.tokenizer or usual]
@@ -158,7 +168,7 @@ def find_inputs(parser: argparse.ArgumentParser, arguments: argparse.Namespace) 
 def choose_peers(parser: argparse.ArgumentParser, chosen: list[str] | None) -> list[str]:
     """One that is missing is an error if it was asked for by name."""
     found = {"ceiling": CEILING.exists()} | {n: bool(peer.version()) for n, peer in PEERS.items()}
-    wanted = [name for name in RIVALS if name != "gigatoken-pool"] if chosen is None else chosen
+    wanted = [name for name in RIVALS if "gigatoken-" not in name] if chosen is None else chosen
     if missing := ", ".join(name for name in wanted if not found[name]):
         if chosen:
             parser.error(f"not built or installed: {missing}")
@@ -170,6 +180,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = make_parser()
     arguments = parser.parse_args()
     modes = (
+        arguments.warm,
+        arguments.release,
         arguments.formats,
         arguments.balance,
         arguments.finetuning,

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 BATCH = 200
+SEPARATOR = "<|endoftext|>"
 
 # Does all the work at once. What it returns may put off the slicing into documents.
 Encode = Callable[[Path], Iterable[Any]]
@@ -78,9 +79,14 @@ def gigatoken(model: str, parallel: bool = False) -> Encode:
         ids = array.layout.content.data
         yield from (ids[begin:end] for begin, end in pairwise(array.layout.offsets.data.tolist()))
 
-    return lambda corpus: rows(
-        tokenizer.encode_files(library.JsonlFileSource([corpus]), parallel=parallel)
-    )
+    def run(corpus: Path) -> Iterator[Any]:
+        if corpus.suffix == ".txt":
+            source = library.TextFileSource([corpus], separator=SEPARATOR)
+        else:
+            source = library.JsonlFileSource([corpus])
+        return rows(tokenizer.encode_files(source, parallel=parallel))
+
+    return run
 
 
 def datatrove(model: str) -> Encode:
@@ -107,6 +113,7 @@ def datatrove(model: str) -> Encode:
 # With the modules to import first, so that they count neither as loading nor as encoding.
 LIBRARIES: dict[str, tuple[Callable[[str], Encode], list[str]]] = {
     "gigatoken": (gigatoken, ["gigatoken", "awkward"]),
+    "gigatoken-warm": (gigatoken, ["gigatoken", "awkward"]),
     "gigatoken-pool": (partial(gigatoken, parallel=True), ["gigatoken", "awkward"]),
     "tokenizers": (tokenizers, ["tokenizers"]),
     "tokenizers-next": (tokenizers_next, ["tokenizers"]),
@@ -140,6 +147,8 @@ def main() -> None:
         import_module(module)
     imported = time.monotonic()
     encode = load(model)
+    if name.endswith("-warm"):
+        encode(Path(corpus))
     loaded = time.monotonic()
     documents = encode(Path(corpus))
     ended = time.monotonic()

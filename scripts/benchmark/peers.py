@@ -90,6 +90,8 @@ PEERS = {
         Peer("gigatoken", "gigatoken", BPE, flags=(PARSES_SPECIALS,)),
         # Its other path, on a pool of one thread: to check that the one above is its best.
         Peer("gigatoken-pool", "gigatoken", BPE, flags=(PARSES_SPECIALS,)),
+        # It is timed on its second pass over the file.
+        Peer("gigatoken-warm", "gigatoken", BPE, flags=(PARSES_SPECIALS,)),
         Peer("tokenizers", "tokenizers", ANY_JSON, 800_000, is_reference=True),
         Peer("tokenizers-next", "tokenizers", ANY_JSON, 16_000_000, folder="next"),
         Peer("sentencepiece", "sentencepiece", MODEL_FILE, 3_000_000, is_reference=True),

@@ -27,11 +27,11 @@ def one_job(model: Model, folder: Path, ranks: int, *flags: str) -> Callable[[li
     return run
 
 
-def jobs_at_once(model: Model, folder: Path) -> Callable[[list[Path]], Run]:
+def jobs_at_once(model: Model, folder: Path, *more: str) -> Callable[[list[Path]], Run]:
     """One for each input, each on a core of its own, until the last has ended."""
 
     def convert(core: int, corpus: Path, outputs: Path) -> None:
-        flags = ("--bos=none", "--eos=none")
+        flags = ("--bos=none", "--eos=none", *more)
         with pinned([core]):
             timed(*convert_command(model.path, corpus, outputs / str(core), *flags))
 
@@ -48,7 +48,7 @@ def jobs_at_once(model: Model, folder: Path) -> Callable[[list[Path]], Run]:
 
 
 def write_halves(corpus: Path, folder: Path) -> list[Path]:
-    halves = [folder / "first.jsonl", folder / "second.jsonl"]
+    halves = [folder / f"{name}{corpus.suffix}" for name in ("first", "second")]
     with corpus.open("rb") as lines:
         halves[0].write_bytes(lines.read(corpus.stat().st_size // 2) + lines.readline())
         halves[1].write_bytes(lines.read())
@@ -59,7 +59,8 @@ def write_halves(corpus: Path, folder: Path) -> list[Path]:
 
 def take_turns(trials: Trials, rounds: int, folder: Path) -> dict[str, Series]:
     """Each has its own start-up: the same kind of run on one document."""
-    one_document = write_one_document(folder)
+    suffix = next(iter(trials.values()))[1][0].suffix
+    one_document = write_one_document(folder).rename(folder / f"one{suffix}")
     series = {
         name: Series(sum(path.stat().st_size for path in inputs))
         for name, (_, inputs) in trials.items()
@@ -97,16 +98,21 @@ def compare_limits(
 
 
 def compare_ranks(
-    models: list[Model], corpus: Corpus, rounds: int, folder: Path, raw: RawFigures
+    models: list[Model],
+    corpus: Corpus,
+    rounds: int,
+    folder: Path,
+    raw: RawFigures,
+    flags: tuple[str, ...] = (),
 ) -> None:
     """The target is judged by the halves, where a process has a rank's work and cache misses."""
     halves, rows = write_halves(corpus.path, folder), []
     for model in models:
         trials: Trials = {
-            "One rank": (one_job(model, folder, 1), [corpus.path]),
-            "Two ranks": (one_job(model, folder, 2), [corpus.path]),
-            "Two runs, half each": (jobs_at_once(model, folder), halves),
-            "Two runs, all each": (jobs_at_once(model, folder), [corpus.path] * 2),
+            "One rank": (one_job(model, folder, 1, *flags), [corpus.path]),
+            "Two ranks": (one_job(model, folder, 2, *flags), [corpus.path]),
+            "Two runs, half each": (jobs_at_once(model, folder, *flags), halves),
+            "Two runs, all each": (jobs_at_once(model, folder, *flags), [corpus.path] * 2),
         }
         series = take_turns(trials, rounds, folder)
         raw.add("ranks", {"tokenizer": model.name} | {n: asdict(s) for n, s in series.items()})

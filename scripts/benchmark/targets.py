@@ -9,6 +9,17 @@ OVER_GIGATOKEN = {
 }
 OVER_DATATROVE = {"en": 100.0}
 
+# These three have the next two targets.
+RACED_TOKENIZERS = ("gpt2", "llama3", "qwen3")
+# The whole job with its start-up, on plain text, over gigatoken's encoding with a warm cache.
+OVER_WARM_GIGATOKEN = 1.3
+# Over the first release.
+OVER_RELEASE = {"zh": 1.5, "multi": 1.5}
+NO_SLOWER = 0.97
+GZIP_OVER_RELEASE = 2.0
+GZIP_WINDOWS_OVER_RELEASE = 5.0
+SMALL_FILES_OVER_RELEASE = 2.0
+
 # Under this limit, over the default one.
 TIGHT_LIMIT = "256M"
 UNDER_TIGHT_LIMIT = 0.85

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cluster/requests.hpp"
+#include "cluster/tree.hpp"
 #include "core/numbers.hpp"
 
 namespace tokenmill {
@@ -105,33 +106,37 @@ void Group::all_to_all(std::span<const uint64_t> sent, std::span<const uint64_t>
   wait_asleep(request);
 }
 
-// In pieces, since MPI counts in 32 bits and may buffer a whole message.
+// Open MPI sends 64 KiB or more down a chain of all ranks, and less down a tree.
 void Group::broadcast_bytes(std::span<std::byte> bytes, uint64_t from) const {
-  for (size_t at = 0; at < bytes.size() && size_ > 1; at += kMiB) {
+  constexpr uint64_t kPiece = 63 * kKiB;
+  for (size_t at = 0; at < bytes.size() && size_ > 1; at += kPiece) {
     MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibcast(bytes.data() + at, narrow<int>(std::min(kMiB, bytes.size() - at)), MPI_BYTE,
+    MPI_Ibcast(bytes.data() + at, narrow<int>(std::min(kPiece, bytes.size() - at)), MPI_BYTE,
                narrow<int>(from), MPI_Comm_f2c(communicator_), &request);
     wait_asleep(request);
   }
 }
 
-void Group::gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const {
+std::vector<uint64_t> Group::starts_of(uint64_t count) const {
+  std::vector<uint64_t> starts(size_ + 1);
+  starts[rank_ + 1] = count;
+  sum(starts);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+void Group::gather_bytes(std::span<const std::byte> mine, std::span<const uint64_t> starts,
+                         std::span<std::byte> all) const {
   if (size_ == 1) {
-    std::copy(mine.begin(), mine.end(), all.begin());
+    std::ranges::copy(mine, all.begin());
     return;
   }
-  narrow<int>(all.size());
-  const int count = narrow<int>(mine.size());
-  std::vector<int> counts(size_);
-  std::vector<int> starts(size_);
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Igather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, MPI_Comm_f2c(communicator_),
-              &request);
-  wait_asleep(request);
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  MPI_Igatherv(mine.data(), count, MPI_BYTE, all.data(), counts.data(), starts.data(), MPI_BYTE, 0,
-               MPI_Comm_f2c(communicator_), &request);
-  wait_asleep(request);
+  Tree tree(MPI_Comm_f2c(communicator_), rank_, size_);
+  std::vector<std::byte> passing(is_leader() ? 0 : starts[tree.end()] - starts[rank_]);
+  const std::span<std::byte> buffer = is_leader() ? all : passing;
+  std::ranges::copy(mine, buffer.begin());
+  tree.gather(buffer, [&](uint64_t rank) { return starts[rank]; });
+  sleep_until([&] { return tree.is_done(); });
 }
 
 }  // namespace tokenmill

@@ -74,9 +74,9 @@ class Group {
   template <class T>
   [[nodiscard]] std::vector<T> gather(const std::vector<T>& mine) const {
     static_assert(std::is_trivially_copyable_v<T>);
-    const uint64_t total = sum(mine.size());
-    std::vector<T> all(is_leader() ? total : 0);
-    gather_bytes(std::as_bytes(std::span(mine)), std::as_writable_bytes(std::span(all)));
+    const std::vector<uint64_t> starts = starts_of(mine.size() * sizeof(T));
+    std::vector<T> all(is_leader() ? starts.back() / sizeof(T) : 0);
+    gather_bytes(std::as_bytes(std::span(mine)), starts, std::as_writable_bytes(std::span(all)));
     return all;
   }
 
@@ -93,7 +93,10 @@ class Group {
  private:
   void reduce(std::span<uint64_t> values, int operation) const;
   void broadcast_bytes(std::span<std::byte> bytes, uint64_t from) const;
-  void gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const;
+  /// Each rank's sum of the counts of the ranks before it, and then the total.
+  [[nodiscard]] std::vector<uint64_t> starts_of(uint64_t count) const;
+  void gather_bytes(std::span<const std::byte> mine, std::span<const uint64_t> starts,
+                    std::span<std::byte> all) const;
 
   int communicator_ = 0;
   bool owns_communicator_ = false;

@@ -96,7 +96,8 @@ bool is_first_task() {
   return true;
 }
 
-// Over TCP, rank 0 keeps a socket for each rank. Open MPI and our own files need some more.
+// Over TCP, a rank of curate or of a shuffle keeps a socket for each other rank. Open MPI and our
+// own files need some more.
 void raise_descriptor_limit(uint64_t ranks) {
   constexpr uint64_t kOthers = 32;
   rlimit limit{};

@@ -9,6 +9,7 @@
 
 #include "cluster/assignments.hpp"
 #include "cluster/requests.hpp"
+#include "cluster/tree.hpp"
 #include "core/stop.hpp"
 
 namespace tokenmill {
@@ -18,17 +19,19 @@ namespace tokenmill {
 class WorkStealer::Rounds {
  public:
   Rounds(const World& world, std::function<void(uint64_t)> show)
-      : is_alone_(world.size() == 1),
+      : is_leader_(world.is_leader()),
         interval_(std::chrono::microseconds(20'000 + 200 * world.size())),
         show_(std::move(show)),
-        states_(world.is_leader() ? world.size() : 0) {}
+        tree_(MPI_COMM_WORLD, world.rank(), world.size()),
+        states_(tree_.end() - world.rank()),
+        assignments_(states_.size()) {}
 
   void set_worker(Worker& worker) { worker_ = &worker; }
   [[nodiscard]] bool is_stopping() const { return assignment_.stop || is_stop_requested(); }
 
   void poll() {
     if (phase_ == Phase::resting && Clock::now() >= next_start_) report();
-    while (phase_ != Phase::resting && (is_alone_ || is_complete(request_))) advance();
+    while (phase_ != Phase::resting && tree_.is_done()) advance();
   }
 
   // Sleeps until there is more to do. The range is empty when all ranks have ended.
@@ -38,7 +41,7 @@ class WorkStealer::Rounds {
     while (assignment_.take.size() == 0 && !assignment_.leave) {
       if (phase_ == Phase::resting) report();
       while (phase_ != Phase::resting) {
-        if (!is_alone_) wait_asleep(request_);
+        sleep_until([&] { return tree_.is_done(); });
         advance();
       }
     }
@@ -51,43 +54,35 @@ class WorkStealer::Rounds {
   enum class Phase : uint8_t { resting, reporting, listening };
 
   void report() {
-    state_ = {worker_->bytes_done(), is_idle_ ? 0 : worker_->spare_seconds(),
-              std::exchange(stolen_range_, {}), is_idle_, has_failed_ || is_stopping()};
+    states_.front() = {worker_->bytes_done(), is_idle_ ? 0 : worker_->spare_seconds(),
+                       std::exchange(stolen_range_, {}), is_idle_, has_failed_ || is_stopping()};
     phase_ = Phase::reporting;
     next_start_ = Clock::now() + interval_;
-    if (is_alone_) {
-      states_ = {state_};
-      return;
-    }
-    MPI_Igather(&state_, sizeof(RankState), MPI_BYTE, states_.data(), sizeof(RankState), MPI_BYTE,
-                0, MPI_COMM_WORLD, &request_);
+    tree_.gather(std::as_writable_bytes(std::span(states_)),
+                 [](uint64_t rank) { return rank * sizeof(RankState); });
   }
 
   void listen() {
     phase_ = Phase::listening;
-    if (!states_.empty()) {
+    if (is_leader_) {
       assignments_ = assign_work(states_);
       uint64_t bytes = 0;
       for (const RankState& state : states_) bytes += state.bytes_done;
       if (!assignments_.front().stop) show_(bytes);
     }
-    if (is_alone_) {
-      arriving_ = assignments_.front();
-      return;
-    }
-    MPI_Iscatter(assignments_.data(), sizeof(Assignment), MPI_BYTE, &arriving_, sizeof(Assignment),
-                 MPI_BYTE, 0, MPI_COMM_WORLD, &request_);
+    tree_.scatter(std::as_writable_bytes(std::span(assignments_)),
+                  [](uint64_t rank) { return rank * sizeof(Assignment); });
   }
 
   void advance() {
     if (phase_ == Phase::reporting) return listen();
     phase_ = Phase::resting;
-    assignment_ = arriving_;
+    assignment_ = assignments_.front();
     if (assignment_.give && !is_idle_) stolen_range_ = worker_->give_away();
     if (stolen_range_.size() > 0) next_start_ = {};
   }
 
-  bool is_alone_;
+  bool is_leader_;
   Clock::duration interval_;  // Longer with more ranks, since the leader has its own work too.
   std::function<void(uint64_t)> show_;
   Worker* worker_ = nullptr;
@@ -99,11 +94,9 @@ class WorkStealer::Rounds {
   ByteRange stolen_range_;
   Assignment assignment_;
 
-  // MPI owns these while a request is open.
-  MPI_Request request_ = MPI_REQUEST_NULL;
-  RankState state_;
-  Assignment arriving_;
-  std::vector<RankState> states_;  // Only the leader fills these two.
+  Tree tree_;
+  // Of this rank's subtree. MPI owns them during a transfer.
+  std::vector<RankState> states_;
   std::vector<Assignment> assignments_;
 };
 

@@ -17,7 +17,7 @@
 namespace tokenmill {
 namespace {
 
-// Each rank that shares such a file reads all that comes before its own range.
+// A rank that shares such a file starts only when all that comes before its range has been read.
 void point_out_shared_file(Console& console, const InputList& inputs, uint64_t ranks) {
   uint64_t largest = 0;
   const auto weight = [&](uint64_t input) {

@@ -1,6 +1,7 @@
 #include "core/hash.hpp"
 
 #include <fmt/format.h>
+#define XXH_STATIC_LINKING_ONLY  // For the size of the state.
 #include <xxhash.h>
 #ifdef TOKENMILL_XXHASH_DISPATCH
 #include <xxh_x86dispatch.h>  // Renames the calls below to ones that pick AVX2 at run time.
@@ -38,6 +39,17 @@ void Hasher::add(std::string_view bytes) {
 }
 
 uint64_t Hasher::value() const { return XXH3_64bits_digest(state_.get()); }
+
+std::string_view Hasher::state() const {
+  return {reinterpret_cast<const char*>(state_.get()), sizeof(XXH3_state_t)};
+}
+
+// The one pointer in it leads into the library, which each process has at its own address.
+void Hasher::set_state(std::string_view state) {
+  const unsigned char* const secret = state_->extSecret;
+  state.copy(reinterpret_cast<char*>(state_.get()), sizeof(XXH3_state_t));
+  state_->extSecret = secret;
+}
 
 // Both widths keep the same state.
 std::array<uint64_t, 2> Hasher::wide_value() const {

@@ -46,6 +46,10 @@ class Hasher {
   /// XXH3-128 of the same bytes.
   [[nodiscard]] std::array<uint64_t, 2> wide_value() const;
 
+  /// For going on in another process.
+  [[nodiscard]] std::string_view state() const;
+  void set_state(std::string_view state);
+
  private:
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
 };

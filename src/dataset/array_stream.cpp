@@ -24,7 +24,7 @@ std::string_view ArrayStream::take(uint64_t rows) {
     if (next_row_ >= rows_) file_.throw_damaged("/" + name_ + " is too short");
     // A block ends with its chunk, so that no chunk is unpacked twice.
     const uint64_t count = std::min({rows_ - next_row_, divide_up(256 * kKiB, row_bytes_),
-                                     Hdf5File::kChunk - next_row_ % Hdf5File::kChunk});
+                                     Hdf5File::kMaxChunk - next_row_ % Hdf5File::kMaxChunk});
     block_.resize(count * row_bytes_);
     file_.read_rows(name_, next_row_, count, block_.data());
     next_row_ += count;

@@ -12,7 +12,8 @@ namespace tokenmill {
 enum class Compression : uint8_t { none, gzip };
 inline constexpr std::array<std::string_view, 2> kCompressionNames{"none", "gzip"};
 
-/// What writing takes beside the writer's own memory: a chunk, its copies, and zlib's tables.
+/// What writing takes beside the writer's own memory: a chunk, its copies, and the deflater's
+/// tables.
 constexpr uint64_t memory_for(Compression compression) {
   return compression == Compression::none ? 0 : 3 * kMiB;
 }

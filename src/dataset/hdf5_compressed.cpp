@@ -5,40 +5,60 @@
 
 namespace tokenmill {
 
-// Level 6 saves another 3 to 4% at half the speed. Putting the bytes of ids into planes gains 10%
-// on ids of four bytes, and loses 6% on those of two.
+// The filters tell readers what to undo. The chunks are written past them.
 void Hdf5File::begin_compressed(const std::string& name, size_t element_bytes) {
-  constexpr unsigned kLevel = 1;
   const hsize_t none = 0;
   const hsize_t unlimited = H5S_UNLIMITED;
   const hsize_t chunk = kChunk;
   const Handle space = own(H5Screate_simple(1, &none, &unlimited));
   const Handle creation = untimed_properties(H5P_DATASET_CREATE);
   check(H5Pset_chunk(creation, 1, &chunk));
-  if (element_bytes > 2) check(H5Pset_shuffle(creation));
-  check(H5Pset_deflate(creation, kLevel));
-  growing_ = own(H5Dcreate2(file_, name.c_str(), unsigned_type(element_bytes), space, H5P_DEFAULT,
-                            creation, H5P_DEFAULT));
+  if (ChunkDeflater::shuffles(element_bytes)) check(H5Pset_shuffle(creation));
+  check(H5Pset_deflate(creation, 1));
+  growing_ =
+      std::make_unique<Growing>(own(H5Dcreate2(file_, name.c_str(), unsigned_type(element_bytes),
+                                               space, H5P_DEFAULT, creation, H5P_DEFAULT)),
+                                element_bytes);
+}
+
+// `bytes` is whole chunks. Only the array's last may have fewer elements.
+void Hdf5File::write_chunks(std::string_view bytes, uint64_t elements) {
+  if (elements == 0) return;
+  Growing& growing = *growing_;
+  const size_t chunk_bytes = kChunk * growing.element_bytes;
+  const hsize_t end = growing.written + elements;
+  check(H5Dset_extent(growing.array, &end));
+  for (hsize_t first = growing.written; first < end; first += kChunk) {
+    const std::string_view stored = growing.deflater.deflate(bytes.substr(0, chunk_bytes));
+    check(H5Dwrite_chunk(growing.array, H5P_DEFAULT, 0, &first, stored.size(), stored.data()));
+    bytes.remove_prefix(chunk_bytes);
+  }
+  growing.written = end;
 }
 
 void Hdf5File::append_compressed(std::string_view bytes) {
-  if (bytes.empty()) return;
-  const Handle type = own(H5Dget_type(growing_));
-  const hsize_t start = shape_of(growing_, "data")[0];
-  const hsize_t count = bytes.size() / H5Tget_size(type);
-  const hsize_t end = start + count;
-  check(H5Dset_extent(growing_, &end));
-  const Handle stored = own(H5Dget_space(growing_));
-  check(H5Sselect_hyperslab(stored, H5S_SELECT_SET, &start, nullptr, &count, nullptr));
-  const Handle given = own(H5Screate_simple(1, &count, nullptr));
-  check(H5Dwrite(growing_, type, given, stored, H5P_DEFAULT, bytes.data()));
+  std::string& held = growing_->held;
+  const size_t chunk_bytes = kChunk * growing_->element_bytes;
+  if (!held.empty()) {
+    const std::string_view rest = bytes.substr(0, chunk_bytes - held.size());
+    held += rest;
+    bytes.remove_prefix(rest.size());
+    if (held.size() < chunk_bytes) return;
+    write_chunks(held, kChunk);
+  }
+  write_chunks(bytes, bytes.size() / chunk_bytes * kChunk);
+  held = bytes.substr(bytes.size() / chunk_bytes * chunk_bytes);
 }
 
 uint64_t Hdf5File::end_compressed(uint64_t hash) {
-  set_attribute(growing_, kHashAttribute, H5T_STD_U64LE, &hash);
-  check(H5Dflush(growing_));
-  const uint64_t size = H5Dget_storage_size(growing_);
-  check(H5Dclose(growing_.release()));
+  const uint64_t rest = growing_->held.size() / growing_->element_bytes;
+  growing_->held.resize(kChunk * growing_->element_bytes);
+  write_chunks(growing_->held, rest);
+  Handle array = std::move(std::exchange(growing_, nullptr)->array);
+  set_attribute(array, kHashAttribute, H5T_STD_U64LE, &hash);
+  check(H5Dflush(array));
+  const uint64_t size = H5Dget_storage_size(array);
+  check(H5Dclose(array.release()));
   return size;
 }
 

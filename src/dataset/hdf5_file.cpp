@@ -57,7 +57,7 @@ Hdf5File::Handle Hdf5File::access_properties() const {
   // Locks fail on some NFS and Lustre mounts, and a committed file is never written again.
   check(H5Pset_file_locking(access, false, true));
   // The cache of an open array holds one chunk. Versions differ in the default.
-  check(H5Pset_cache(access, 0, 1, kChunk * sizeof(uint32_t), 1));
+  check(H5Pset_cache(access, 0, 1, kMaxChunk * sizeof(uint32_t), 1));
   if (mode_ == Mode::in_memory) check(H5Pset_fapl_core(access, 64 * kKiB, false));
   if (mode_ != Mode::read) {
     // The oldest format whose own structure, attributes included, has checksums.

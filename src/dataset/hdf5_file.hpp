@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "dataset/array.hpp"
+#include "dataset/chunk_deflater.hpp"
 #include "storage/file.hpp"
 #include "storage/scratch.hpp"
 
@@ -28,7 +30,9 @@ class Hdf5File {
   static constexpr uint64_t kMinAdopted = uint64_t{64} * 1024;
 
   /// The elements in a chunk of a compressed array. Reading any of them unpacks all.
-  static constexpr uint64_t kChunk = uint64_t{64} * 1024;
+  static constexpr uint64_t kChunk = uint64_t{8} * 1024;
+  /// That of the first release, and a multiple of kChunk.
+  static constexpr uint64_t kMaxChunk = uint64_t{64} * 1024;
 
   /// Only `create` can adopt an array, and `in_memory` touches no disk.
   enum class Mode { read, create, create_compressed, in_memory };
@@ -141,6 +145,7 @@ class Hdf5File {
   Handle create_array(const std::string& name, hid_t type, uint64_t count, size_t columns);
   void write_whole(const std::string& name, hid_t type, std::string_view bytes, size_t columns);
   void set_attribute(hid_t owner, const char* name, hid_t type, const void* value);
+  void write_chunks(std::string_view bytes, uint64_t elements);
   void get_attribute(hid_t owner, const char* name, hid_t type, void* value) const;
 
   fs::path path_;
@@ -149,7 +154,19 @@ class Hdf5File {
   Handle file_;
   mutable Handle last_array_;
   mutable std::string last_name_;
-  Handle growing_;  // The compressed array being written.
+
+  /// The compressed array being written.
+  struct Growing {
+    Growing(Handle handle, size_t width)
+        : array(std::move(handle)), element_bytes(width), deflater(width) {}
+
+    Handle array;
+    size_t element_bytes;
+    ChunkDeflater deflater;
+    hsize_t written = 0;  // In elements.
+    std::string held;     // Less than a chunk.
+  };
+  std::unique_ptr<Growing> growing_;
 };
 
 }  // namespace tokenmill

@@ -85,6 +85,7 @@ void FileOpener::start_reader(const FileHead& file, bool wants_warning, Opened& 
   last_reader_ = reader.get();
   if (reader->start(file, shape)) opened.reader = last_reader_;
   if (shape.weight == 0) shape.is_sequential = false;
+  shape.has_bookmarks = shape.is_sequential && window.is_gzip_file() && reader->has_bookmarks();
 }
 
 FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {

@@ -36,7 +36,9 @@ struct InputShape {
   /// It must be read from its start, and where it ends is found out only by reading it.
   bool is_sequential = false;
   Ignored ignored = Ignored::no;
-  std::array<uint8_t, 5> padding{};
+  /// It is sequential, but a reader can start from another's Bookmark.
+  bool has_bookmarks = false;
+  std::array<uint8_t, 4> padding{};
 };
 
 /// The files of a corpus in order. Laid end to end by weight they form one byte space, in which

@@ -22,11 +22,22 @@ class ContentEstimator {
       if (!window.reach(Window::kKeepNothing, sample)) return std::max<uint64_t>(window.size(), 1);
       ratio_ = static_cast<double>(window.end()) / static_cast<double>(window.file_bytes_used());
     }
-    return std::max(window.end(),
-                    static_cast<uint64_t>(std::min(ratio_, 50.0) * static_cast<double>(file_size)));
+    const auto guess =
+        static_cast<uint64_t>(std::min(ratio_, 50.0) * static_cast<double>(file_size));
+    const bool has_trailer = window.is_gzip_file() && !is_remote;
+    return std::max(window.end(), has_trailer ? by_trailer(window, file_size, guess) : guess);
   }
 
  private:
+  // A gzip file ends with the size of its last member, modulo 2^32. One that is far from the guess
+  // is that of a small member.
+  static uint64_t by_trailer(Window& window, uint64_t file_size, uint64_t guess) {
+    uint32_t stated = 0;
+    window.read_at(file_size - sizeof(stated), {reinterpret_cast<char*>(&stated), sizeof(stated)});
+    const uint64_t nearest = stated + (saturating_sub(guess + (1U << 31U), stated) >> 32U << 32U);
+    return nearest > guess / 2 && nearest < 2 * guess ? nearest : guess;
+  }
+
   static constexpr uint64_t kOneRemoteIn = 16;
 
   uint64_t remote_files_ = 0;

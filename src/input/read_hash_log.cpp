@@ -33,6 +33,19 @@ std::vector<Extent> ReadHashLog::take() {
   return std::exchange(closed_, {});
 }
 
+void ReadHashLog::save(Bookmark& mark) const {
+  mark.put(open_.front().extent);
+  mark.put_text(open_.front().hasher.state());
+}
+
+uint64_t ReadHashLog::restore(Bookmark& mark) {
+  close();
+  Open& open = open_.emplace_back();
+  mark.take(open.extent);
+  open.hasher.set_state(mark.take_text());
+  return open.extent.offset + open.extent.length;
+}
+
 bool ExtentChecker::is_unchanged(const Extent& extent) {
   const bool goes_on = extent.input == longest_.input && extent.offset == longest_.offset &&
                        extent.length >= longest_.length;

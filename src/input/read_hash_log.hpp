@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/hash.hpp"
+#include "input/bookmark.hpp"
 #include "input/input_list.hpp"
 
 namespace tokenmill {
@@ -32,6 +33,10 @@ class ReadHashLog {
 
   /// All extents so far. Only the open ones stay.
   std::vector<Extent> take();
+
+  /// These pass on the one open extent. `restore` closes all others, and returns where it ends.
+  void save(Bookmark& mark) const;
+  uint64_t restore(Bookmark& mark);
 
  private:
   struct Open {

@@ -48,9 +48,17 @@ class RecordReader::Files {
     return context_.log.take();
   }
 
+  // A waiting record belongs to a later part, and the reader has gone past it.
+  [[nodiscard]] std::string bookmark() const {
+    Bookmark mark;
+    const bool is_saved = file_.shape.has_bookmarks && !is_waiting_ && file_.reader->save(mark);
+    return is_saved ? std::move(mark).release() : "";
+  }
+
   Window& window() { return context_.window; }
 
   bool reports_ignored = false;
+  std::string first_bookmark;
 
  private:
   // The rest of the part from `begin` on, for a few files. Of Parquet only the head and the footer
@@ -94,7 +102,8 @@ class RecordReader::Files {
     const bool goes_on = goes_on_at(begin);
     if (!goes_on) {
       give_back();
-      if (context_.task != nullptr && inputs_.is_remote(begin.input)) expect_from(begin);
+      if (context_.task != nullptr && inputs_.is_remote(begin.input) && first_bookmark.empty())
+        expect_from(begin);
       file_ = opener_.open(begin.input);
       is_waiting_ = false;
       is_exhausted_ = file_.reader == nullptr;
@@ -105,6 +114,9 @@ class RecordReader::Files {
     if (!file_.shape.is_sequential) is_exhausted_ = file_.reader == nullptr;
     if (is_exhausted_ || (goes_on && file_.shape.is_sequential)) return;
     file_.reader->open(begin_, file_.shape.is_sequential ? InputList::kOpenEnd : end_);
+    if (first_bookmark.empty()) return;
+    Bookmark mark(std::exchange(first_bookmark, {}));
+    file_.reader->restore(mark);
   }
 
   void give_back() {
@@ -195,6 +207,12 @@ std::string describe_origin(const InputList& inputs, const Record& record) {
 void RecordReader::open(const Part& part) { files_->open(part); }
 
 const Record* RecordReader::next() { return files_->next(); }
+
+std::string RecordReader::bookmark() const { return files_->bookmark(); }
+
+void RecordReader::start_from(std::string bookmark) {
+  files_->first_bookmark = std::move(bookmark);
+}
 
 std::vector<Extent> RecordReader::close() { return files_->close(); }
 

@@ -43,6 +43,13 @@ class RecordReader {
   /// MemoryShortage for one that does not fit, and Error for a damaged file unless it is salvaged.
   const Record* next();
 
+  /// In a file with bookmarks: what lets a reader of a later part start after the last record, and
+  /// not at the start of the file. Empty if there is none now.
+  [[nodiscard]] std::string bookmark() const;
+
+  /// Before the first `open`, whose part must begin in the file of that bookmark.
+  void start_from(std::string bookmark);
+
   /// Ends the reading that `open` began and returns all that it looked at. Throws if the file was
   /// written to meanwhile.
   std::vector<Extent> close();

@@ -11,6 +11,14 @@ namespace {
 // Blocks double from here, so that a tiny part does not read and hash a whole one.
 constexpr uint64_t kFirstBlock = 4 * kKiB;
 
+ByteSource preceded(std::string first, ByteSource rest) {
+  return [first = std::move(first), rest = std::move(rest)](std::span<char> buffer) mutable {
+    const size_t count = first.copy(buffer.data(), buffer.size());
+    first.erase(0, count);
+    return count > 0 ? count : rest(buffer);
+  };
+}
+
 }  // namespace
 
 Window::Window(const InputList& inputs, ReadHashLog& log, uint64_t max_kept, TaskContext* task)
@@ -73,22 +81,47 @@ size_t Window::copy(uint64_t offset, std::span<char> buffer) {
   return done;
 }
 
+ByteSource Window::file_from(uint64_t offset) {
+  return [this, offset](std::span<char> buffer) mutable {
+    const size_t count = read_file_from(offset, buffer);
+    offset += count;
+    return count;
+  };
+}
+
+bool Window::save(uint64_t keep, Bookmark& mark) const {
+  keep = std::clamp(keep, begin_, end_);
+  if (end_ - keep > kOrdinaryRecord) return false;
+  mark.put(keep, end_, size_, file_bytes_used());
+  mark.put_text(view(keep));
+  mark.put_text(damage_.value_or(""));
+  log_.save(mark);
+  save_gzip(source_, mark);
+  return true;
+}
+
+// The saved window had read and hashed some bytes of the file that it had not unpacked yet.
+void Window::restore(Bookmark& mark) {
+  start(input_);
+  block_ = kBlock;
+  uint64_t used = 0;
+  mark.take(begin_, end_, size_, used);
+  mark.take_text().copy(pages_.data(), end_ - begin_);
+  if (const std::string_view cause = mark.take_text(); !cause.empty()) damage_ = cause;
+  const uint64_t hashed = log_.restore(mark);
+  expect(std::array{std::vector<InputRange>{{input_, {used, UINT64_MAX}}}});
+  std::string unused(hashed - used, '\0');
+  const size_t count = file_->read_at(used, unused);
+  if (count < unused.size()) inputs_.check_stamp(input_, {used + count, 0});
+  filters_.push_back(
+      std::make_unique<Lookahead>(preceded(std::move(unused), file_from(hashed)), used));
+  source_ = restore_gzip(*filters_.back(), mark);
+}
+
 // The filter gets what is held, and then what would have come next.
 void Window::add_filter(const std::function<ByteSource(Lookahead&)>& filter) {
-  ByteSource rest = std::exchange(source_, nullptr);
-  if (!rest) {
-    rest = [this, at = end_](std::span<char> buffer) mutable {
-      const size_t count = read_file_from(at, buffer);
-      at += count;
-      return count;
-    };
-  }
-  filters_.push_back(std::make_unique<Lookahead>(
-      [held = std::string(view(0)), rest = std::move(rest)](std::span<char> buffer) mutable {
-        const size_t count = held.copy(buffer.data(), buffer.size());
-        held.erase(0, count);
-        return count > 0 ? count : rest(buffer);
-      }));
+  ByteSource rest = source_ ? std::exchange(source_, nullptr) : file_from(end_);
+  filters_.push_back(std::make_unique<Lookahead>(preceded(std::string(view(0)), std::move(rest))));
   source_ = filter(*filters_.back());
   damage_.reset();  // It is met again.
   size_ = UINT64_MAX;

@@ -55,6 +55,17 @@ class Window {
   /// Whether the content is not the file's own bytes, and so can only be read from its start.
   [[nodiscard]] bool is_filtered() const { return source_ != nullptr; }
 
+  /// Whether the content is that of a gzip file, with no other filter.
+  [[nodiscard]] bool is_gzip_file() const {
+    return member_path_.empty() && filters_.size() == 1 && is_gzip(source_);
+  }
+
+  /// For such a file: saves all that another window needs to go on, with the bytes from `keep` on.
+  /// False if those are too many.
+  bool save(uint64_t keep, Bookmark& mark) const;
+  /// The same file must be open.
+  void restore(Bookmark& mark);
+
   /// Says where reading goes on. Behind a filter that must not be before what is held.
   void seek(uint64_t offset);
 
@@ -122,6 +133,7 @@ class Window {
 
  private:
   void start(uint64_t input);
+  ByteSource file_from(uint64_t offset);
   const std::shared_ptr<ReadAhead>& read_ahead();
   void drop_before(uint64_t keep);
   void read_block(uint64_t keep);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cluster/relay.hpp"
 #include "cluster/work_stealer.hpp"
 #include "pipeline/part_converter.hpp"
 #include "report/progress_line.hpp"
@@ -15,13 +16,15 @@ namespace {
 class ConvertWorker final : public Worker, private PartControl {
  public:
   ConvertWorker(const Context& context, const Pass& pass, const JobIdentity& identity,
-                const Output& output, const Work& work, WorkStealer& stealer, Committed& committed)
+                const Output& output, const Work& work, WorkStealer& stealer, Relay& relay,
+                Committed& committed)
       : context_(context),
         pass_(pass),
         identity_(identity),
         output_(output),
         work_(work),
         stealer_(stealer),
+        relay_(relay),
         committed_(committed) {}
 
   void work(ByteRange range) override {
@@ -30,6 +33,8 @@ class ConvertWorker final : public Worker, private PartControl {
       PartControl& control = *this;
       converter_.emplace(pass_, identity_, output_, bytes, work_.plan().part_size(), control,
                          committed_);
+      bookmark_ = relay_.receive([&] { poll(); });
+      converter_->start_from(bookmark_);
     }
     range_ = range;
     started_ = context_.seconds();
@@ -74,7 +79,16 @@ class ConvertWorker final : public Worker, private PartControl {
 
   void poll() override {
     output_.check_lease();
+    relay_.poll();
     stealer_.poll();
+  }
+
+  // The earlier rank's bookmark serves too, if there is no newer one.
+  void on_arrival(const RecordReader& reader) override {
+    std::string earlier = std::exchange(bookmark_, {});
+    if (!relay_.owes_message()) return;
+    std::string own = reader.bookmark();
+    relay_.send(std::move(own.empty() ? earlier : own));
   }
 
   // The current position, in the work's bytes.
@@ -107,10 +121,12 @@ class ConvertWorker final : public Worker, private PartControl {
         std::min(rest.end, rest.begin + (is_remote ? remote_settings().read_ahead : 0));
     const ByteRange stolen{std::max(fetched, work_.fair_cut(rest, converter_->reading_share())),
                            rest.end};
-    if (stolen.size() < kMinStolen ||
-        seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100)) {
+    if (stolen.size() < kMinStolen) return {};
+    // A thief has no bookmark, and unpacks all that lies before its range once more.
+    const Position cut = work_.part(work_.first_piece(stolen)).begin;
+    const bool rereads = cut.offset > 0 && pass_.corpus.inputs.shape(cut.input).has_bookmarks;
+    if (seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100) * (rereads ? 10 : 1))
       return {};
-    }
     // One row of Parquet can span many bytes.
     const bool is_begun = stolen.begin < piece_.end &&
                           work_.part({piece_.begin, stolen.begin}).end <= converter_->reached();
@@ -123,15 +139,37 @@ class ConvertWorker final : public Worker, private PartControl {
   const Output& output_;
   const Work& work_;
   WorkStealer& stealer_;
+  Relay& relay_;
   Committed& committed_;
   std::optional<PartConverter> converter_;
 
+  std::string bookmark_;
   ByteRange range_;
   ByteRange piece_;          // The part of the range that is being converted now.
   uint64_t piece_byte_ = 0;  // Where that part begins in the corpus.
   double started_ = 0;
   RankStats stats_;
 };
+
+// The ranks that start inside the same gzip file form a chain. Each starts from the bookmark of the
+// one before it, and so unpacks only that rank's range on the way to its own.
+Relay relay_of(const World& world, const InputList& inputs, const Work& work) {
+  const auto file_of = [&](uint64_t rank) -> std::optional<uint64_t> {
+    const Part part = work.part(work.first_piece(work.range_of(rank)));
+    const bool is_inside = part.begin.offset > 0 && part.begin < part.end &&
+                           inputs.shape(part.begin.input).has_bookmarks;
+    return is_inside ? std::optional(part.begin.input) : std::nullopt;
+  };
+  const auto has_work = [&](uint64_t rank) { return work.range_of(rank).size() > 0; };
+  const auto neighbour = [&](uint64_t step) -> std::optional<uint64_t> {
+    if (!has_work(world.rank()) || !file_of(world.rank())) return {};
+    uint64_t rank = world.rank() + step;
+    while (rank < world.size() && !has_work(rank)) rank += step;
+    if (rank >= world.size() || file_of(rank) != file_of(world.rank())) return {};
+    return rank;
+  };
+  return {neighbour(UINT64_MAX), neighbour(1)};
+}
 
 }  // namespace
 
@@ -144,13 +182,16 @@ RankStats convert_parts(const Context& context, const Pass& pass, const JobIdent
   WorkStealer stealer(context.world, [&](uint64_t bytes) {
     context.console.progress(line.update(bytes, context.seconds() - start));
   });
-  ConvertWorker worker(context, pass, identity, output, work, stealer, committed);
+  Relay relay = relay_of(context.world, pass.corpus.inputs, work);
+  ConvertWorker worker(context, pass, identity, output, work, stealer, relay, committed);
   try {
     stealer.run(worker, work.range_of(context.world.rank()));
   } catch (const SharedError&) {
+    relay.finish();
     context.console.progress(line.clear());
     throw;
   }
+  relay.finish();
   context.console.progress(line.clear());
   return worker.stats();
 }

@@ -106,6 +106,7 @@ Position PartConverter::write_records(Position begin, Position limit, Tally& tal
     const auto now = [&] { return is_timed ? Clock::now() : Clock::time_point(); };
     const Clock::time_point started = now();
     const Record* record = next_record();
+    if (count == 1) control_.on_arrival(reader_);
     if (record == nullptr || is_past_end(*record)) return std::min(control_.end, limit);
     reading_time_ += now() - started;
     write_record(*record, tally);

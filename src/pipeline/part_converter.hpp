@@ -28,6 +28,9 @@ class PartControl : public TaskContext {
   /// later records to another rank. If it throws Stopped, the records so far are still committed.
   void poll() override = 0;
 
+  /// Called once a shard's first record has been read, or its reader has found none.
+  virtual void on_arrival(const RecordReader& reader) = 0;
+
   /// Where the part ends. It must stay past PartConverter::reached.
   Position end;
 };
@@ -38,6 +41,9 @@ class PartConverter final : private DocumentSink {
   /// `bytes` is about how much it will convert in all.
   PartConverter(const Pass& pass, const JobIdentity& identity, const Output& output, uint64_t bytes,
                 uint64_t part_size, PartControl& control, Committed& committed);
+
+  /// As RecordReader::start_from.
+  void start_from(std::string bookmark) { reader_.start_from(std::move(bookmark)); }
 
   /// Converts the records from `begin` to the control's `end`.
   void convert(Position begin);

@@ -22,6 +22,17 @@ inline constexpr std::array<char32_t, 256> kByteToUnicode = [] {
   return letters;
 }();
 
+/// The inverse. A character that is not in the table gives some byte.
+inline unsigned char unicode_to_byte(char32_t letter) {
+  static constexpr auto kBytes = [] {
+    std::array<unsigned char, 512> bytes{};
+    for (size_t byte = 0; byte < 256; ++byte)
+      bytes[kByteToUnicode[byte]] = static_cast<unsigned char>(byte);
+    return bytes;
+  }();
+  return kBytes[letter % kBytes.size()];
+}
+
 /// Maps each byte through that table. Writes at most two bytes per input byte and returns the end.
 inline char* bytes_to_unicode(std::string_view bytes, char* out) {
   for (const char byte : bytes)

@@ -14,6 +14,11 @@ void TokenizerSpec::place_cache() {
   first_cached_stage = cutter ? static_cast<size_t>(first - stages.begin()) : stages.size();
 }
 
+void TokenizerSpec::cut_inside_words() {
+  if (!cutter || !may_cut_letters(std::span(stages).subspan(first_cached_stage))) return;
+  if (std::optional<WideCuts> cuts = model->wide_cuts()) cutter->add_cuts(std::move(*cuts));
+}
+
 void TokenizerSpec::add_token(AddedToken token) {
   token.id = find(token.text).value_or(vocab_size());
   put_token(std::move(token));

@@ -41,6 +41,10 @@ struct TokenizerSpec {
   /// on. Otherwise places it after the last stage.
   void place_cache();
 
+  /// Follows `place_cache`, once the model is set: makes the cutter also cut inside words, if both
+  /// the stages and the model allow that.
+  void cut_inside_words();
+
   /// Adds a token under its existing id, or under the next free id if the token is new.
   void add_token(AddedToken token);
   /// Adds a token under `token.id`.

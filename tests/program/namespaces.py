@@ -1,6 +1,8 @@
 """Test hosts, which reach nothing but each other."""
 
 import ctypes
+import os
+import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -55,16 +57,31 @@ def namespace(private=False):
 
 
 @contextmanager
-def network(count):
-    """Hosts on one bridge, at 10.77.0.1 and up on their eth1."""
+def delayed_link(switch, number, delay_ms):
+    """Two tap devices on the switch, portN and eth1, with vde's wirefilter between them."""
+    ends = [["vde_plug", f"tap://{name}"] for name in (f"port{number}", "eth1")]
+    command = ["dpipe", *ends[0], "=", "wirefilter", "-d", str(delay_ms), "=", *ends[1]]
+    with subprocess.Popen([*switch.enter, *command], start_new_session=True) as link:
+        try:
+            wait_until(lambda: all(end[1][6:] + ":" in switch.run("ip link") for end in ends))
+            yield
+        finally:
+            os.killpg(link.pid, signal.SIGKILL)
+
+
+@contextmanager
+def network(count, delay_ms=0):
+    """Hosts on one bridge, at 10.77.0.1 and up on their eth1. Each link has that delay each way."""
     with ExitStack() as stack:
         switch = stack.enter_context(namespace())
         switch.run("ip link add bridge0 type bridge; ip link set bridge0 up")
         hosts = [stack.enter_context(namespace()) for _ in range(count)]
         for number, host in enumerate(hosts, 1):
-            switch.run(
-                f"ip link add port{number} type veth peer name eth1 netns {host.pid};"
-                f"ip link set port{number} master bridge0 up"
-            )
+            if delay_ms:
+                stack.enter_context(delayed_link(switch, number, delay_ms))
+                switch.run(f"ip link set eth1 netns {host.pid}")
+            else:
+                switch.run(f"ip link add port{number} type veth peer name eth1 netns {host.pid}")
+            switch.run(f"ip link set port{number} master bridge0 up")
             host.run(f"ip address add 10.77.0.{number}/24 dev eth1; ip link set eth1 up")
         yield hosts

@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/numbers.hpp"
+#include "input/bookmark.hpp"
 
 namespace tokenmill {
 
@@ -29,7 +30,9 @@ class Lookahead {
  public:
   static constexpr size_t kMaxWanted = size_t{96} * 1024;
 
-  explicit Lookahead(ByteSource source) : source_(std::move(source)) {}
+  /// `taken` bytes came before those of the source.
+  explicit Lookahead(ByteSource source, uint64_t taken = 0)
+      : source_(std::move(source)), fetched_(taken) {}
 
   /// At least `wanted` bytes, unless the source ends first.
   std::span<char> peek(size_t wanted = 1);
@@ -46,7 +49,7 @@ class Lookahead {
   std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(2 * kMaxWanted);
   size_t begin_ = 0;
   size_t end_ = 0;
-  uint64_t fetched_ = 0;
+  uint64_t fetched_;
 };
 
 /// The name of the compression that a file starts with, or nothing.
@@ -57,6 +60,12 @@ using Claim = std::function<void(uint64_t bytes)>;
 
 /// Unpacks every member or frame, and checks their checksums. `packed` must outlive the source.
 ByteSource decompress(std::string_view compression, Lookahead& packed, Claim claim);
+
+/// Whether `decompress` made this source for gzip. Only that library's state can be copied.
+bool is_gzip(const ByteSource& source);
+void save_gzip(const ByteSource& source, Bookmark& mark);
+/// `packed` must go on with the first byte that the saved source had not taken.
+ByteSource restore_gzip(Lookahead& packed, Bookmark& mark);
 
 /// Turns another encoding into UTF-8. Each sequence that is invalid in it becomes the byte 0xFF.
 ByteSource transcode(const std::string& encoding, Lookahead& encoded);

@@ -55,6 +55,9 @@ class Gzip final : public Codec {
             state.block_state == ISAL_BLOCK_FINISH, status < 0 ? fault : nullptr};
   }
 
+  /// Between steps, it points at nothing that the next one needs.
+  inflate_state& state() { return *state_; }
+
  private:
   std::unique_ptr<inflate_state> state_ = std::make_unique<inflate_state>();
 };
@@ -173,6 +176,18 @@ class Decompressor {
     return 0;
   }
 
+  [[nodiscard]] std::string_view name() const { return name_; }
+
+  void save_gzip(Bookmark& mark) const {
+    mark.put(dynamic_cast<Gzip&>(*codec_).state(), in_member_);
+    mark.put_text(fault_);
+  }
+
+  void restore_gzip(Bookmark& mark) {
+    mark.take(dynamic_cast<Gzip&>(*codec_).state(), in_member_);
+    fault_ = mark.take_text();
+  }
+
  private:
   // Zeros are padding. Anything else must be another member.
   bool start_member() {
@@ -213,6 +228,21 @@ std::string_view compression_of(std::string_view head) {
 
 ByteSource decompress(std::string_view compression, Lookahead& packed, Claim claim) {
   return Decompressor(compression, packed, std::move(claim));
+}
+
+bool is_gzip(const ByteSource& source) {
+  const auto* decompressor = source.target<Decompressor>();
+  return decompressor != nullptr && decompressor->name() == "gzip";
+}
+
+void save_gzip(const ByteSource& source, Bookmark& mark) {
+  source.target<Decompressor>()->save_gzip(mark);
+}
+
+ByteSource restore_gzip(Lookahead& packed, Bookmark& mark) {
+  Decompressor decompressor("gzip", packed, {});
+  decompressor.restore_gzip(mark);
+  return decompressor;
 }
 
 }  // namespace tokenmill

@@ -82,6 +82,13 @@ class FormatReader {
   /// Fills in a blank record. False when none is left.
   virtual bool next(Record& record) = 0;
 
+  /// Whether it has the next two, with which another rank's reader goes on after the last record.
+  [[nodiscard]] virtual bool has_bookmarks() const { return false; }
+  /// Saves the window too. False if that cannot be done now.
+  virtual bool save(Bookmark& /*mark*/) const { return false; }
+  /// Follows an `open` whose range begins after that record.
+  virtual void restore(Bookmark& /*mark*/) {}
+
   /// Frees the memory of the last record, which was large.
   virtual void shrink() = 0;
 

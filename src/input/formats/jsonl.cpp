@@ -24,6 +24,22 @@ class JsonlReader final : public FormatReader {
   bool next(Record& record) override;
   void shrink() override;
 
+  [[nodiscard]] bool has_bookmarks() const override { return true; }
+
+  // The next reader looks for a line end, at the earliest where the last record has its own.
+  bool save(Bookmark& mark) const override {
+    const uint64_t from = in_line_ ? next_ : next_ - 1;
+    mark.put(from);
+    return window_.save(from, mark);
+  }
+
+  void restore(Bookmark& mark) override {
+    uint64_t from = 0;
+    mark.take(from);
+    window_.restore(mark);
+    next_ = std::max(next_, from);
+  }
+
  private:
   /// The offset of the first line end from `from` on. If there is none before `limit`, one at or
   /// past that, or the end. Bytes from `keep` on stay in the window.

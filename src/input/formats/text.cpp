@@ -30,6 +30,10 @@ class TextReader final : public FormatReader {
   bool next(Record& record) override;
   void shrink() override;
 
+  [[nodiscard]] bool has_bookmarks() const override { return true; }
+  bool save(Bookmark& mark) const override { return splitter_.save(mark); }
+  void restore(Bookmark& mark) override { splitter_.restore(mark); }
+
  private:
   std::string_view bytes_of(const TextSpan& piece);
   void apply_pattern(Record& record);
@@ -119,10 +123,12 @@ std::string_view TextReader::bytes_of(const TextSpan& piece) {
   }
   if (unit == DocumentUnit::line) return text;
 
-  cleaned_.clear();
-  cleaned_.reserve(text.size());
-  append_text(text, cleaned_);
-  text = cleaned_;
+  if (has_bytes_beside_text(text)) {
+    cleaned_.clear();
+    cleaned_.reserve(text.size());
+    append_text(text, cleaned_);
+    text = cleaned_;
+  }
   // A paragraph is a run of lines, so a lone line end at either edge of the file is outside it.
   if (unit == DocumentUnit::paragraph) {
     if (piece.begin == 0 && text.starts_with('\n')) text.remove_prefix(1);

@@ -18,6 +18,7 @@ Separator::Separator(const ReadOptions& options) {
     case DocumentUnit::file:
       break;
   }
+  has_plain_start_ = text_.size() > 1 && text_.find_first_of("\r\n") > 1;
 }
 
 size_t Separator::match(std::string_view bytes) const {
@@ -34,6 +35,11 @@ size_t Separator::match(std::string_view bytes) const {
     previous = wanted;
   }
   return bytes.size() - rest.size();
+}
+
+bool has_bytes_beside_text(std::string_view bytes) {
+  return bytes.find('\r') != bytes.npos ||
+         find_byte_pair(bytes, kByteOrderMark[0], kByteOrderMark[1]) != bytes.npos;
 }
 
 void append_text(std::string_view bytes, std::string& text) {

@@ -113,7 +113,7 @@ std::optional<TextSpan> TextSplitter::next_from_start() {
 bool TextSplitter::find_separator(uint64_t limit) {
   while (match_end_ == 0 && scanned_ < limit && window_.reach(keep(), scanned_ + 1)) {
     const std::string_view bytes = window_.view(scanned_, limit);
-    const size_t found = separator_.empty() ? bytes.size() : bytes.find(separator_.first());
+    const size_t found = separator_.find_candidate(bytes);
     scanned_ += std::min(found, bytes.size());
     if (found >= bytes.size()) continue;
     window_.reach(keep(), scanned_ + separator_.reach());

@@ -40,6 +40,16 @@ class TextSplitter {
   /// The first byte that is still needed.
   [[nodiscard]] uint64_t keep() const;
 
+  /// As in FormatReader.
+  bool save(Bookmark& mark) const {
+    mark.put(start_, scanned_, match_end_, multiple_, follows_cut_, between_documents_);
+    return window_.save(keep(), mark);
+  }
+  void restore(Bookmark& mark) {
+    mark.take(start_, scanned_, match_end_, multiple_, follows_cut_, between_documents_);
+    window_.restore(mark);
+  }
+
  private:
   std::optional<TextSpan> next_from_start();
   void pass_separator();

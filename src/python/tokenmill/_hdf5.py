@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ._errors import DatasetError, damaged
 
-_CHUNKS_KEPT = 64
+_CHUNKS_KEPT = 256
 _VERIFY_BLOCK = 1 << 22
 _KNOWN_FILTERS = {h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_FLETCHER32}
 

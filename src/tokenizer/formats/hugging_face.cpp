@@ -112,6 +112,7 @@ class HuggingFaceReader {
     if (options.byte_level) spec_.family = "byte-level BPE";
     spec_.decoder.suffix = options.suffix;
     spec_.model = make_bpe(spec_.vocabulary, std::move(options));
+    spec_.cut_inside_words();
   }
 
   void cut_words(const BpeOptions& options) {

@@ -108,6 +108,7 @@ void use_ranks_as_merges(std::string_view pattern, TokenizerSpec& spec) {
   bpe.merges = merges_by_rank(spec.vocabulary);
   bpe.ignore_merges = bpe.byte_level = spec.decoder.byte_level = true;
   spec.model = make_bpe(spec.vocabulary, std::move(bpe));
+  spec.cut_inside_words();
   spec.family = "byte-level BPE";
 }
 

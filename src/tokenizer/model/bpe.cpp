@@ -51,8 +51,34 @@ class ListedBpe final : public WordModel {
     return true;
   }
 
+  // With ignore_merges, a token that merging does not reach is right only for a whole word.
+  [[nodiscard]] std::optional<WideCuts> wide_cuts() const override {
+    if (!premerger_) return {};
+    WideCuts cuts;
+    Merger merger;
+    std::string bytes;
+    for (TokenId id = 0; id < vocabulary_.size(); ++id) {
+      std::string_view text = vocabulary_.text(id);
+      if (text.find('\xC3') == text.npos) continue;  // As it has for each byte from 0xC0 up.
+      for (bytes.clear(); !text.empty();)
+        bytes += static_cast<char>(unicode_to_byte(take_character(text)));
+      if (std::ranges::none_of(bytes, [](char byte) { return (byte & 0xF0) == 0xE0; })) continue;
+      cuts.add_token(bytes);
+      if (options_.ignore_merges && !merges_to_one(bytes, id, merger))
+        cuts.keep_from_standing_alone(bytes);
+    }
+    return cuts;
+  }
+
  private:
   static constexpr Symbol kMissing = UINT32_MAX;
+
+  bool merges_to_one(std::string_view bytes, TokenId id, Merger& merger) const {
+    if (bytes.size() >= Merger::kSegment) return false;
+    Symbol* symbol = merger.buffer();
+    for (const char byte : bytes) *symbol++ = byte_symbols_[static_cast<unsigned char>(byte)];
+    return std::ranges::equal(merger.merge_buffer(merges_, bytes.size()), std::array{id});
+  }
 
   [[nodiscard]] Symbol find(std::string_view text) const {
     return vocabulary_.find(text).value_or(kMissing);

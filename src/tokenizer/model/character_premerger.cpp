@@ -46,17 +46,6 @@ class Neighbours {
   std::vector<Join> joins_;
 };
 
-// The result for a character outside kByteToUnicode does not matter: no merge reaches its token.
-unsigned char unicode_to_byte(char32_t letter) {
-  static constexpr auto kBytes = [] {
-    std::array<unsigned char, 512> bytes{};
-    for (size_t byte = 0; byte < 256; ++byte)
-      bytes[kByteToUnicode[byte]] = static_cast<unsigned char>(byte);
-    return bytes;
-  }();
-  return kBytes[letter % kBytes.size()];
-}
-
 }  // namespace
 
 CharacterPremerger::CharacterPremerger(const Vocabulary& vocabulary,

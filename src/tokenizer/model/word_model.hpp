@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tokenizer/engine/workspace.hpp"
+#include "tokenizer/split/wide_cuts.hpp"
 
 namespace tokenmill {
 
@@ -28,6 +29,9 @@ class WordModel {
   virtual bool encode(std::string_view word, Workspace& work, IdList& ids) const = 0;
 
   [[nodiscard]] virtual const RunningScore* running_score() const { return nullptr; }
+
+  /// Where a word can be cut without changing its ids, if the model can tell.
+  [[nodiscard]] virtual std::optional<WideCuts> wide_cuts() const { return {}; }
 };
 
 using WordModelPtr = std::unique_ptr<const WordModel>;

@@ -55,7 +55,9 @@ size_t pattern_cuts_portable(const PatternTables& tables, const char* text, size
     const int allowed =
         rules[0][earlier] & rules[1][before] & rules[2][own] & rules[3][wide ? own : next];
     cuts[count] = static_cast<uint16_t>(at);
-    count += allowed != 0 && at > 0 ? 1 : 0;
+    const bool cuts_word = tables.wide.joined != nullptr && end - at == 3 && at >= 3 &&
+                           (text[at - 3] & 0xF0) == 0xE0 && tables.wide.may_cut(text + at) != 0;
+    count += (allowed != 0 || cuts_word) && at > 0 ? 1 : 0;
     earlier = wide ? own : before;
     before = own;
     own = next;

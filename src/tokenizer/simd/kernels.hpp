@@ -33,6 +33,32 @@ struct CutTables {
   void prepare();
 };
 
+/// Text may be cut between two three-byte characters if both allow it on that side, and their bit
+/// is clear in `joined`.
+struct WideTables {
+  static constexpr uint8_t kCutBefore = 1;
+  static constexpr uint8_t kCutAfter = 2;
+
+  /// As CutTables::joined_wide. Null disables these cuts.
+  const uint64_t* joined = nullptr;
+  /// For each code point below U+10000.
+  const uint8_t* sides = nullptr;
+
+  [[gnu::always_inline]] static uint32_t code_at(const char* character) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(character);
+    return (bytes[0] & 0xFU) << 12U | (bytes[1] & 0x3FU) << 6U | (bytes[2] & 0x3FU);
+  }
+
+  /// One if it may be cut there, and else zero. Reads five bytes from there on.
+  [[gnu::always_inline]] uint64_t may_cut(const char* boundary) const {
+    uint64_t bytes = 0;
+    __builtin_memcpy(&bytes, boundary - 3, sizeof(bytes));
+    const size_t bit = bytes * CutTables::kWideFactor >> (64 - CutTables::kWideBits);
+    return ~joined[bit / 64] >> (bit % 64) & sides[code_at(boundary - 3)] / kCutAfter &
+           sides[code_at(boundary)] & kCutBefore;
+  }
+};
+
 /// Tables for cutting by a split pattern. Each byte gets the kind of its character, one of 16. Text
 /// may be cut before a character if one of eight rules accepts the kinds at four positions: the two
 /// bytes before the character, its first byte, and the byte after that.
@@ -46,6 +72,9 @@ struct PatternTables {
   const uint8_t* values = nullptr;
   /// For each of the four positions and each kind, a bit mask of the rules that accept it.
   std::array<std::array<uint8_t, 16>, kContext> rules{};
+  /// More cuts, inside the pattern's words.
+  WideTables wide;
+
   /// Marks a lead byte that does not determine its character's kind.
   static constexpr uint8_t kMixed = 0x40;
   /// Filled by `prepare` for the vector kernels: a byte's kind as given by the byte itself, by a

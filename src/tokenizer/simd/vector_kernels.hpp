@@ -196,6 +196,21 @@ void write_kinds(const PatternTables& tables, const char* text, size_t size, cha
   }
 }
 
+/// Bit i says whether the tables allow a cut before byte i of the `size` at `block`, up to 64.
+template <class Ops>
+uint64_t wide_cuts(const WideTables& tables, const char* block, size_t size) {
+  uint64_t pairs = high_bits<Ops, 3>(block);
+  if (pairs == 0) return 0;
+  pairs &= high_bits<Ops, 3>(block - 3) & ~high_bits<Ops, 4>(block);
+  if (size < 64) pairs &= (uint64_t{1} << size) - 1;
+  uint64_t mask = 0;
+  for (; pairs != 0; pairs &= pairs - 1) {
+    const size_t at = Ops::trailing_zeros(pairs);
+    mask |= tables.may_cut(block + at) << at;
+  }
+  return mask;
+}
+
 template <class Ops>
 size_t pattern_cuts(const PatternTables& tables, const char* text, size_t size, uint16_t* cuts) {
   alignas(64) char buffer[64 + kKernelWindow + 2 * kKernelPadding];
@@ -203,6 +218,7 @@ size_t pattern_cuts(const PatternTables& tables, const char* text, size_t size, 
   write_kinds<Ops>(tables, text, size, kinds, cuts);
   kinds[-2] = kinds[-1] = PatternTables::kOutside;
   __builtin_memset(kinds + size, PatternTables::kOutside, kKernelPadding + 1);
+  const WideTables wide = tables.wide;
 
   return write_cuts<Ops>(size, cuts, [&](size_t base) {
     uint64_t mask = 0;
@@ -215,7 +231,7 @@ size_t pattern_cuts(const PatternTables& tables, const char* text, size_t size, 
       mask |= Ops::share_a_bit(Ops::both(allowed(0), allowed(1)), Ops::both(allowed(2), allowed(3)))
               << at;
     }
-    return mask;
+    return wide.joined == nullptr ? mask : mask | wide_cuts<Ops>(wide, text + base, size - base);
   });
 }
 

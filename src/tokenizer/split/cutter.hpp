@@ -7,6 +7,7 @@
 
 #include "tokenizer/simd/kernels.hpp"
 #include "tokenizer/split/stage.hpp"
+#include "tokenizer/split/wide_cuts.hpp"
 
 namespace tokenmill {
 
@@ -19,11 +20,17 @@ class Cutter {
   /// Has the contract of the cut functions in Kernels.
   virtual size_t cut(const Kernels& kernels, const char* text, size_t size,
                      uint16_t* cuts) const = 0;
+
+  /// Makes it cut there too, if it is the cutter of a pattern.
+  virtual void add_cuts(WideCuts&& /*cuts*/) {}
 };
 
-using CutterPtr = std::unique_ptr<const Cutter>;
+using CutterPtr = std::unique_ptr<Cutter>;
 
 /// A cutter for text that enters these stages, the first of which splits. Null if there is none.
 CutterPtr cutter_for(std::span<const Stage> stages);
+
+/// Whether those stages give the same words when a run of letters is cut, but for that run.
+bool may_cut_letters(std::span<const Stage> stages);
 
 }  // namespace tokenmill

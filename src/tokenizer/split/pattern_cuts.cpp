@@ -54,8 +54,13 @@ class PatternCutter final : public Cutter {
     return kernels.pattern_cuts(tables_, text, size, cuts);
   }
 
+  void add_cuts(WideCuts&& cuts) override {
+    tables_.wide = wide_.emplace(std::move(cuts)).tables();
+  }
+
  private:
   CodePointTable kinds_ = table();
+  std::optional<WideCuts> wide_;
   PatternTables tables_;
 };
 
@@ -164,6 +169,13 @@ CutterPtr cutter_for_characters(std::span<const Stage> stages) {
 }
 
 }  // namespace
+
+// In o200k's pattern, whether a capital starts a word depends on the letters long before it.
+bool may_cut_letters(std::span<const Stage> stages) {
+  const Pattern first = pattern_of(stages, 0);
+  if (first == Pattern::deepseek_digits) return stages.size() == 3;
+  return stages.size() == 1 && first >= Pattern::gpt2 && first <= Pattern::cl100k;
+}
 
 CutterPtr cutter_for(std::span<const Stage> stages) {
   const auto make = [](const auto&... arguments) {
