@@ -21,8 +21,9 @@ uint64_t hash_of_path(const fs::path& folder, std::string_view path) {
 
 }  // namespace
 
-ShardSource::InputStamp ShardSource::InputStamp::of(const InputList& inputs, uint64_t input) {
-  return {inputs.stamp(input), hash_of_path(fs::current_path(), inputs.path(input))};
+ShardSource::InputStamp ShardSource::InputStamp::of(const InputList& inputs, uint64_t input,
+                                                    const fs::path& folder) {
+  return {inputs.stamp(input), hash_of_path(folder, inputs.path(input))};
 }
 
 ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
@@ -34,8 +35,9 @@ ShardSource::ShardSource(std::string options_json, const fs::path& media_folder,
       extents_(std::move(extents)) {
   // The reader may have gone on past a part that was cut short.
   std::erase_if(extents_, [&](const Extent& extent) { return extent.input > part.end.input; });
+  const fs::path folder = working_folder();
   for (uint64_t input = first_input_; input <= part.end.input; ++input) {
-    stamps_.push_back(InputStamp::of(inputs, input));
+    stamps_.push_back(InputStamp::of(inputs, input, folder));
   }
 }
 
@@ -62,12 +64,13 @@ std::optional<uint64_t> ShardSource::changed_input(const InputList& inputs,
   for (size_t i = 0; i < stamps_.size(); ++i) {
     if (stamps_[i].stamp.size != inputs.stamp(first_input_ + i).size) return first_input_ + i;
   }
+  const fs::path folder = fs::current_path();
   for (const Extent& extent : extents_) {
     const bool has_no_version =
         inputs.is_remote(extent.input) && inputs.stamp(extent.input).modified_ns == 0;
     const bool touched =
         has_no_version ||
-        stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input) ||
+        stamps_.at(extent.input - first_input_) != InputStamp::of(inputs, extent.input, folder) ||
         std::ranges::binary_search(unverified, extent.input);
     if (touched && !checker.is_unchanged(extent)) return extent.input;
   }

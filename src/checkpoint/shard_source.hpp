@@ -53,7 +53,7 @@ class ShardSource {
     // Files of one size and time may lie side by side, as `split` leaves them.
     uint64_t path_hash = 0;
 
-    static InputStamp of(const InputList& inputs, uint64_t input);
+    static InputStamp of(const InputList& inputs, uint64_t input, const fs::path& folder);
     bool operator==(const InputStamp&) const = default;
   };
 

@@ -13,6 +13,7 @@
 #include "dataset/media_copies.hpp"
 #include "dataset/rejected_list.hpp"
 #include "dataset/split_keys.hpp"
+#include "storage/direct_writer.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -55,6 +56,7 @@ struct ShardWriter::Files {
 
   std::unique_ptr<PendingFile> pending;
   Hdf5File shard;
+  std::optional<DirectWriter> ids;
   std::optional<RejectedList> rejected;
   std::optional<MaskedArrays> samples;
   std::optional<MediaCopyWriter> copies;
@@ -174,11 +176,15 @@ void ShardWriter::drain() {
 void ShardWriter::write_through(uint64_t to) {
   const std::string_view bytes = held(drained(), to);
   data_hasher_.add(bytes);
-  const uint64_t written = (drained() - shard_start_) * id_bytes();
   if (is_compressed_) {
     files_->shard.append_compressed(bytes);
   } else {
-    files_->pending->file().write_at(Hdf5File::kAdoptedOffset + written, bytes);
+    if (!files_->ids) {
+      files_->ids.emplace(
+          files_->pending->file(), Hdf5File::kAdoptedOffset,
+          buffers_ ? std::span(buffers_->data(), buffers_->size()) : std::span<char>());
+    }
+    files_->ids->append(bytes);
   }
   discard(to);
 }
@@ -217,6 +223,7 @@ ShardEntry ShardWriter::commit(Position end, const Tally& tally, std::span<const
     shard.write_array({"data", held(drained(), count()), id_bytes()});
   } else {
     write_through(count());
+    files_->ids.value().finish();
     shard.adopt_array("data", id_bytes(), entry.tokens, data_hasher_.value());
   }
   if (const auto start = is_url(layout_.folder()) ? shard.location("data") : std::nullopt) {

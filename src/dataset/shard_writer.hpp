@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <future>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,6 +47,9 @@ class ShardWriter final : public TokenSink {
   /// The kept values, one for each name, of the documents that end from now on. They are not
   /// copied until a document ends.
   void set_fields(std::span<const KeptValue> values) { fields_ = values; }
+
+  /// Before `begin`: lets it write the ids with direct I/O, through that much more memory.
+  void use_buffers(uint64_t bytes) { buffers_.emplace(bytes, Pages::Size::huge); }
 
   /// For a job that older readers would misread, whatever its records.
   void require_version(uint64_t version) { min_version_ = version; }
@@ -102,6 +106,7 @@ class ShardWriter final : public TokenSink {
   bool is_compressed_;
   std::vector<std::string> field_names_;
   std::span<const KeptValue> fields_;
+  std::optional<Pages> buffers_;
   std::unique_ptr<Files> files_;
   Position begin_;
   uint64_t shard_start_ = 0;  // The count of ids when the shard began.

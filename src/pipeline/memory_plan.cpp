@@ -17,6 +17,7 @@ constexpr uint64_t kMinRecords = 2 * kMiB;
 
 // Enough for two million short words, and four million documents in a shard.
 constexpr uint64_t kMaxWordCache = 128 * kMiB;
+constexpr uint64_t kWriteBuffers = 4 * kMiB;
 constexpr uint64_t kMaxShardArrays = 64 * kMiB;
 
 }  // namespace
@@ -48,9 +49,10 @@ uint64_t MemoryShares::memory_to_index(uint64_t shards) { return 512 * shards; }
 MemoryShares MemoryShares::of(uint64_t spare) {
   const uint64_t cache = std::min(spare / 4, kMaxWordCache - EncoderOptions::kMinCache);
   const uint64_t arrays = std::min(spare / 8, kMaxShardArrays - kMinShardArrays);
-  return {EncoderOptions::kMinCache + cache,
+  const uint64_t buffers = cache >= 4 * kWriteBuffers ? kWriteBuffers : 0;
+  return {EncoderOptions::kMinCache + cache - buffers,
           (kMinShardArrays + arrays) / ShardWriter::kMemoryPerDocument,
-          kMinRecords + spare - cache - arrays};
+          kMinRecords + spare - cache - arrays, buffers};
 }
 
 uint64_t MemoryShares::cache_for(uint64_t bytes) const {

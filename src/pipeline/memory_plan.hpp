@@ -41,6 +41,8 @@ struct MemoryShares {
   uint64_t shard_documents = 0;
   /// For reading and encoding one large record.
   uint64_t records = 0;
+  /// For direct I/O, or zero.
+  uint64_t write_buffers = 0;
 };
 
 /// A rank's budget for a pass, with what it keeps back for the index.

@@ -57,6 +57,11 @@ PartConverter::PartConverter(const Pass& pass, const JobIdentity& identity, cons
   reader_.report_ignored_members();
   // Against the input, the first release would take the markers for text.
   if (!rules_.pattern_literals.empty()) writer_.require_version(2);
+  // A shard for S3 is read again at once, and a small job would only pay for the pages.
+  if (shares_.write_buffers > 0 && !is_url(output.layout().folder()) &&
+      bytes > 8 * shares_.write_buffers) {
+    writer_.use_buffers(shares_.write_buffers);
+  }
   writer_.keep_fields(rules_.selection.kept_fields);
 }
 

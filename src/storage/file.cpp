@@ -1,7 +1,9 @@
 #include "storage/file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -102,6 +104,7 @@ File& File::operator=(File&& other) noexcept {
   std::swap(path_, other.path_);
   std::swap(remote_, other.remote_);
   std::swap(remote_stamp_, other.remote_stamp_);
+  std::swap(is_direct_, other.is_direct_);
   std::swap(dropped_, other.dropped_);
   std::swap(started_, other.started_);
   return *this;
@@ -166,13 +169,19 @@ void File::for_each_block(const std::function<void(std::string_view)>& visit) co
 void File::write_at(uint64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t put = ::pwrite(descriptor_, bytes.data(), bytes.size(), narrow<off_t>(offset));
-    if (put < 0 && errno != EINTR) throw_file_error("write", path_, errno);
+    // Direct I/O is refused after a short write, and on a disk with very large sectors.
+    if (put < 0 && errno == EINVAL && std::exchange(is_direct_, false)) {
+      ::fcntl(descriptor_, F_SETFL, 0);
+    } else if (put < 0 && errno != EINTR) {
+      throw_file_error("write", path_, errno);
+    }
     if (put > 0) {
       bytes.remove_prefix(static_cast<size_t>(put));
       offset += static_cast<uint64_t>(put);
     }
   }
-  if (offset >= started_ + kWriteBackStep) write_back(offset / kWriteBackStep * kWriteBackStep);
+  if (!is_direct_ && offset >= started_ + kWriteBackStep)
+    write_back(offset / kWriteBackStep * kWriteBackStep);
 }
 
 // Starts the newest step and waits only for the one before, so the disk works while we do.
@@ -193,6 +202,17 @@ void File::write_back(uint64_t end) {
                     POSIX_FADV_DONTNEED);
   }
   dropped_ = std::exchange(started_, end);
+}
+
+std::optional<File> File::open_direct() const {
+  struct statfs filesystem {};
+  if (::fstatfs(descriptor_, &filesystem) != 0 ||
+      (filesystem.f_type != EXT4_SUPER_MAGIC && filesystem.f_type != XFS_SUPER_MAGIC)) {
+    return {};
+  }
+  File file(::open(path_.c_str(), O_WRONLY | O_DIRECT | O_CLOEXEC), path_);
+  file.is_direct_ = true;
+  return file.descriptor_ < 0 ? std::nullopt : std::optional(std::move(file));
 }
 
 void File::resize(uint64_t size) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,6 +72,10 @@ class File {
   /// against a cgroup's memory, and a steady trickle keeps the closing sync short.
   void write_at(uint64_t offset, std::string_view bytes);
 
+  /// The same file again, for direct I/O. Unset unless it is on ext4 or XFS: over a network, each
+  /// write would wait for a round trip.
+  [[nodiscard]] std::optional<File> open_direct() const;
+
   void resize(uint64_t size);
   void sync_and_close();
 
@@ -82,6 +87,7 @@ class File {
   fs::path path_;
   std::shared_ptr<ReadAhead> remote_;  // For a URL, which has no descriptor.
   FileStamp remote_stamp_;
+  bool is_direct_ = false;
   uint64_t dropped_ = 0;  // Pages before this are on disk and out of the cache.
   uint64_t started_ = 0;  // Pages before this are on their way.
 };

@@ -22,7 +22,13 @@ std::string without_secrets(std::string_view path) {
 }
 
 std::string absolute_path(const std::filesystem::path& folder, std::string_view path) {
-  return is_url_text(path) ? std::string(path) : (folder / path).lexically_normal().string();
+  if (is_url_text(path)) return std::string(path);
+  std::string whole = path.starts_with('/') ? "" : folder.native();
+  whole.append(whole.empty() || whole.ends_with('/') ? "" : "/").append(path);
+  // The library parses a path into its parts, which for a small file costs as much as reading it.
+  const bool is_normal =
+      whole.starts_with('/') && whole.find("//") == whole.npos && whole.find("/.") == whole.npos;
+  return is_normal ? whole : (folder / path).lexically_normal().string();
 }
 
 std::string percent_encode(std::string_view text, std::string_view kept) {

@@ -33,6 +33,19 @@ inline unsigned char unicode_to_byte(char32_t letter) {
   return kBytes[letter % kBytes.size()];
 }
 
+/// Writes at most one byte for each byte of a token, and returns the end.
+inline char* unicode_to_bytes(std::string_view token, char* out) {
+  uint32_t letter = 0;
+  for (const char each : token) {  // Without a branch, since a space is as common as a letter.
+    const auto byte = static_cast<unsigned char>(each);
+    letter = byte < 0x80 ? byte : letter << 6U | (byte & (byte < 0xC0 ? 0x3FU : 0x1FU));
+    *out = static_cast<char>(unicode_to_byte(letter));
+    out += byte < 0xC0 ? 1 : 0;
+    letter = byte < 0xC0 ? 0 : letter;
+  }
+  return out;
+}
+
 /// Maps each byte through that table. Writes at most two bytes per input byte and returns the end.
 inline char* bytes_to_unicode(std::string_view bytes, char* out) {
   for (const char byte : bytes)

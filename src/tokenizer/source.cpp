@@ -99,8 +99,8 @@ uint64_t memory_for_json(const File& file) {
       uint8_t solid = 0;  // One-byte counters vectorize best.
       uint8_t marks = 0;
       for (const char byte : block.substr(from, 224)) {
-        if (static_cast<unsigned char>(byte) > ' ') ++solid;
-        if (byte == ',' || byte == ':') ++marks;
+        solid += static_cast<uint8_t>(static_cast<unsigned char>(byte) > ' ');
+        marks += static_cast<uint8_t>(byte == ',') + static_cast<uint8_t>(byte == ':');
       }
       memory += uint64_t{3} * solid + uint64_t{48} * marks;
     }

@@ -1,6 +1,7 @@
 #include "tokenizer/vocabulary.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/hash.hpp"
@@ -23,20 +24,28 @@ size_t Vocabulary::slot_for(std::string_view text, uint32_t hash) const {
   }
 }
 
+void Vocabulary::reserve(size_t count) {
+  if (count <= slots_.size() / 4 * 3) return;
+  const size_t size = std::bit_ceil(std::min<size_t>(count, kMaxTokens) / 3 * 4 + 4);
+  for (const Slot& slot :
+       std::exchange(slots_, std::vector<Slot>(std::max(size, 2 * slots_.size())))) {
+    if (slot.hash != 0) slots_[slot_for(text_of(slot.range), slot.hash)] = slot;
+  }
+}
+
+void Vocabulary::prefetch(std::string_view text) const {
+  __builtin_prefetch(&slots_[token_hash(text) & (slots_.size() - 1)]);
+}
+
 void Vocabulary::add(std::string_view text, uint64_t id) {
   if (id >= kMaxTokens) {
     throw Error("it has the id {}, and ids must be under {}", id, format_count(kMaxTokens));
   }
-  if (distinct_ >= slots_.size() / 4 * 3) {
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.hash != 0) slots_[slot_for(text_of(slot.range), slot.hash)] = slot;
-    }
-  }
+  reserve(distinct_ + 1);
   const TextRange range{narrow<uint32_t>(texts_.size()), narrow<uint32_t>(text.size())};
   const uint32_t hash = token_hash(text);
   Slot& slot = slots_[slot_for(text, hash)];
   if (slot.hash == 0) ++distinct_;
-  filter_[filter_bit(hash)] = true;
   slot = {hash, static_cast<TokenId>(id), range};
   longest_ = std::max(longest_, text.size());
   texts_ += text;
@@ -47,7 +56,6 @@ void Vocabulary::add(std::string_view text, uint64_t id) {
 
 std::optional<TokenId> Vocabulary::find(std::string_view text) const {
   const uint32_t hash = token_hash(text);
-  if (!filter_[filter_bit(hash)]) return {};
   const Slot& slot = slots_[slot_for(text, hash)];
   return slot.hash == 0 ? std::nullopt : std::optional(slot.id);
 }

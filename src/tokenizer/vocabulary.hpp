@@ -23,6 +23,12 @@ class Vocabulary {
   /// If a token is added twice, both ids decode to it and `find` returns the later id.
   void add(std::string_view text, uint64_t id);
 
+  /// Makes room for that many tokens.
+  void reserve(size_t count);
+
+  /// Announces an `add` or a `find`. A large table is not in the CPU's cache.
+  void prefetch(std::string_view text) const;
+
   /// One more than the highest id.
   [[nodiscard]] TokenId size() const { return static_cast<TokenId>(by_id_.size()); }
   [[nodiscard]] size_t distinct_texts() const { return distinct_; }
@@ -55,15 +61,9 @@ class Vocabulary {
     return {texts_.data() + range.offset, range.length};
   }
   [[nodiscard]] size_t slot_for(std::string_view text, uint32_t hash) const;
-  static constexpr size_t kFilterBits = size_t{1} << 21U;
-  static size_t filter_bit(uint32_t hash) { return hash / 1024 % kFilterBits; }
-
   std::string texts_;
   std::vector<TextRange> by_id_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);
-  // A one-hash Bloom filter. Most words that miss the word cache are not tokens, and the filter
-  // saves them a CPU cache miss in `slots_`.
-  std::vector<bool> filter_ = std::vector<bool>(kFilterBits);
   size_t distinct_ = 0;
   size_t longest_ = 0;
   bool has_shared_ids_ = false;

@@ -153,7 +153,9 @@ def test_what_the_leader_pays_for_more_ranks(tool, large, ranks):
                     time.sleep(0.1)
                 while job.poll() is None:
                     with suppress(OSError):
-                        descriptors = max(descriptors, len(list(Path(f"/proc/{leader}/fd").iterdir())))
+                        descriptors = max(
+                            descriptors, len(list(Path(f"/proc/{leader}/fd").iterdir()))
+                        )
                     time.sleep(0.01)
             finally:
                 job.terminate()

@@ -63,7 +63,7 @@ struct RandomMerges {
   std::map<std::pair<TokenId, TokenId>, MergeTable::Merge> merges;
 };
 
-TEST(Shortcuts, FoldedCharactersAndLanesMergeAsDefined) {
+TEST(Shortcuts, PremergedCharactersAndBatchesMergeAsDefined) {
   Random random(3);
   Workspace work(kernels_for(Kernel::portable));
   IdList ids([] { FAIL(); });
@@ -74,11 +74,11 @@ TEST(Shortcuts, FoldedCharactersAndLanesMergeAsDefined) {
     for (const auto& [pair, merge] : made.merges) options.merges.push_back(merge);
     const WordModelPtr model = make_bpe(made.vocabulary, options);
 
-    // More than the lanes hold, and some too long for any.
+    // More than a batch holds, and some too long for any.
     std::vector<TokenId> expected;
     ids.clear();
     work.merger.begin_batch();
-    for (size_t i = 0; i < 400; ++i) {
+    for (size_t i = 0; i < 1200; ++i) {
       const std::string word =
           word_of_few_characters(random, 1 + random() % (i % 50 == 0 ? 60 : 9));
       model->encode(word, work, ids);
@@ -86,9 +86,10 @@ TEST(Shortcuts, FoldedCharactersAndLanesMergeAsDefined) {
     }
     work.merger.finish_batch();
     std::vector<TokenId> found;
-    const auto keep = [&](TokenId id) { found.push_back(id); };
-    for (const TokenId id : ids.ids())
-      Merger::is_deferred(id) ? work.merger.read_deferred(id, keep) : keep(id);
+    for (const TokenId& id : ids.ids()) {
+      const auto own = Merger::is_deferred(id) ? work.merger.read_deferred(id) : std::span(&id, 1);
+      found.insert(found.end(), own.begin(), own.end());
+    }
     ASSERT_EQ(found, expected) << round;
   }
 }

@@ -155,7 +155,14 @@ class ChunkEncoder {
       short_ids_.clear();
       work_.merger.begin_batch();
     }
-    const bool cacheable = chunk[0] == kTokenMark ? run_token(chunk) : run_rest(chunk, short_ids_);
+    bool cacheable = false;
+    if (chunk[0] == kTokenMark) {
+      cacheable = run_token(chunk);
+    } else if (spec_.cutter && spec_.cutter->is_one_word(chunk)) {
+      cacheable = spec_.model->encode(chunk, work_, short_ids_);
+    } else {
+      cacheable = run_rest(chunk, short_ids_);
+    }
     missing_[++enqueued_] = {static_cast<uint32_t>(short_ids_.ids().size()), cacheable};
   }
 
@@ -173,17 +180,30 @@ class ChunkEncoder {
       written_ = 0;
     }
     const Id* const limit = out + chunk.size() * kMaxIdsPerByte;
-    const auto put = [&](TokenId id) {
-      if (out == limit) throw_too_many_ids();
-      *out++ = static_cast<Id>(id);
-    };
     const size_t begin = missing_[written_].end;
     const Missing& own = missing_[++written_];
     for (const TokenId id : short_ids_.ids().subspan(begin, own.end - begin)) {
-      Merger::is_deferred(id) ? work_.merger.read_deferred(id, put) : put(id);
+      if (Merger::is_deferred(id)) {
+        out = write_narrowed(work_.merger.read_deferred(id), out);
+      } else {
+        *out++ = static_cast<Id>(id);
+      }
+      if (out > limit) throw_too_many_ids();
     }
     scored_ = out;
     return {out, own.cacheable};
+  }
+
+  // In blocks, so that most words need no loop.
+  static Id* write_narrowed(std::span<const Symbol> symbols, Id* out) {
+    constexpr size_t kBlock = MergeBatch::kPadding;
+    static_assert(MergeBatch::kMaxWord <= kPadding && MergeBatch::kMaxWord % kBlock == 0);
+    for (size_t at = 0; at < symbols.size(); at += kBlock) {
+      std::array<Symbol, kBlock> block;
+      std::memcpy(block.data(), symbols.data() + at, sizeof(block));
+      for (size_t i = 0; i < kBlock; ++i) out[at + i] = static_cast<Id>(block[i]);
+    }
+    return out + symbols.size();
   }
 
   // Adds the scores of the ids that came from the cache to the running score.

@@ -138,12 +138,19 @@ class HuggingFaceReader {
     const Vocabulary& vocabulary = spec_.vocabulary;
     if (vocabulary.has_shared_ids())
       refuse_component("BPE", "vocabulary with an id for two tokens");
+    // Most files list the merges in the order of their results, which saves the lookup.
+    const bool has_one_id_each = vocabulary.distinct_texts() == vocabulary.size();
+    TokenId last = 0;
     std::string joined;
     for (MergeTable::Merge& merge : options.merges) {
       const std::string_view right = vocabulary.text(merge.right);
       joined.assign(vocabulary.text(merge.left))
           .append(right.substr(std::min(options.prefix.size(), right.size())));
-      merge.result = id_of(joined);
+      const auto is_result = [&](TokenId id) {
+        return has_one_id_each && id < vocabulary.size() && vocabulary.text(id) == joined;
+      };
+      if (!is_result(last)) last = is_result(last + 1) ? last + 1 : id_of(joined);
+      merge.result = last;
     }
   }
 

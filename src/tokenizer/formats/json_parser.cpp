@@ -32,6 +32,7 @@ class TreeBuilder {
   }
 
  private:
+  static constexpr size_t kBatch = 32;
   static constexpr size_t kMaxDepth = 64;
   // Ten times what real files have outside their vocabulary and merges.
   static constexpr size_t kMaxValues = 1'000'000;
@@ -88,11 +89,24 @@ class TreeBuilder {
     return written;
   }
 
+  // Here and for the merges, a batch is announced to the vocabulary before it is used. The strings
+  // last as long as the document.
   void read_ids(ondemand::value value) {
-    for (ondemand::field field : value.get_object()) {
+    Vocabulary& vocabulary = tables_->vocabulary;
+    ondemand::object entries = value.get_object();
+    vocabulary.reserve(entries.count_fields());
+    std::vector<std::pair<std::string_view, uint64_t>> batch;
+    const auto add_batch = [&] {
+      for (const auto& [token, id] : batch) vocabulary.add(token, id);
+      batch.clear();
+    };
+    for (ondemand::field field : entries) {
       const std::string_view token = field.unescaped_key();
-      tables_->vocabulary.add(token, field.value().get_uint64());
+      batch.emplace_back(token, field.value().get_uint64());
+      vocabulary.prefetch(token);
+      if (batch.size() == kBatch) add_batch();
     }
+    add_batch();
   }
 
   void read_scores(ondemand::value value) {
@@ -112,17 +126,31 @@ class TreeBuilder {
 
   // A merge is a list of two tokens, or in older files one string with a space between them.
   void read_merges(ondemand::value value) {
+    std::vector<std::array<std::string_view, 2>> batch;
+    const auto add_batch = [&] {
+      for (const auto& [left, right] : batch) tables_->add_merge(left, right);
+      batch.clear();
+    };
     for (ondemand::value merge : value.get_array()) {
-      if (merge.type().value() == ondemand::json_type::string) {
-        tables_->add_merge_line(merge.get_string());
-        continue;
-      }
       std::array<std::string_view, 2> sides;
       size_t count = 0;
-      for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
-      if (count != 2) throw MalformedFile("merge {} is not two tokens", tables_->merges.size() + 1);
-      tables_->add_merge(sides[0], sides[1]);
+      if (merge.type().value() == ondemand::json_type::string) {
+        const std::string_view line = merge.get_string();
+        if (line.starts_with("#version")) continue;
+        sides = {line.substr(0, line.find(' ')), line.substr(line.rfind(' ') + 1)};
+        count = sides[0].size() + sides[1].size() + 1 == line.size() ? 2 : 0;
+      } else {
+        for (ondemand::value side : merge.get_array()) sides[count++ % 2] = side.get_string();
+      }
+      if (count != 2) {
+        add_batch();
+        throw MalformedFile("merge {} is not two tokens", tables_->merges.size() + 1);
+      }
+      for (const std::string_view side : batch.emplace_back(sides))
+        tables_->vocabulary.prefetch(side);
+      if (batch.size() == kBatch) add_batch();
     }
+    add_batch();
   }
 
   void read_ranked_bytes(ondemand::value value) {

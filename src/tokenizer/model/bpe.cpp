@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "tokenizer/byte_level.hpp"
-#include "tokenizer/model/character_premerger.hpp"
 
 namespace tokenmill {
 namespace {
@@ -24,12 +23,7 @@ class ListedBpe final : public WordModel {
     }
     if (options_.space_is_metaspace) basic_plane_[' '] = find(kMetaspace);
     for (size_t byte = 0; byte < 256; ++byte) {
-      byte_symbols_[byte] = basic_plane_[kByteToUnicode[byte]];
       fallback_[byte] = vocabulary.find_byte(static_cast<char>(byte)).value_or(kMissing);
-    }
-    if (options_.byte_level && options_.prefix.empty() && options_.suffix.empty() &&
-        has_all_bytes(vocabulary)) {
-      premerger_.emplace(vocabulary, options_.merges, merges_, byte_symbols_);
     }
     options_.merges = std::vector<MergeTable::Merge>();
   }
@@ -43,42 +37,13 @@ class ListedBpe final : public WordModel {
       for (const Symbol symbol : work.merger.merge_buffer(merges_, count)) ids.push(symbol);
       return true;
     }
-    const auto produce = [&](auto&& push) {
-      if (!premerger_) return initial_symbols(word, push);
-      for (const char byte : word) push(byte_symbols_[static_cast<unsigned char>(byte)]);
-    };
+    const auto produce = [&](auto&& push) { initial_symbols(word, push); };
     work.merger.merge(merges_, produce, [&](Symbol symbol) { ids.push(symbol); });
     return true;
   }
 
-  // With ignore_merges, a token that merging does not reach is right only for a whole word.
-  [[nodiscard]] std::optional<WideCuts> wide_cuts() const override {
-    if (!premerger_) return {};
-    WideCuts cuts;
-    Merger merger;
-    std::string bytes;
-    for (TokenId id = 0; id < vocabulary_.size(); ++id) {
-      std::string_view text = vocabulary_.text(id);
-      if (text.find('\xC3') == text.npos) continue;  // As it has for each byte from 0xC0 up.
-      for (bytes.clear(); !text.empty();)
-        bytes += static_cast<char>(unicode_to_byte(take_character(text)));
-      if (std::ranges::none_of(bytes, [](char byte) { return (byte & 0xF0) == 0xE0; })) continue;
-      cuts.add_token(bytes);
-      if (options_.ignore_merges && !merges_to_one(bytes, id, merger))
-        cuts.keep_from_standing_alone(bytes);
-    }
-    return cuts;
-  }
-
  private:
   static constexpr Symbol kMissing = UINT32_MAX;
-
-  bool merges_to_one(std::string_view bytes, TokenId id, Merger& merger) const {
-    if (bytes.size() >= Merger::kSegment) return false;
-    Symbol* symbol = merger.buffer();
-    for (const char byte : bytes) *symbol++ = byte_symbols_[static_cast<unsigned char>(byte)];
-    return std::ranges::equal(merger.merge_buffer(merges_, bytes.size()), std::array{id});
-  }
 
   [[nodiscard]] Symbol find(std::string_view text) const {
     return vocabulary_.find(text).value_or(kMissing);
@@ -95,7 +60,6 @@ class ListedBpe final : public WordModel {
   // The fast path for common words. Returns zero if the word needs the general path.
   size_t initial_symbols_fast(std::string_view word, Symbol* symbols) const {
     if (word.size() >= Merger::kSegment) return 0;
-    if (premerger_) return premerger_->initial_symbols(word, symbols);
     if (options_.byte_level || !options_.prefix.empty() || !options_.suffix.empty()) return 0;
     size_t count = 0;
     while (!word.empty()) {
@@ -147,14 +111,16 @@ class ListedBpe final : public WordModel {
   MergeTable merges_;
   BpeOptions options_;
   std::vector<Symbol> basic_plane_ = std::vector<Symbol>(0x10000, kMissing);
-  std::array<Symbol, 256> byte_symbols_{};
   std::array<Symbol, 256> fallback_{};
-  std::optional<CharacterPremerger> premerger_;  // Set if every byte is a token.
 };
 
 }  // namespace
 
 WordModelPtr make_bpe(const Vocabulary& vocabulary, BpeOptions options) {
+  if (options.byte_level && options.prefix.empty() && options.suffix.empty() &&
+      has_all_bytes(vocabulary)) {
+    return make_byte_level_bpe(vocabulary, options);
+  }
   return std::make_unique<ListedBpe>(vocabulary, std::move(options));
 }
 

@@ -32,6 +32,9 @@ struct BpeOptions {
 /// The vocabulary must outlive the model.
 WordModelPtr make_bpe(const Vocabulary& vocabulary, BpeOptions options);
 
+/// What `make_bpe` makes of a byte-level vocabulary with all bytes, and no prefix or suffix.
+WordModelPtr make_byte_level_bpe(const Vocabulary& vocabulary, const BpeOptions& options);
+
 /// Whether a byte-level vocabulary has a token for each of the 256 bytes.
 bool has_all_bytes(const Vocabulary& vocabulary);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -24,12 +25,17 @@ class Neighbours {
     for (size_t i = 1; i < joins_.size(); ++i) {
       if (joins_[i].symbol == joins_[i - 1].symbol) joins_[i].bytes |= joins_[i - 1].bytes;
     }
+    starts_.resize(joins_.empty() ? 1 : joins_.back().symbol + 2);
+    for (const Join& join : joins_) ++starts_[join.symbol + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
   [[nodiscard]] uint64_t up_to(Symbol symbol, uint32_t rank) const {
-    const auto after =
-        std::upper_bound(joins_.begin(), joins_.end(), Join{symbol, rank, 0}, is_before);
-    return after != joins_.begin() && after[-1].symbol == symbol ? after[-1].bytes : 0;
+    if (symbol + 1 >= starts_.size()) return 0;
+    const auto first = joins_.begin() + starts_[symbol];
+    const auto after = std::upper_bound(first, joins_.begin() + starts_[symbol + 1],
+                                        Join{symbol, rank, 0}, is_before);
+    return after != first ? after[-1].bytes : 0;
   }
 
  private:
@@ -44,6 +50,7 @@ class Neighbours {
   }
 
   std::vector<Join> joins_;
+  std::vector<uint32_t> starts_;  // Of each symbol's joins.
 };
 
 }  // namespace

@@ -82,7 +82,7 @@ class MergeTable {
   }
   bool choose_shifts(std::span<const Merge> merges);
 
-  unsigned bucket_shift_ = 0;
+  size_t bucket_shift_ = 0;
   std::unique_ptr<Pages> pages_;  // Huge pages, to avoid TLB misses.
   std::span<Slot> slots_;         // Slot 0 is the dummy slot.
   std::span<uint16_t> shifts_;    // The displacement of each bucket.

@@ -9,36 +9,25 @@
 namespace tokenmill {
 
 void Merger::begin_batch() {
-  narrow_.clear();
-  wide_.clear();
+  batch_.clear();
   waiting_for_ = nullptr;
   is_batching_ = true;
 }
 
 void Merger::finish_batch() {
   is_batching_ = false;
-  if (waiting_for_ == nullptr) return;
-  narrow_.merge(*waiting_for_);
-  wide_.merge(*waiting_for_);
+  if (waiting_for_ != nullptr) batch_.merge(*waiting_for_);
 }
 
 std::span<const Symbol> Merger::merge_rest(const MergeTable& table, size_t count, bool may_defer) {
-  if (count > kWide) return merge_segment(table, count, true);
+  if (count > MergeBatch::kMaxWord) return merge_segment(table, count, true);
   const std::span<Symbol> symbols(symbols_.data(), count);
   if (count < 2) return symbols;
-  const bool is_narrow = count <= kNarrow && !narrow_.full();
-  if (is_batching_ && may_defer && (is_narrow || !wide_.full())) {
-    waiting_for_ = &table;
-    symbols[0] = static_cast<Symbol>(is_narrow ? kNarrowHandle + narrow_.add(table, symbols)
-                                               : kWideHandle + wide_.add(table, symbols));
-    return symbols.first(1);
-  }
+  if (may_defer && may_join_batch(count)) return defer(table, count);
   at_once_.clear();
-  const size_t lane = at_once_.add(table, symbols);
+  const uint32_t word = at_once_.add(symbols);
   at_once_.merge(table);
-  count = 0;
-  at_once_.read(lane, [&](Symbol merged) { symbols[count++] = merged; });
-  return symbols.first(count);
+  return at_once_.result(word);
 }
 
 // O(n log n), with lazy deletion: a stale pair stays in the heap and is skipped when popped.

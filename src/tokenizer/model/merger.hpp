@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "tokenizer/model/merge_lanes.hpp"
+#include "tokenizer/model/merge_batch.hpp"
 #include "tokenizer/model/merge_table.hpp"
 
 namespace tokenmill {
@@ -22,13 +22,16 @@ class Merger {
   /// The capacity of `buffer`. Longer words are merged in segments of this size.
   static constexpr size_t kSegment = size_t{16} * 1024;
 
-  static bool is_deferred(Symbol symbol) { return symbol >= kNarrowHandle; }
+  /// Words beyond these are merged one by one.
+  static constexpr size_t kBatchSymbols = size_t{8} * 1024;
+
+  static bool is_deferred(Symbol symbol) { return symbol >= kFirstHandle; }
 
   /// `produce(push)` supplies a word's initial symbols one by one, and `write` receives the merged
   /// symbols. A word is deferred only if all its symbols are below `plain`.
   template <class Produce, class Write>
   void merge(const MergeTable& table, Produce&& produce, Write&& write,
-             Symbol plain = kNarrowHandle) {
+             Symbol plain = kFirstHandle) {
     size_t count = 0;
     Symbol highest = 0;
     splice_symbol_.reset();
@@ -44,6 +47,7 @@ class Merger {
   /// Like `merge`, for a word whose `count` initial symbols the caller has written to `buffer`.
   Symbol* buffer() { return symbols_.data(); }
   std::span<const Symbol> merge_buffer(const MergeTable& table, size_t count) {
+    if (count >= 2 && may_join_batch(count)) return defer(table, count);
     splice_symbol_.reset();
     return merge_rest(table, count, true);
   }
@@ -54,17 +58,13 @@ class Merger {
   /// Resets the state after an exception interrupted a batch.
   void abandon_batch() { is_batching_ = false; }
 
-  template <class Write>
-  void read_deferred(Symbol handle, Write&& write) const {
-    if (handle < kWideHandle) return narrow_.read(handle - kNarrowHandle, write);
-    wide_.read(handle - kWideHandle, write);
+  /// MergeBatch::kPadding symbols may be read past its end.
+  [[nodiscard]] std::span<const Symbol> read_deferred(Symbol handle) const {
+    return batch_.result(handle - kFirstHandle);
   }
 
  private:
-  static constexpr size_t kNarrow = 16;
-  static constexpr size_t kWide = 64;
-  static constexpr Symbol kNarrowHandle = 1U << 30U;
-  static constexpr Symbol kWideHandle = 1U << 31U;
+  static constexpr Symbol kFirstHandle = 1U << 30U;
   /// How many symbols at the end of a segment are merged again with the next segment.
   static constexpr size_t kOverlap = 2048;
 
@@ -75,11 +75,21 @@ class Merger {
   };
 
   std::span<const Symbol> merge_rest(const MergeTable& table, size_t count, bool may_defer);
+  [[nodiscard]] bool may_join_batch(size_t count) const {
+    return is_batching_ && count <= MergeBatch::kMaxWord && batch_.has_room(count);
+  }
+
+  std::span<const Symbol> defer(const MergeTable& table, size_t count) {
+    waiting_for_ = &table;
+    handle_ = kFirstHandle + batch_.add({symbols_.data(), count});
+    return {&handle_, 1};
+  }
+
   /// Merges in place and returns how many symbols are left at the front.
   size_t merge_by_heap(const MergeTable& table, std::span<Symbol> symbols);
   std::span<const Symbol> merge_segment(const MergeTable& table, size_t& count, bool word_ends);
 
-  std::vector<Symbol> symbols_ = std::vector<Symbol>(kSegment);
+  std::vector<Symbol> symbols_ = std::vector<Symbol>(kSegment + MergeBatch::kPadding);
   std::optional<Symbol> splice_symbol_;
   std::vector<Symbol> merged_;
   std::vector<Link> links_;
@@ -87,9 +97,9 @@ class Merger {
 
   bool is_batching_ = false;
   const MergeTable* waiting_for_ = nullptr;
-  MergeLanes<kNarrow> narrow_;
-  MergeLanes<kWide> wide_;
-  MergeLanes<kWide> at_once_;
+  Symbol handle_ = 0;
+  MergeBatch batch_{kBatchSymbols};
+  MergeBatch at_once_{MergeBatch::kMaxWord + 2};
 };
 
 }  // namespace tokenmill

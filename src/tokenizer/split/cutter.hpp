@@ -21,6 +21,9 @@ class Cutter {
   virtual size_t cut(const Kernels& kernels, const char* text, size_t size,
                      uint16_t* cuts) const = 0;
 
+  /// True only for a chunk that the stages would leave as it is. It spares most misses the pattern.
+  [[nodiscard]] virtual bool is_one_word(std::string_view /*chunk*/) const { return false; }
+
   /// Makes it cut there too, if it is the cutter of a pattern.
   virtual void add_cuts(WideCuts&& /*cuts*/) {}
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/utf8.hpp"
 #include "tokenizer/split/cutter.hpp"
 #include "tokenizer/split/kinds.hpp"
 
@@ -54,6 +55,19 @@ class PatternCutter final : public Cutter {
     return kernels.pattern_cuts(tables_, text, size, cuts);
   }
 
+  /// For a pattern whose rules cut after each run of letters, and whose word is such a run with at
+  /// most one space or symbol before it.
+  void tell_words() { tells_words_ = true; }
+
+  [[nodiscard]] bool is_one_word(std::string_view chunk) const override {
+    if (!tells_words_) return false;
+    const auto first = static_cast<unsigned char>(chunk[0]);
+    const bool has_lead =
+        first < 0x80 && (of(space, slash, ascii_symbol) >> kinds_[first] & 1) != 0;
+    chunk.remove_prefix(has_lead ? 1 : 0);
+    return !chunk.empty() && (kLetters >> kinds_[take_character(chunk)] & 1) != 0;
+  }
+
   void add_cuts(WideCuts&& cuts) override {
     tables_.wide = wide_.emplace(std::move(cuts)).tables();
   }
@@ -61,6 +75,7 @@ class PatternCutter final : public Cutter {
  private:
   CodePointTable kinds_ = table();
   std::optional<WideCuts> wide_;
+  bool tells_words_ = false;
   PatternTables tables_;
 };
 
@@ -178,8 +193,10 @@ bool may_cut_letters(std::span<const Stage> stages) {
 }
 
 CutterPtr cutter_for(std::span<const Stage> stages) {
-  const auto make = [](const auto&... arguments) {
-    return std::make_unique<PatternCutter>(arguments...);
+  const auto make = [&](const auto&... arguments) {
+    auto cutter = std::make_unique<PatternCutter>(arguments...);
+    if (stages.size() == 1 && may_cut_letters(stages)) cutter->tell_words();
+    return cutter;
   };
   switch (const Pattern pattern = pattern_of(stages, 0)) {
     case Pattern::gpt2:
