@@ -70,7 +70,8 @@ DatasetSummary open_finished(Console& console, const Layout& layout) {
 }
 
 Invocation prepare_convert(OptionValues& values) {
-  const PassOptions options = read_pass_options(values);
+  PassOptions options = read_pass_options(values);
+  options.keeps_small_files = true;
   values.require("output");
   const auto run = [options](const Context& context) {
     const std::optional<DatasetSummary> dataset = convert(context, options);

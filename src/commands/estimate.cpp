@@ -206,6 +206,11 @@ std::string estimate(const Context& context, const EstimateOptions& options) {
                             std::max(options.ranks, context.world.size()), context.seconds());
     if (const auto warning = warning_about_selection(forecast.seen()))
       context.console.message(*warning);
+    const DocumentRules& rules = pass.model.rules;
+    if (options.pass.model.eos == "auto" && rules.markers.eos && !rules.chat) {
+      if (const auto doubt = doubt_about_eos(*pass.model.tokenizer, *rules.markers.eos))
+        context.console.message(*doubt);
+    }
     result = options.json ? to_json_text(forecast.json()) + '\n' : forecast.text();
   });
   return result;

@@ -49,7 +49,11 @@ std::string show_random(const InspectOptions& options) {
 
 std::string search(const Context& context, const InspectOptions& options) {
   std::optional<Inspected> dataset;
-  context.world.together([&] { dataset.emplace(options.folder); });
+  context.world.together([&] {
+    if (!try_stat_file(Layout(options.folder).index()) && find_manifest(options.folder))
+      throw Error("{} is an export; give --search one of its datasets", options.folder.string());
+    dataset.emplace(options.folder);
+  });
   const std::vector<uint64_t> found =
       find_documents(context, dataset->layout, dataset->index, *dataset->tokenizer, options.sought,
                      options.limit + 1);
@@ -161,7 +165,8 @@ std::string inspect(const InspectOptions& options) {
       return inspect_export(*manifest, options);
   }
   if (options.token)
-    throw Error("{} is no finished export, which --token needs", options.folder.string());
+    throw Error("--token needs an export with its trace, and {} is not one",
+                options.folder.string());
   if (options.document)
     return show_document(Inspected(options.folder), *options.document, options.json);
   if (options.random > 0) return show_random(options);

@@ -34,6 +34,8 @@ struct KeptTotals {
   Histogram histogram;
   RemovalCounts removed;
   SourceLosses losses;
+  uint64_t cut = 0;
+  uint64_t lost_rests = 0;
 };
 
 struct ShardVerdict {
@@ -58,6 +60,8 @@ ShardVerdict list_removals(const CurationJob& job, const SourceShard& shard,
       totals.losses.add(source, origin.tokens, false);
       ++verdict.removed.by_reason[static_cast<size_t>(fate.reason())];
     } else {
+      totals.cut += limit.cuts(origin.tokens) ? 1 : 0;
+      totals.lost_rests += limit.pieces_of(origin.tokens).lose_rest ? 1 : 0;
       limit.for_each_piece(origin.tokens, [&](uint64_t tokens) {
         totals.losses.add(source, tokens, true);
         totals.histogram.add(tokens);
@@ -263,6 +267,8 @@ std::optional<DatasetSummary> CuratedOutput::write(const CurationJob& job, Repor
   world.sum(totals.histogram.all_counts());
   world.sum(totals.removed.by_reason);
   curation.removed = totals.removed;
+  curation.documents_cut = world.sum(totals.cut);
+  const uint64_t lost_rests = world.sum(totals.lost_rests);
   report.tally = total_of(world, totals.tally);
   report.sources = totals.losses.total(world);
   report.ranks = world.size();
@@ -279,6 +285,12 @@ std::optional<DatasetSummary> CuratedOutput::write(const CurationJob& job, Repor
       throw Error(
           "every document would be removed, as {} lists; check the options, and add --overwrite",
           layout.removed().string());
+    }
+    curation.pieces_added = index.documents() + curation.removed.total() - source.index.documents();
+    if (lost_rests > 0) {
+      context_.console.message(fmt::format(
+          "warning: in {}, the last piece is shorter than --min-length, and was dropped",
+          format_count(lost_rests, "document")));
     }
     curation.tokens_removed = source.index.tokens() - index.tokens();
     report.seconds = context_.seconds();

@@ -94,14 +94,18 @@ bool Bookkeeping::contains(uint64_t input) {
   if (inputs_.size() == 1 && !inputs_.entries()[input].is_from_folder) return false;
   std::string_view path = inputs_.path(input);
   if (is_stale_shard(path)) return true;
+  std::string_view folder;
   for (ptrdiff_t depth = 0; !path.empty(); ++depth) {
+    if (depth == 1 && path == plain_folder_) return false;
     const size_t start = path.rfind('/') + 1;
     if (is_own_name(path.substr(0, start), path.substr(start))) {
       if (!names_) names_.emplace(inputs_);
       return depth <= std::ranges::count((*names_)[input], '/');
     }
     path = path.substr(0, std::max<size_t>(start, 1) - 1);
+    if (depth == 0) folder = path;
   }
+  plain_folder_ = folder;
   return false;
 }
 

@@ -26,6 +26,7 @@ class Bookkeeping {
 
   const InputList& inputs_;
   std::optional<InputNames> names_;  // Made only if a path is suspect, since it visits all inputs.
+  std::string_view plain_folder_;    // The last whose path has none of those names.
   // The last state.json that was looked for, and its text.
   std::string state_path_;
   std::string state_;

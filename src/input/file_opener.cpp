@@ -101,7 +101,8 @@ FileOpener::Opened FileOpener::open(uint64_t input, bool wants_warning) {
   opened.shape.weight = window.size();
   const std::string_view compression = unpack(path);
   const FileHead file(path, window.head(kHeadBytes), compression);
-  if (inputs_.entries()[input].is_from_folder) {
+  const bool is_probed = inputs_.shape(input).weight > 0;
+  if (inputs_.entries()[input].is_from_folder && !is_probed) {
     const ReadOptions& options = context_.options;
     opened.shape.ignored =
         reason_to_ignore(file, options, options.selection.includes(inputs_.name(input)));

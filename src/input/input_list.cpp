@@ -21,6 +21,9 @@ InputList::InputList(std::vector<char> paths, std::vector<Entry> entries)
     : paths_(std::move(paths)), entries_(std::move(entries)) {}
 
 void InputList::lay_out() {
+  for (uint64_t input = 0, number = 0; small_files_ && input < size(); ++input) {
+    if (shape(input).ignored == Ignored::no) small_files_->renumber(input, number++);
+  }
   std::erase_if(entries_, [](const Entry& entry) { return entry.shape.ignored != Ignored::no; });
   starts_.assign(1, 0);
   starts_.reserve(entries_.size() + 1);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "core/numbers.hpp"
 #include "core/position.hpp"
+#include "input/small_files.hpp"
 #include "storage/file.hpp"
 #include "storage/url.hpp"
 
@@ -48,6 +50,9 @@ class InputList {
  public:
   /// The offset at which a sequential input ends.
   static constexpr uint64_t kOpenEnd = UINT64_MAX;
+
+  /// The size of a file whose stamp the listing has left to others.
+  static constexpr uint64_t kUnknownSize = UINT64_MAX;
 
   struct Entry {
     uint64_t path_start = 0;
@@ -89,6 +94,7 @@ class InputList {
 
   /// Call `lay_out` when all are set.
   void set_shape(uint64_t input, const InputShape& shape) { entries_[input].shape = shape; }
+  void set_stamp(uint64_t input, FileStamp stamp) { entries_[input].stamp = stamp; }
   void use_whole_path_as_name(uint64_t input) { entries_[input].name_start = 0; }
 
   /// Gives it the name that it had in another list: the last `length` bytes of its path.
@@ -97,6 +103,13 @@ class InputList {
     entry.name_start = narrow<uint16_t>(saturating_sub(entry.path_length, length));
     entry.is_from_folder = is_from_folder;
   }
+  /// Before the probe: lets it keep small files in that much memory.
+  void keep_small_files(uint64_t memory) {
+    small_files_ = std::make_shared<SmallFiles>(size(), memory);
+  }
+  /// Null unless they are kept.
+  [[nodiscard]] SmallFiles* small_files() const { return small_files_.get(); }
+
   /// Removes the ignored inputs, and lays the others out in the byte space.
   void lay_out();
 
@@ -128,6 +141,7 @@ class InputList {
   std::vector<char> paths_;
   std::vector<Entry> entries_;
   std::vector<uint64_t> starts_{0};
+  std::shared_ptr<SmallFiles> small_files_;
 };
 
 /// The paths of inputs below the folder that all share, which stay the same when a corpus is moved.

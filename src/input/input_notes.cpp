@@ -165,8 +165,8 @@ bool is_held_out(std::string_view name) {
                                        "eval", "evaluation", "heldout", "holdout"});
   const std::string lower = lowercase_ascii(name);
   for (std::string_view rest = lower; !rest.empty();) {
-    const std::string_view word =
-        rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
+    const std::string_view word = rest.substr(
+        0, std::ranges::find_if(rest, [](char c) { return c < 'a' || c > 'z'; }) - rest.begin());
     if (std::find(kWords.begin(), kWords.end(), word) != kWords.end()) return true;
     rest.remove_prefix(std::min(word.size() + 1, rest.size()));
   }
@@ -179,9 +179,14 @@ Note note_on_held_out(const InputList& inputs) {
   std::vector<std::string_view> shown;
   uint64_t held_out = 0;
   uint64_t others = 0;
+  std::string_view last_folder;
+  bool is_folder_suspect = false;
   for (uint64_t input = 0; input < inputs.size(); ++input) {
     if (!is_read(inputs, input)) continue;
-    const bool is_suspect = is_held_out(inputs.path(input));
+    const std::string_view path = inputs.path(input);
+    const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+    if (folder != last_folder) is_folder_suspect = is_held_out(last_folder = folder);
+    const bool is_suspect = is_folder_suspect || is_held_out(path.substr(folder.size()));
     if (is_suspect && !names) names.emplace(inputs);
     if (!is_suspect || !is_held_out((*names)[input])) {
       ++others;

@@ -14,6 +14,7 @@
 #include "core/utf8.hpp"
 #include "input/file_selector.hpp"
 #include "input/remote_listing.hpp"
+#include "storage/posix/many_files.hpp"
 #include "storage/storage.hpp"
 
 namespace tokenmill {
@@ -190,13 +191,10 @@ class Lister {
     }
     if (status->kind == FileStatus::Kind::folder) {
       inside(*status, walked_, [&] {
-        for_each_visible_name(path, [&](const fs::path& name) {
-          const fs::path child = path / name;
-          if (selector_.excludes(std::string_view(child.native()).substr(name_start_))) {
-            ++seen_;
-          } else {
-            add_path(child);
-          }
+        const std::string folder = path / "";
+        for_each_entry(path, [&](const FolderEntry& entry) {
+          if (!entry.name.starts_with('.'))
+            add_entry(std::string(folder).append(entry.name), entry);
         });
       });
     } else if (status->kind == FileStatus::Kind::file) {
@@ -205,6 +203,17 @@ class Lister {
       throw Error("{} is a pipe or a device, which ranks cannot share or resume; save it to a file",
                   path.string());
     }
+  }
+
+  void add_entry(const std::string& path, const FolderEntry& entry) {
+    if (selector_.excludes(std::string_view(path).substr(name_start_))) {
+      ++seen_;
+      return;
+    }
+    std::optional<FileStamp> stamp;
+    if (entry.is_plain_file)
+      stamp = listing_.leaves_stamps ? FileStamp{InputList::kUnknownSize} : entry.stamp();
+    stamp ? add_file({path, name_start_, *stamp, true}) : add_path(path);
   }
 
   // Past the budget it only counts, so that the refusal can name a limit that would do.

@@ -16,6 +16,8 @@ struct Listing {
   FileSelection selection = {};
   /// The datasets on the hub that are not in it yet are added.
   HubCommits commits = {};
+  /// Leaves the plain files in folders with InputList::kUnknownSize.
+  bool leaves_stamps = false;
   /// Messages about what the selection has left out.
   std::vector<std::string> notes = {};
 };

@@ -75,7 +75,10 @@ std::optional<std::string> probe_inputs(InputList& inputs, uint64_t first, uint6
       inputs.set_shape(input, {.ignored = Ignored::bookkeeping});
       continue;
     }
+    SmallFiles* const small_files = inputs.small_files();
+    if (small_files != nullptr) small_files->try_to_keep(inputs, input);
     FileOpener::Opened opened = opener.open(input, !warning);
+    if (small_files != nullptr && opened.shape.ignored != Ignored::no) small_files->let_go(input);
     if (window.is_filtered() && opened.shape.is_sequential) {
       opened.shape.weight =
           estimator.estimate(window, inputs.stamp(input).size, inputs.is_remote(input));

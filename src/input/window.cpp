@@ -39,10 +39,12 @@ void Window::start(uint64_t input) {
 
 void Window::open(uint64_t input) {
   start(input);
+  size_ = inputs_.stamp(input).size;
+  kept_ = inputs_.small_files() != nullptr ? inputs_.small_files()->find(input) : nullptr;
+  if (kept_ != nullptr) return file_.reset();
   file_ = inputs_.is_remote(input)
               ? File::open(inputs_.location(input), inputs_.stamp(input), read_ahead())
               : File::open(inputs_.path(input));
-  size_ = inputs_.stamp(input).size;
 }
 
 void Window::open_member(uint64_t input, std::string path, ByteSource source) {
@@ -111,8 +113,7 @@ void Window::restore(Bookmark& mark) {
   const uint64_t hashed = log_.restore(mark);
   expect(std::array{std::vector<InputRange>{{input_, {used, UINT64_MAX}}}});
   std::string unused(hashed - used, '\0');
-  const size_t count = file_->read_at(used, unused);
-  if (count < unused.size()) inputs_.check_stamp(input_, {used + count, 0});
+  read_unlogged(used, unused);
   filters_.push_back(
       std::make_unique<Lookahead>(preceded(std::move(unused), file_from(hashed)), used));
   source_ = restore_gzip(*filters_.back(), mark);
@@ -154,9 +155,17 @@ void Window::shrink(uint64_t keep) {
   pages_.release_from(end_ - begin_);
 }
 
-void Window::read_at(uint64_t offset, std::span<char> buffer) {
-  const size_t count = file_->read_at(offset, buffer);
+void Window::read_unlogged(uint64_t offset, std::span<char> buffer) {
+  const uint64_t size = inputs_.stamp(input_).size;
+  const size_t count =
+      kept_ != nullptr
+          ? std::string_view(kept_, size).copy(buffer.data(), buffer.size(), std::min(offset, size))
+          : file_->read_at(offset, buffer);
   if (count < buffer.size()) inputs_.check_stamp(input_, {offset + count, 0});
+}
+
+void Window::read_at(uint64_t offset, std::span<char> buffer) {
+  read_unlogged(offset, buffer);
   log_.note({input_, offset}, {buffer.data(), buffer.size()});
   if (task_ != nullptr) task_->poll();
 }

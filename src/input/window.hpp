@@ -133,6 +133,7 @@ class Window {
 
  private:
   void start(uint64_t input);
+  void read_unlogged(uint64_t offset, std::span<char> buffer);
   ByteSource file_from(uint64_t offset);
   const std::shared_ptr<ReadAhead>& read_ahead();
   void drop_before(uint64_t keep);
@@ -145,6 +146,7 @@ class Window {
   Pages pages_;
   std::shared_ptr<ReadAhead> read_ahead_;  // Made for the first remote input.
   std::optional<File> file_;
+  const char* kept_ = nullptr;  // In its place, for one of the SmallFiles.
   std::string member_path_;
   std::vector<std::unique_ptr<Lookahead>> filters_;  // What each reads from.
   ByteSource source_;                                // The last of them.

@@ -31,6 +31,16 @@ void share_shapes(const World& world, InputList& inputs) {
   }
 }
 
+// A rank that keeps small files probes those that it is likely to convert.
+uint64_t first_to_probe(const World& world, const InputList& inputs, uint64_t rank) {
+  if (inputs.small_files() == nullptr || rank == world.size())
+    return world.share_start(inputs.size(), rank);
+  const uint64_t wanted = inputs.file_bytes() / world.size() * rank;
+  uint64_t input = 0;
+  for (uint64_t bytes = 0; bytes < wanted; ++input) bytes += inputs.stamp(input).size;
+  return input;
+}
+
 }  // namespace
 
 Corpus list_corpus(const Context& context, const CorpusOptions& options, const fs::path& output,
@@ -58,8 +68,8 @@ void probe_corpus(const Context& context, Corpus& corpus, const RecordMemory& me
   world.together([&] {
     memory.lend([&](uint64_t bytes) {
       warning =
-          probe_inputs(inputs, world.share_start(inputs.size(), world.rank()),
-                       world.share_start(inputs.size(), world.rank() + 1), corpus.reading, bytes);
+          probe_inputs(inputs, first_to_probe(world, inputs, world.rank()),
+                       first_to_probe(world, inputs, world.rank() + 1), corpus.reading, bytes);
     });
   });
   if (world.min(warning ? world.rank() : world.size()) == world.rank())

@@ -1,6 +1,7 @@
 #include "pipeline/input_view.hpp"
 
 #include <array>
+#include <cerrno>
 #include <functional>
 #include <span>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "core/stop.hpp"
 #include "input/comparison.hpp"
 #include "input/listing.hpp"
+#include "storage/posix/many_files.hpp"
 #include "storage/remote/in_parallel.hpp"
 #include "storage/storage.hpp"
 
@@ -70,6 +72,37 @@ uint64_t view_key(const World& world, const InputPaths& paths, const InputList& 
   return is_shared && inputs.size() > kFewFiles ? leaders_own : own;
 }
 
+// On a network filesystem, a stat for each file is most of what a listing costs. So the ranks that
+// see the leader's files divide those calls.
+void share_stamps(const World& world, const Group& view, InputList& inputs) {
+  constexpr uint64_t kAtOnce = 64 * kKiB;
+  const auto is_unknown = [](const auto& entry) {
+    return entry.stamp.size == InputList::kUnknownSize;
+  };
+  if (std::ranges::none_of(inputs.entries(), is_unknown)) return;
+  const bool sees_them = view.max(world.is_leader() ? 1 : 0) != 0;
+  for (uint64_t first = 0; first < inputs.size(); first += kAtOnce) {
+    const auto entries = inputs.entries().subspan(first, std::min(kAtOnce, inputs.size() - first));
+    std::vector<uint64_t> stamps(2 * entries.size());
+    world.together([&] {
+      const uint64_t last = sees_them ? view.share_start(entries.size(), view.rank() + 1) : 0;
+      for (uint64_t i = view.share_start(entries.size(), view.rank()); i < last; ++i) {
+        if (!is_unknown(entries[i])) continue;
+        throw_if_stop_requested();
+        const std::string path(inputs.path(first + i));
+        const std::optional<FileStamp> stamp = try_stamp(path);
+        if (!stamp) throw_file_error("read the input", path, errno);
+        stamps[2 * i] = stamp->size;
+        stamps[2 * i + 1] = stamp->modified_ns;
+      }
+    });
+    world.sum(stamps);
+    for (uint64_t i = 0; i < entries.size(); ++i) {
+      if (is_unknown(entries[i])) inputs.set_stamp(first + i, {stamps[2 * i], stamps[2 * i + 1]});
+    }
+  }
+}
+
 [[noreturn]] void throw_other_inputs(const World& world, const std::string& difference) {
   throw Error(
       "the hosts see different inputs: compared with rank 0, rank {} on {} {}; give every host all "
@@ -98,13 +131,16 @@ InputList list_again(const World& world, const InputPaths& paths, const MemoryBu
 
 InputView::InputView(const World& world, const InputPaths& paths, const MemoryBudget& budget,
                      InputList& inputs) {
+  paths.listing.leaves_stamps = world.size() > 1;
   world.on_leader([&] { inputs = list_beside(0, paths, budget); });
+  paths.listing.leaves_stamps = false;
   share_list(world, inputs);
   bool has_local = false;
   for (uint64_t input = 0; input < inputs.size() && !has_local; ++input)
     has_local = !inputs.is_remote(input);
   ranks_ = std::make_unique<Group>(
       world, world.size() > 1 && has_local ? view_key(world, paths, inputs) : 0);
+  share_stamps(world, *ranks_, inputs);
   if (ranks_->size() == world.size()) return;
 
   std::vector<Extent> spots;
@@ -128,7 +164,9 @@ void InputView::check_unchanged(const InputList& inputs) const {
   const uint64_t last = ranks_->share_start(inputs.size(), ranks_->rank() + 1);
   for (uint64_t input = ranks_->share_start(inputs.size(), ranks_->rank()); input < last; ++input) {
     if (!inputs.is_remote(input)) {
-      check(input);
+      throw_if_stop_requested();
+      if (const auto stamp = try_stamp(std::string(inputs.path(input))))
+        inputs.check_stamp(input, *stamp);
     } else if (!is_hub_url(inputs.path(input)) && !inputs.entries()[input].has_secret) {
       remote.push_back(
           input);  // A commit on the hub cannot change, and a signed URL may have expired.

@@ -39,6 +39,13 @@ Pass prepare_pass(const Context& context, PassOptions options, bool goes_on) {
                           options.output.part_size);
   Model model = load_model(world, options.model, source, memory.budget());
 
+  // A conversation's memory does not follow from its size.
+  if (options.keeps_small_files && !model.rules.chat) {
+    const uint64_t bytes =
+        SmallFiles::memory_for(corpus.inputs, world.min(memory.budget().spare()), world.size());
+    memory.budget().charge(bytes);
+    if (bytes > 0) corpus.inputs.keep_small_files(bytes);
+  }
   const RecordMemory records(memory.budget(), *model.tokenizer);
   probe_corpus(context, corpus, records);
   memory.charge_for_index(world, corpus.inputs, corpus.inputs.total_bytes(),

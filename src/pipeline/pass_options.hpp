@@ -24,6 +24,8 @@ struct PassOptions {
   OutputOptions output;
   std::optional<uint64_t> memory_limit;
   /// For the job's identity.
+  /// For a pass that reads every file.
+  bool keeps_small_files = false;
   RecordedOptions recorded;
 };
 

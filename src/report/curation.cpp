@@ -43,6 +43,9 @@ void add_curation(const Curation& curation, nlohmann::ordered_json& json) {
     json["benchmarks"].push_back(
         {{"file", file}, {"items", items}, {"unchecked", unchecked}, {"found", found}});
   }
+  if (curation.documents_cut > 0)
+    json.update(
+        {{"documents_cut", curation.documents_cut}, {"pieces_added", curation.pieces_added}});
   for (const auto& [field, file, values, not_found] : curation.lists) {
     json["lists"].push_back(
         {{"field", field}, {"file", file}, {"values", values}, {"not_found", not_found}});
@@ -66,6 +69,8 @@ std::optional<Curation> read_curation(const nlohmann::ordered_json& json) {
     curation.benchmarks.push_back(
         {total.at("file"), total.at("items"), total.at("unchecked"), total.at("found")});
   }
+  curation.documents_cut = json.value("documents_cut", uint64_t{0});
+  curation.pieces_added = json.value("pieces_added", uint64_t{0});
   for (const auto& list : json.value("lists", nlohmann::ordered_json::array())) {
     curation.lists.push_back(
         {list.at("field"), list.at("file"), list.at("values"), list.at("not_found")});

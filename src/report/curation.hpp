@@ -53,6 +53,9 @@ struct Curation {
   std::vector<Cluster> largest_clusters;
   std::vector<BenchmarkTotal> benchmarks;
   std::vector<ListTotal> lists = {};
+  /// Documents that it cut, and the pieces that this added.
+  uint64_t documents_cut = 0;
+  uint64_t pieces_added = 0;
 };
 
 /// Adds its keys to those of report.json.

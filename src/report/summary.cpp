@@ -70,15 +70,19 @@ std::string describe_records(const Layout& layout, const Report& report) {
 std::string describe_curation(const Layout& layout, const Index& index, const Curation& curation) {
   const uint64_t removed = curation.removed.total();
   std::string text =
-      row("Removed", fmt::format("{} ({:.1f}%), {}", format_count(removed, "document"),
-                                 100 * ratio(removed, removed + index.documents()),
-                                 format_count(curation.tokens_removed, "token")));
+      row("Removed",
+          fmt::format("{} ({:.1f}%), {}{}", format_count(removed, "document"),
+                      100 * ratio(removed, removed + index.documents() - curation.pieces_added),
+                      format_count(curation.tokens_removed, "token"),
+                      curation.documents_cut > 0 ? " with what was cut off" : ""));
   for (size_t i = 0; i < kRemovalNames.size(); ++i) {
     const uint64_t count = curation.removed.by_reason[i];
     if (count > 0) text += row("", fmt::format("{}: {}", kRemovalNames[i], format_count(count)));
   }
   if (removed > 0 && path_exists(layout.removed()))
     text += row("", "they are listed in " + printable(layout.removed().string()));
+  if (curation.documents_cut > 0)
+    text += row("Cut", format_count(curation.documents_cut, "document"));
   for (const auto& [file, items, unchecked, found] : curation.benchmarks) {
     text += row(
         "Benchmark",

@@ -105,8 +105,8 @@ std::vector<std::string> warnings_about(const Report& report) {
        "there; to add one, give --close-answers");
   warn(tally.special_tokens_as_text, "record",
        "the text spells out a special token, and it was encoded as ordinary text; if the text is "
-       "your own rendered chat, give --special-tokens parse, and for tokens in --text-pattern, "
-       "pattern");
+       "your own rendered chat, give --special-tokens parse; markers in --text-pattern need "
+       "--special-tokens pattern");
   warn(tally.kept_fields_missing, "record",
        "a field of --keep-field is missing, and null is stored for it");
   warn(tally.short_pieces_dropped, "record",

@@ -56,6 +56,7 @@ def test_lengths_give_what_convert_gives(curator, lengths, layout):
     assert digest_in(curator.curated) == digest_in(curator.folder / "direct")
     assert whole_documents(curator.curated) == whole_documents(curator.folder / "direct")
     curator.run("verify", curator.curated, "--against-input")
+    assert ("last piece" in curator.stderr) == lengths.endswith("split --min-length 20")
     origins = {document.origin for document in tokenmill.open(curator.curated).documents()}
     assert validation_of(curator.curated) == validation_of(curator.output) & origins
 
@@ -98,6 +99,7 @@ def test_no_duplicate_goes_for_a_document_that_a_condition_removes(curator):
         lambda text: text.encode(),
         lambda text: text.replace("\n", " \r\n\r\n").encode("utf-8-sig"),
         lambda text: text.rstrip().encode("utf-16"),
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: gzip.compress((text * 2).encode()),
     ],
 )

@@ -28,7 +28,12 @@ void for_each_value(const std::string& file, Visit visit) {
   InputList inputs = list_inputs({&file, 1}, {}, kMiB);
   ReadOptions reading;
   reading.format = &kTextFormat;
-  probe_inputs(inputs, 0, inputs.size(), reading, kListReaderMemory);
+  try {
+    probe_inputs(inputs, 0, inputs.size(), reading, kListReaderMemory);
+  } catch (const MemoryShortage& shortage) {
+    throw Error("{} takes too much memory for a list; save it as plain text, one value a line",
+                shortage.what());
+  }
   inputs.lay_out();
   if (inputs.total_bytes() == 0) return;
   RecordReader reader(inputs, reading, kListReaderMemory);
@@ -36,7 +41,11 @@ void for_each_value(const std::string& file, Visit visit) {
   while (const Record* record = reader.next()) {
     if (record->drop && record->drop != Drop("empty"))
       throw Error("{}: {}", describe_origin(inputs, *record), record->problem);
-    if (!trimmed(record->text).empty()) visit(trimmed(record->text));
+    for (std::string_view rest = record->text; !rest.empty();) {  // CR alone ends a line too.
+      const std::string_view line = rest.substr(0, rest.find('\r'));
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+      if (!trimmed(line).empty()) visit(trimmed(line));
+    }
   }
 }
 
@@ -174,7 +183,8 @@ ListTotal remove_listed(const CurationJob& job, size_t number, const ValueList& 
         fmt::format("warning: {} of the {} in {} {} no document's {}: \"{}\"{}",
                     format_count(total.not_found), format_count(total.values, "value"), total.file,
                     total.not_found == 1 ? "is" : "are", option.field, fmt::join(named, "\", \""),
-                    total.not_found > named.size() ? " and more" : ""));
+                    total.not_found > named.size() ? " and more" : "") +
+        (total.not_found == total.values ? "; each line must be one bare value" : ""));
   }
   return total;
 }

@@ -17,8 +17,15 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
+// As fs::path's, which would first copy and parse the name.
+std::string_view stem_of(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return dot == 0 || name == ".." ? name : name.substr(0, dot);
+}
+
 // Text may hold a stray NUL. Binary files and UTF-16 without a byte order mark hold many.
 bool looks_binary(std::string_view head) {
+  if (head.find('\0') == head.npos) return false;
   const auto nuls = static_cast<size_t>(std::count(head.begin(), head.end(), '\0'));
   return nuls >= 4 && nuls * 512 >= head.size();
 }
@@ -71,10 +78,10 @@ FileHead::FileHead(std::string_view file_path, std::string_view content,
   name = path.substr(path.rfind('/') + 1);
   if (const size_t at = name.find(kBeforeMember); at != name.npos)
     name.remove_prefix(at + kBeforeMember.size());
-  const fs::path lower = lowercase_ascii(name);
-  is_named_packed =
-      is_among(lower.extension().native(), {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
-  extension = (is_named_packed ? lower.stem() : lower).extension();
+  extension = lowercase_ascii(name.substr(stem_of(name).size()));
+  is_named_packed = is_among(extension, {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"});
+  if (is_named_packed)
+    extension = lowercase_ascii(stem_of(name).substr(stem_of(stem_of(name)).size()));
   named = format_by_extension(extension);
 }
 
@@ -112,8 +119,7 @@ Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options, bool 
     return Ignored::bookkeeping;
   }
   if ((is_named_text || file.named == nullptr) &&
-      is_among(lowercase_ascii(fs::path(file.name).stem().native()),
-               {"readme", "license", "licence"})) {
+      is_among(lowercase_ascii(stem_of(file.name)), {"readme", "license", "licence"})) {
     return Ignored::bookkeeping;
   }
   if (starts_with_json_records(file.text())) return Ignored::no;
@@ -159,9 +165,10 @@ const InputFormat& detect_format(const FileHead& file, const ReadOptions& option
   }
   if (options.format != nullptr) return *options.format;
   if (looks_binary(file.head)) refuse_binary(file);
-  return **std::max_element(kInputFormats.begin(), kInputFormats.end(), [&](auto* a, auto* b) {
-    return evidence_for(*a, file, options) < evidence_for(*b, file, options);
-  });
+  std::array<Evidence, kInputFormats.size()> evidence{};
+  std::ranges::transform(kInputFormats, evidence.begin(),
+                         [&](auto* format) { return evidence_for(*format, file, options); });
+  return *kInputFormats.at(std::ranges::max_element(evidence) - evidence.begin());
 }
 
 }  // namespace tokenmill

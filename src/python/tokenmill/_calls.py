@@ -22,7 +22,7 @@ def _text(value: object) -> str:
         if value._orders:
             raise ValueError(
                 "the program reads whole datasets, and this is a split, shuffle or selection of "
-                "one; give the dataset itself"
+                "one; give the dataset itself, and to export one side, split='train'"
             )
         remote = value._store.index.remote
         return remote.url if remote else str(value.folder)
@@ -57,6 +57,8 @@ def call(command: str, keywords: dict[str, Any], repeatable: set[str], *more: st
             raise TypeError(f"{name} takes one value, not {value!r}")
         for text in texts:
             words += [f"{flag}={text}"] if text else [flag, ""]
+    if isinstance(operands, Mapping):
+        raise TypeError("give a list of paths, and for a mix, a list of weights=")
     return run([*words, "--", *_texts("", operands)], keywords["progress"])
 
 

@@ -67,6 +67,8 @@ class _Dealer:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next iteration deals the rest of that epoch, to any number of ranks."""
+        if not {"order", "epoch", "position"} <= state.keys():
+            raise ValueError("the state is not one that a sampler's state_dict() returned")
         if dict(state["order"]) != self._identity():
             raise ValueError(
                 f"the state is of a sampler with {state['order']}, and this one has "
