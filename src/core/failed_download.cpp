@@ -11,7 +11,9 @@ bool is_lfs_pointer(std::string_view head) {
 }
 
 bool is_web_page(std::string_view head) {
-  const std::string start = lowercase_ascii(trimmed(skip_bom(head)).substr(0, 200));
+  head = trimmed(skip_bom(head));
+  if (!head.starts_with('<')) return false;
+  const std::string start = lowercase_ascii(head.substr(0, 200));
   return start.starts_with("<!doctype html") || start.starts_with("<html") ||
          (start.starts_with("<?xml") && start.find("<error>") != std::string::npos);
 }

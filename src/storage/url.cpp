@@ -9,6 +9,7 @@
 namespace tokenmill {
 
 bool is_url_text(std::string_view path) {
+  if (path.substr(0, 8).find(':') == path.npos) return false;  // Far cheaper, for many files.
   return is_s3_url(path) || is_hub_url(path) || is_web_url(path);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace tokenmill {
 namespace {
@@ -110,13 +111,26 @@ void MergeBatch::close_gaps() {
   }
 }
 
-// The first lookups need no prefetch: their pairs are few, and none waits for another.
-void MergeBatch::merge(const MergeTable& table) {
+// Text has few pairs of initial symbols. A direct-mapped cache finds one with a single load, where
+// the table takes three that wait for each other.
+void MergeBatch::look_up_all(const MergeTable& table) {
+  if (std::exchange(known_table_, table.identity()) != table.identity())
+    known_.assign(size_t{1} << kKnownBits, {});
   for (size_t at = 1; at + 1 < size_; ++at) {
-    const MergeTable::Found found = table.find(symbols_[at], symbols_[at + 1]);
-    orders_[at] = order_of(found.rank);
-    links_[at] = {found.result, static_cast<uint16_t>(at - 1), static_cast<uint16_t>(at + 1)};
+    uint64_t pair = 0;
+    std::memcpy(&pair, &symbols_[at], sizeof(pair));
+    Known& known = known_[pair * 0x9E3779B97F4A7C15U >> (64 - kKnownBits)];
+    if (known.pair != pair) [[unlikely]] {
+      const MergeTable::Found found = table.find(symbols_[at], symbols_[at + 1]);
+      known = {pair, order_of(found.rank), found.result};
+    }
+    orders_[at] = known.order;
+    links_[at] = {known.result, static_cast<uint16_t>(at - 1), static_cast<uint16_t>(at + 1)};
   }
+}
+
+void MergeBatch::merge(const MergeTable& table) {
+  look_up_all(table);
   while (const size_t count = choose_merges<kMaxWord>(wide_, choose_merges<kNarrow>(narrow_, 0)))
     apply_merges(table, count);
   close_gaps();

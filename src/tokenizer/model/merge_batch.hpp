@@ -78,6 +78,15 @@ class MergeBatch {
     size_t left;
   };
 
+  /// A pair of initial symbols that was looked up before.
+  struct Known {
+    uint64_t pair = UINT64_MAX;
+    uint32_t order = 0;
+    Symbol result = 0;
+  };
+  static constexpr unsigned kKnownBits = 13;
+
+  void look_up_all(const MergeTable& table);
   template <size_t Width>
   size_t choose_merges(std::vector<Word>& words, size_t chosen);
   void apply_merges(const MergeTable& table, size_t count);
@@ -95,6 +104,9 @@ class MergeBatch {
   std::vector<Word> wide_;
   std::vector<uint16_t> chosen_;
   std::vector<Pending> pending_;
+
+  std::vector<Known> known_;
+  uint64_t known_table_ = 0;
 };
 
 }  // namespace tokenmill

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "core/hash.hpp"
 #include "core/pages.hpp"
 
 namespace tokenmill {
@@ -67,6 +68,9 @@ class MergeTable {
     return start_lookup(left, right).finish();
   }
 
+  /// Tells this table from all others.
+  [[nodiscard]] uint64_t identity() const { return identity_; }
+
  private:
   static constexpr unsigned kRankBits = 22;
 
@@ -82,6 +86,7 @@ class MergeTable {
   }
   bool choose_shifts(std::span<const Merge> merges);
 
+  uint64_t identity_ = random_token();
   size_t bucket_shift_ = 0;
   std::unique_ptr<Pages> pages_;  // Huge pages, to avoid TLB misses.
   std::span<Slot> slots_;         // Slot 0 is the dummy slot.
