@@ -56,7 +56,7 @@ MemoryShares MemoryShares::of(uint64_t spare) {
 }
 
 uint64_t MemoryShares::cache_for(uint64_t bytes) const {
-  return std::clamp(bytes / 2, EncoderOptions::kMinCache, word_cache);
+  return std::clamp(2 * bytes, EncoderOptions::kMinCache, word_cache);
 }
 
 uint64_t MemoryShares::spare_for(uint64_t records) {

@@ -118,6 +118,7 @@ struct MadeUpIds {
 
   void enqueue(std::string_view /*word*/) { ++asked; }
   static void finish_batch() {}
+  static bool ignores_context() { return true; }
   static WordCache<uint16_t>::Encoded write(std::string_view word, uint16_t* out) {
     return {ids_of(word, out), true};
   }

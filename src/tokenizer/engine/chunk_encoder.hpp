@@ -147,8 +147,10 @@ class ChunkEncoder {
     return true;
   }
 
-  // The next three methods are WordCache's callbacks for misses. With a running score, misses
+  // The next four methods are WordCache's callbacks for misses. With a running score, misses
   // cannot be batched: each depends on the score of all earlier chunks.
+  [[nodiscard]] bool ignores_context() const { return running_ == nullptr; }
+
   void enqueue(std::string_view chunk) {
     if (running_ != nullptr) return;
     if (enqueued_ == 0) {
@@ -297,7 +299,7 @@ class ChunkEncoder {
   bool batches_pieces_;
   WordCache<Id> cache_;
   IdList short_ids_{throw_too_many_ids};
-  std::array<Missing, 1 + WordCache<Id>::kBatch> missing_{};  // The first is always empty.
+  std::array<Missing, 1 + WordCache<Id>::kMaxWords> missing_{};  // The first is always empty.
   size_t enqueued_ = 0;
   size_t written_ = 0;
   IdList long_ids_{[this] { drain_long_ids(); }};

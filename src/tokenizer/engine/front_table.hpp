@@ -28,7 +28,7 @@ class FrontTable {
     std::array<Id, kMaxIds + 1> ids;  // The last element is the count.
   };
 
-  static constexpr size_t kMaxBytes = size_t{2} << 20U;
+  static constexpr size_t kMaxBytes = size_t{8} << 20U;
 
   /// `memory` must be zeroed, and its size a power of two. Two keys must not produce false hits:
   /// the all-zero key of an empty entry, and the key of overlong words. Their entries are therefore

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -22,7 +23,7 @@ class WordCache {
  public:
   /// How far the cache reads past the last word, and how many ids it writes past the last.
   static constexpr size_t kPadding = WordStore<Id>::kPadding;
-  static constexpr size_t kBatch = 512;
+  static constexpr size_t kMaxWords = kKernelWindow;
 
   struct Encoded {
     Id* end;
@@ -36,22 +37,29 @@ class WordCache {
         store_(memory().subspan(front_bytes())) {}
 
   /// Writes the ids of each word [bounds[i], bounds[i + 1]) and returns their end. For the misses
-  /// of a batch it calls `missing.enqueue(word)` for each, then `missing.finish_batch()` once, then
-  /// `missing.write(word, out)` for each in the same order. `write` returns an Encoded.
+  /// it calls `missing.enqueue(word)` for each, then `missing.finish_batch()` once, then
+  /// `missing.write(word, out)` for each in the same order. `write` returns an Encoded. If
+  /// `missing.ignores_context()`, it is asked only once for a word that comes several times.
   template <class Missing>
   Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Missing& missing) {
+    found_count_ = 0;
+    Miss* end = misses_.data();
     for (size_t first = 0; first + 1 < bounds.size(); first += kBatch) {
       const auto batch = bounds.subspan(first, std::min(kBatch + 1, bounds.size() - first));
       prefetch_front(text, batch);
-      const std::span<Miss> misses = probe_front(batch);
-      probe_store(text, misses, missing);
-      out = fill(text, misses, out, missing);
+      end = probe_front(batch, end);
     }
-    return out;
+    probe_store(text, {misses_.data(), end}, missing);
+    return fill(text, {misses_.data(), end}, out, missing);
   }
 
  private:
   using Front = FrontTable<Id>;
+
+  // The front table is probed in batches that fit in the first-level cache. The later steps take
+  // the misses of all batches at once, since each waits for memory once, however few it has.
+  static constexpr size_t kBatch = 512;
+  static_assert(kMaxWords * Front::kMaxIds <= UINT16_MAX);
 
   /// A word's key and its entry in the front table. The two halves of the key are not adjacent,
   /// because compilers would otherwise waste instructions packing them into a vector.
@@ -66,14 +74,19 @@ class WordCache {
     uint16_t begin;
     uint16_t end;
     uint16_t place;  // Its position among the ids of the hits.
+    uint16_t first;  // For a new word: the miss that has it first.
     uint64_t hash;
-    const typename WordStore<Id>::Entry* entry;
+    const typename WordStore<Id>::Entry* entry;  // Null for a new word.
+    std::span<const Id> ids;                     // Of a new word, once they are written.
 
     std::string_view word(const char* text) const { return {text + begin, text + end}; }
   };
 
   [[nodiscard]] std::span<char> memory() const { return {pages_.data(), pages_.size()}; }
-  [[nodiscard]] size_t front_bytes() const { return std::min(Front::kMaxBytes, pages_.size() / 2); }
+  [[nodiscard]] size_t front_bytes() const {
+    const size_t least = std::min(Pages::kHugePage, pages_.size() / 2);
+    return std::clamp(std::bit_floor(pages_.size() / 8), least, Front::kMaxBytes);
+  }
 
   [[gnu::noinline]] void prefetch_front(const char* text, std::span<const uint16_t> bounds) {
     const Front front = front_;  // A local copy rules out aliasing with stores.
@@ -93,10 +106,10 @@ class WordCache {
   }
 
   // Branch-free: each word writes both its entry's ids and a miss, and only one of the two is kept.
-  [[gnu::noinline]] std::span<Miss> probe_front(std::span<const uint16_t> bounds) {
+  [[gnu::noinline]] Miss* probe_front(std::span<const uint16_t> bounds, Miss* miss) {
     constexpr uint32_t kNextWord = 1U << 16U;
     uint32_t* missed = missed_.data();
-    uint32_t at = 0;  // High half: word index. Low half: ids found so far.
+    auto at = static_cast<uint32_t>(found_count_);  // High half: word index. Low half: ids found so far.
     const Probe* const end = probes_.data() + bounds.size() - 1;
 #pragma GCC unroll 4
     for (const Probe* probe = probes_.data(); probe != end; ++probe) {
@@ -110,13 +123,12 @@ class WordCache {
       missed += has + 1;
     }
     found_count_ = at % kNextWord;
-    Miss* miss = misses_.data();
     for (const uint32_t packed : std::span(missed_.data(), missed)) {
       miss->begin = bounds[packed / kNextWord];
       miss->end = bounds[packed / kNextWord + 1];
       miss++->place = static_cast<uint16_t>(packed);
     }
-    return {misses_.data(), miss};
+    return miss;
   }
 
   template <class Missing>
@@ -139,7 +151,15 @@ class WordCache {
     if (count == 0) return;
     for (Miss* miss : std::span(new_).first(count)) {
       miss->entry = nullptr;
-      missing.enqueue(miss->word(text));
+      miss->first = static_cast<uint16_t>(miss - misses.data());
+      uint16_t& last = last_new_[miss->hash % last_new_.size()];
+      if (last < miss->first && misses[last].hash == miss->hash && misses[last].first == last &&
+          misses[last].word(text) == miss->word(text) && missing.ignores_context()) {
+        miss->first = last;
+      } else {
+        last = miss->first;
+        missing.enqueue(miss->word(text));
+      }
     }
     missing.finish_batch();
   }
@@ -153,7 +173,7 @@ class WordCache {
       out += place - copied;
       copied = place;
     };
-    for (const Miss& miss : misses) {
+    for (Miss& miss : misses) {
       copy_found(miss.place);
       const std::string_view word = miss.word(text);
       Id* const first = out;
@@ -162,8 +182,13 @@ class WordCache {
         front_.put(word.data(), word.size(), first, miss.entry->count);
         continue;
       }
+      if (const Miss& earlier = misses[miss.first]; &earlier != &miss) {
+        for (const Id id : earlier.ids) *out++ = id;
+        continue;
+      }
       const Encoded encoded = missing.write(word, first);
       out = encoded.end;
+      miss.ids = {first, out};
       if (encoded.may_be_cached)
         store_.add(miss.hash, word, first, static_cast<size_t>(out - first));
     }
@@ -174,12 +199,13 @@ class WordCache {
   Pages pages_;
   Front front_;
   WordStore<Id> store_;
-  std::array<Id, kBatch * FrontTable<Id>::kMaxIds + kPadding> found_{};
+  std::array<Id, kMaxWords * Front::kMaxIds + kPadding> found_{};
   size_t found_count_ = 0;
   std::array<Probe, kBatch> probes_{};
   std::array<uint32_t, kBatch> missed_{};
-  std::array<Miss, kBatch> misses_{};
-  std::array<Miss*, kBatch> new_{};
+  std::array<Miss, kMaxWords> misses_{};
+  std::array<Miss*, kMaxWords> new_{};
+  std::array<uint16_t, 1024> last_new_{};  // By hash. It may be left from an earlier call.
 };
 
 }  // namespace tokenmill

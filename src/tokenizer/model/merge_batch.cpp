@@ -112,7 +112,7 @@ void MergeBatch::close_gaps() {
 }
 
 // Text has few pairs of initial symbols. A direct-mapped cache finds one with a single load, where
-// the table takes three that wait for each other.
+// the table takes two that wait for each other.
 void MergeBatch::look_up_all(const MergeTable& table) {
   if (std::exchange(known_table_, table.identity()) != table.identity())
     known_.assign(size_t{1} << kKnownBits, {});

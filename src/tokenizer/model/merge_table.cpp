@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace tokenmill {
@@ -13,11 +14,10 @@ MergeTable::MergeTable(std::span<const Merge> merges) {
   size_t slots = merges.size() + 16;
   do {
     slots += slots / 4;
-    pages_ = std::make_unique<Pages>(slots * (sizeof(Slot) + 1) + buckets * sizeof(uint16_t),
+    pages_ = std::make_unique<Pages>(slots * sizeof(Slot) + buckets * sizeof(uint16_t),
                                      Pages::Size::huge);
     slots_ = {reinterpret_cast<Slot*>(pages_->data()), slots};
     shifts_ = {reinterpret_cast<uint16_t*>(slots_.data() + slots), buckets};
-    tags_ = {reinterpret_cast<uint8_t*>(shifts_.data() + buckets), slots};
   } while (!choose_shifts(merges));
 
   std::fill(slots_.begin(), slots_.end(), Slot{UINT64_MAX, 0});
@@ -44,18 +44,18 @@ bool MergeTable::choose_shifts(std::span<const Merge> merges) {
   std::stable_sort(order.begin(), order.end(),
                    [&](auto a, auto b) { return size_of(a) > size_of(b); });
 
-  tags_[0] = 1;
+  std::vector<uint8_t> is_taken(slots_.size());
   for (const uint32_t bucket : order) {
     auto members = std::span(hashes).subspan(starts[bucket], size_of(bucket));
     std::sort(members.begin(), members.end());
     members = {members.begin(), std::unique(members.begin(), members.end())};
     uint16_t shift = 0;
     for (size_t placed = 0; placed < members.size();) {
-      if (uint8_t& tag = tags_[place_of(members[placed], shift)]; tag == 0) {
-        tag = tag_of(members[placed++]);
+      if (std::exchange(is_taken[place_of(members[placed], shift)], 1) == 0) {
+        ++placed;
         continue;
       }
-      while (placed > 0) tags_[place_of(members[--placed], shift)] = 0;
+      while (placed > 0) is_taken[place_of(members[--placed], shift)] = 0;
       if (++shift == 0) return false;
     }
     shifts_[bucket] = shift;

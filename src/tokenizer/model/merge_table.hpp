@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "core/hash.hpp"
+#include "core/machine.hpp"
 #include "core/pages.hpp"
 
 namespace tokenmill {
@@ -16,9 +16,7 @@ using Symbol = uint32_t;
 /// Maps a pair of adjacent symbols to the rank and result of their merge.
 ///
 /// A word that misses the cache does about three lookups per symbol, and hits are unpredictable.
-/// The table is therefore a perfect hash: one slot per lookup and no branch. A large vocabulary's
-/// slots exceed the CPU cache, so a smaller table of one-byte hash tags redirects most absent pairs
-/// to a single dummy slot.
+/// The table is therefore a perfect hash: one slot per lookup and no branch.
 class MergeTable {
  public:
   static constexpr unsigned kSymbolBits = 21;
@@ -60,8 +58,7 @@ class MergeTable {
   [[nodiscard]] Lookup start_lookup(Symbol left, Symbol right) const {
     const uint64_t pair = pair_of(left, right);
     const uint64_t hash = hash_of(pair);
-    const size_t place = place_of(hash, shifts_[hash >> bucket_shift_]);
-    return {&slots_[place & (0 - size_t{tags_[place] == tag_of(hash)})], pair << kRankBits};
+    return {&slots_[place_of(hash, shifts_[hash >> bucket_shift_])], pair << kRankBits};
   }
 
   [[nodiscard]] Found find(Symbol left, Symbol right) const {
@@ -78,8 +75,6 @@ class MergeTable {
     return uint64_t{left} << kSymbolBits | right;
   }
   static uint64_t hash_of(uint64_t pair) { return pair * 0x9E3779B97F4A7C15U; }
-  /// Never zero, which marks a free slot.
-  static uint8_t tag_of(uint64_t hash) { return static_cast<uint8_t>(hash >> 32U | 1U); }
   [[nodiscard]] size_t place_of(uint64_t hash, uint16_t shift) const {
     const uint64_t mixed = ((hash ^ (uint64_t{shift} << 24U)) * 0xD6E8FEB86659FD93U) >> 32U;
     return (mixed * slots_.size()) >> 32U;
@@ -89,9 +84,8 @@ class MergeTable {
   uint64_t identity_ = random_token();
   size_t bucket_shift_ = 0;
   std::unique_ptr<Pages> pages_;  // Huge pages, to avoid TLB misses.
-  std::span<Slot> slots_;         // Slot 0 is the dummy slot.
+  std::span<Slot> slots_;
   std::span<uint16_t> shifts_;    // The displacement of each bucket.
-  std::span<uint8_t> tags_;
 };
 
 }  // namespace tokenmill
