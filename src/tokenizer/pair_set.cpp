@@ -9,6 +9,7 @@ void PairSet::add(std::string_view text) {
     bytes[byte / 128 * 16 + byte % 16] |= static_cast<uint8_t>(1U << (byte / 16 % 8));
   };
   const size_t first = static_cast<unsigned char>(text[0]);
+  tables_->has_ascii = tables_->has_ascii || first < 0x80;
   if (text.size() == 1) {
     mark(tables_->singles, first);
     for (size_t word = 0; word < 4; ++word) tables_->pairs[4 * first + word] = UINT64_MAX;

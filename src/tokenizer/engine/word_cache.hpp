@@ -58,7 +58,7 @@ class WordCache {
 
   // The front table is probed in batches that fit in the first-level cache. The later steps take
   // the misses of all batches at once, since each waits for memory once, however few it has.
-  static constexpr size_t kBatch = 512;
+  static constexpr size_t kBatch = 128;
   static_assert(kMaxWords * Front::kMaxIds <= UINT16_MAX);
 
   /// A word's key and its entry in the front table. The two halves of the key are not adjacent,

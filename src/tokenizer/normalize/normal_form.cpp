@@ -32,7 +32,7 @@ class UnicodeNormalizer final : public Normalizer {
     parts_ = mapping_if(true, "canonical");
     for (const auto& [mark, rank] : mapping_if(true, "mark order")) {
       order_.assign(mark, static_cast<uint8_t>(rank[0]));
-      set_role(mark, kCombining);
+      set_role(mark, kOrdered);
     }
     const CharacterMapping composites = mapping_if(composes, "composed of");
     for (const auto& [composite, pair] : composites) {
@@ -48,7 +48,7 @@ class UnicodeNormalizer final : public Normalizer {
     const CharacterMapping wider = mapping_if(compatible, "compatible");
     for (const auto& [character, parts] : wider) parts_[character] = parts;
     for (const auto& [character, parts] : parts_) {
-      const bool combines = roles_[parts[0]] == kCombining;
+      const bool combines = roles_[parts[0]] >= kCombining;
       if (!combines && composites.contains(character) && !wider.contains(character)) continue;
       set_role(character, combines ? kCombining : kChanges);
     }
@@ -62,11 +62,13 @@ class UnicodeNormalizer final : public Normalizer {
     for (size_t at = 0; (at = starts_.find(work.kernels, text, at)) < text.size();) {
       std::string_view rest = text.substr(at);
       const uint8_t role = roles_[take_character(rest)];
-      const size_t begin = role == kCombining && at > 0 ? character_start(text, at - 1) : at;
+      const size_t begin = role >= kCombining && at > 0 ? character_start(text, at - 1) : at;
       at = text.size() - rest.size();
       if (role == kStable) continue;
-      while (!rest.empty() && roles_[take_character(rest)] == kCombining)
+      const size_t first_end = at;
+      while (!rest.empty() && roles_[take_character(rest)] >= kCombining)
         at = text.size() - rest.size();
+      if (role == kOrdered && at == first_end) continue;
       const std::span<Unit> units = normalize(text.substr(begin, at - begin), work.spare);
       editor.rewrite(begin, at);
       for (const Unit unit : units) out.keep(put_utf8(character_in(unit), out.reserve(4)));
@@ -81,7 +83,8 @@ class UnicodeNormalizer final : public Normalizer {
   static uint64_t class_in(Unit unit) { return unit >> 56U; }
   static uint64_t pair_key(char32_t a, char32_t b) { return uint64_t{a} << 32U | b; }
 
-  enum Role : uint8_t { kStable, kChanges, kCombining };
+  // kOrdered is a mark that only takes part in ordering, such as a virama. Alone, it stays.
+  enum Role : uint8_t { kStable, kChanges, kCombining, kOrdered };
 
   void set_role(char32_t character, Role role) {
     roles_.assign(character, role);

@@ -96,6 +96,8 @@ struct PairTables {
   Bytes before_ascii{};
   Bytes before_other{};
   Bytes seconds{};
+  /// Whether a pair starts with ASCII.
+  bool has_ascii = false;
 };
 
 /// How far a cut kernel reads past the end of the text, and writes past the last cut.
