@@ -29,11 +29,11 @@ print(time.perf_counter() - start)
 """
 
 
-def write_small_files(corpus: Path, folder: Path) -> Path:
+def write_small_files(corpus: Path, characters: int | None, folder: Path) -> Path:
     for number, text in enumerate(islice(cycle(texts_in(corpus)), SMALL_FILES)):
         path = folder / f"group-{number // FILES_IN_FOLDER}" / f"{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(text[:characters])
     os.sync()
     return folder
 
@@ -80,7 +80,7 @@ class Comparison:
         command = (sys.executable, "-c", READ_WINDOWS, self.folder / name)
         return min(float(timed(*command, environment=environment)[1]) for _ in range(2))
 
-    def slow_cases(self, corpus: Corpus, tree: Path) -> Iterator[dict[str, str]]:
+    def slow_cases(self, corpus: Corpus, trees: dict[str, Path]) -> Iterator[dict[str, str]]:
         target, flag = targets.GZIP_OVER_RELEASE, "--compression=gzip"
         row = self.convert(f"{corpus.name}, gzip", target, corpus.path, flag)
         ours, theirs = (read_report(self.folder / name)["output_bytes"] for name in self.programs)
@@ -88,14 +88,20 @@ class Comparison:
         seconds = list(map(self.read_windows, self.programs))
         yield self.row("1,000 windows of those", seconds, targets.GZIP_WINDOWS_OVER_RELEASE)
         target = targets.SMALL_FILES_OVER_RELEASE
-        yield self.convert(f"{SMALL_FILES:,} files", target, tree, "--document=file")
+        for name, tree in trees.items():
+            yield self.convert(f"{SMALL_FILES:,} {name}", target, tree, "--document=file")
 
 
 def race_release(
     release: Path, models: list[Model], corpora: list[Corpus], rounds: int, folder: Path
 ) -> None:
     """The slow cases take the first corpus, and the tokenizers that have targets."""
-    tree, rows = write_small_files(corpora[0].path, folder / "tree"), []
+    cuts = {"files of 1,000 characters": 1000, "files of a document each": None}
+    trees = {
+        name: write_small_files(corpora[0].path, cut, folder / str(cut))
+        for name, cut in cuts.items()
+    }
+    rows = []
     with pinned(last_cores(1)):
         for model in models:
             comparison = Comparison(release, model, rounds, folder)
@@ -103,5 +109,5 @@ def race_release(
             for corpus in corpora:
                 own = targets.OVER_RELEASE.get(corpus.name) if has_targets else None
                 rows.append(comparison.convert(corpus.name, own or targets.NO_SLOWER, corpus.path))
-            rows += comparison.slow_cases(corpora[0], tree) if has_targets else []
+            rows += comparison.slow_cases(corpora[0], trees) if has_targets else []
     show_table(f"Best of {rounds} runs on one core, without start-up.", rows, labels=2)

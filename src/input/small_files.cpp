@@ -1,11 +1,9 @@
 #include "input/small_files.hpp"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "input/input_list.hpp"
-#include "storage/posix/many_files.hpp"
 
 namespace tokenmill {
 namespace {
@@ -40,7 +38,7 @@ SmallFiles::SmallFiles(uint64_t inputs, uint64_t memory)
 void SmallFiles::try_to_keep(const InputList& inputs, uint64_t input) {
   const uint64_t size = inputs.stamp(input).size;
   if (size > kSmallFile || used_ + size >= pages_.size() || inputs.is_remote(input)) return;
-  if (try_read_whole(std::string(inputs.path(input)), {pages_.data() + used_, size + 1}))
+  if (visitor_.try_read_whole(inputs.path(input), {pages_.data() + used_, size + 1}))
     starts_[input] = std::exchange(used_, narrow<uint32_t>(used_ + size));
 }
 

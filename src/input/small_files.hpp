@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 #include "core/numbers.hpp"
 #include "core/pages.hpp"
+#include "storage/posix/many_files.hpp"
 
 namespace tokenmill {
 
@@ -42,6 +41,7 @@ class SmallFiles {
   std::vector<uint32_t> starts_;
   Pages pages_;
   uint32_t used_ = 0;
+  FileVisitor visitor_;
 };
 
 }  // namespace tokenmill

@@ -80,6 +80,7 @@ void share_stamps(const World& world, const Group& view, InputList& inputs) {
     return entry.stamp.size == InputList::kUnknownSize;
   };
   if (std::ranges::none_of(inputs.entries(), is_unknown)) return;
+  FileVisitor visitor;
   const bool sees_them = view.max(world.is_leader() ? 1 : 0) != 0;
   for (uint64_t first = 0; first < inputs.size(); first += kAtOnce) {
     const auto entries = inputs.entries().subspan(first, std::min(kAtOnce, inputs.size() - first));
@@ -88,10 +89,9 @@ void share_stamps(const World& world, const Group& view, InputList& inputs) {
       const uint64_t last = sees_them ? view.share_start(entries.size(), view.rank() + 1) : 0;
       for (uint64_t i = view.share_start(entries.size(), view.rank()); i < last; ++i) {
         if (!is_unknown(entries[i])) continue;
-        throw_if_stop_requested();
-        const std::string path(inputs.path(first + i));
-        const std::optional<FileStamp> stamp = try_stamp(path);
-        if (!stamp) throw_file_error("read the input", path, errno);
+        const std::optional<FileStamp> stamp = visitor.try_stamp(inputs.path(first + i));
+        if (const int error = errno; !stamp)
+          throw_file_error("read the input", inputs.path(first + i), error);
         stamps[2 * i] = stamp->size;
         stamps[2 * i + 1] = stamp->modified_ns;
       }
@@ -160,12 +160,12 @@ void InputView::check_unchanged(const InputList& inputs) const {
     const auto status = try_stat_file(inputs.location(input));
     if (status) inputs.check_stamp(input, status->stamp);
   };
+  FileVisitor visitor;
   std::vector<uint64_t> remote;
   const uint64_t last = ranks_->share_start(inputs.size(), ranks_->rank() + 1);
   for (uint64_t input = ranks_->share_start(inputs.size(), ranks_->rank()); input < last; ++input) {
     if (!inputs.is_remote(input)) {
-      throw_if_stop_requested();
-      if (const auto stamp = try_stamp(std::string(inputs.path(input))))
+      if (const auto stamp = visitor.try_stamp(inputs.path(input)))
         inputs.check_stamp(input, *stamp);
     } else if (!is_hub_url(inputs.path(input)) && !inputs.entries()[input].has_secret) {
       remote.push_back(

@@ -22,7 +22,8 @@ class PairSet {
   [[nodiscard]] size_t find(const Kernels& kernels, std::string_view text, size_t from) const {
     // In some scripts nearly every character is a candidate, and the kernel is slow to start.
     if (from + 1 < text.size()) {
-      const size_t pair = static_cast<unsigned char>(text[from]) * 256U + static_cast<unsigned char>(text[from + 1]);
+      const size_t pair = static_cast<unsigned char>(text[from]) * 256U +
+                          static_cast<unsigned char>(text[from + 1]);
       if ((tables_->pairs[pair / 64] >> (pair % 64) & 1U) != 0) return from;
     }
     return from + kernels.find_pair(*tables_, text.data() + from, text.size() - from);

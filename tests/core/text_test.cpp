@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/byte_search.hpp"
 #include "core/failed_download.hpp"
 #include "core/letter_case.hpp"
 #include "core/utf8.hpp"
@@ -22,6 +23,19 @@ TEST(JsonString, HasNumericOrPythonEscapes) {
 TEST(ByteOrderMarks, AreSkippedUpToACount) {
   EXPECT_EQ(skip_bom("\uFEFF\uFEFFx\uFEFF"), "x\uFEFF");
   EXPECT_EQ(skip_bom("\uFEFF\uFEFFx", 1), "\uFEFFx");
+}
+
+TEST(BytePair, IsFoundAtEveryPlaceAmongFalseStarts) {
+  for (size_t size = 2; size < 200; ++size) {
+    for (size_t at = 0; at + 1 < size; ++at) {
+      std::string text(size, 'a');
+      text[at / 3] = text[at / 2] = '<';
+      text.replace(at, 2, "<|");
+      ASSERT_EQ(find_byte_pair(text, '<', '|'), at);
+      ASSERT_EQ(find_byte_pair(text, '<', '|', at + 1), text.npos);
+      ASSERT_EQ(find_byte_pair(text.substr(0, at + 1), '<', '|'), at);
+    }
+  }
 }
 
 TEST(LetterCase, IsIgnoredInEveryScript) {

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/pages.hpp"
+#include "storage/direct_writer.hpp"
 #include "storage/lease.hpp"
 #include "storage/line_reader.hpp"
 #include "support/scratch.hpp"
@@ -30,6 +32,26 @@ TEST(PendingFile, PartialNamesLeadToTheirTarget) {
   EXPECT_EQ(target_of_partial(partial_path("a.h5", 5).native()), "a.h5");
   EXPECT_EQ(target_of_partial("a.h5.partial"), "a.h5");
   EXPECT_EQ(target_of_partial("a.h5"), std::nullopt);
+}
+
+// A buffer that is not aligned is refused for direct I/O, as one on a disk with large sectors is.
+TEST(DirectWriter, WritesEveryByteWhateverTheBuffer) {
+  const Scratch scratch;
+  const Pages pages(size_t{1} << 16U);
+  const std::span<char> all(pages.data(), pages.size());
+  for (const std::span<char> buffer : {all, all.subspan(1, 1000), all.first(0)}) {
+    PendingFile pending(scratch.path() / "file");
+    DirectWriter writer(pending.file(), 4096, buffer);
+    std::string expected(4096, '\0');
+    for (size_t size = 1; size < 100'000; size = 3 * size + 1) {
+      const std::string bytes(size, static_cast<char>(size));
+      writer.append(bytes);
+      expected += bytes;
+    }
+    writer.finish();
+    pending.commit();
+    EXPECT_TRUE(read_file(scratch.path() / "file") == expected);
+  }
 }
 
 TEST(Stat, OnlyAMissingFileIsAbsent) {

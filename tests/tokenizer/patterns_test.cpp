@@ -111,6 +111,19 @@ TEST_P(KnownPattern, ChunksSplitAloneAsTheyDoTogether) {
   EXPECT_GE(chain.cuts(kernels, "one two three").size(), 2);
 }
 
+TEST_P(KnownPattern, AChunkThatIsCalledOneWordIsOne) {
+  Chain chain(GetParam(), match_pattern);
+  const Kernels kernels = kernels_for(supported_kernels().back());
+  size_t words = 0;
+  for (const std::string& text : short_strings()) {
+    if (!chain.cuts(kernels, text).empty() || !chain.spec.cutter->is_one_word(text)) continue;
+    ++words;
+    ASSERT_TRUE(chain.edges(text) == std::vector({text.data(), text.data() + text.size()}))
+        << printable(text);
+  }
+  EXPECT_EQ(words > 0, GetParam().size() == 1 && may_cut_letters(chain.spec.stages));
+}
+
 TEST_P(KnownPattern, AllKernelsCutAlike) {
   const Chain chain(GetParam(), match_pattern);
   for (const std::string& text : random_strings(200, 150)) {

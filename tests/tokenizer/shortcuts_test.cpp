@@ -11,6 +11,8 @@
 #include "tokenizer/byte_level.hpp"
 #include "tokenizer/engine/word_cache.hpp"
 #include "tokenizer/model/bpe.hpp"
+#include "tokenizer/spec.hpp"
+#include "tokenizer/split/known_patterns.hpp"
 
 namespace tokenmill::test {
 namespace {
@@ -92,6 +94,57 @@ TEST(Shortcuts, PremergedCharactersAndBatchesMergeAsDefined) {
     }
     ASSERT_EQ(found, expected) << round;
   }
+}
+
+// Some tokens hold parts of letters, and some are reached by no merge.
+TEST(Shortcuts, WordsThatAreCutBetweenLettersMergeAsDefined) {
+  Random random(5);
+  Workspace work(kernels_for(Kernel::portable));
+  IdList ids([] { FAIL(); });
+  const auto written = [](std::string_view bytes) {
+    std::string text(2 * bytes.size(), '\0');
+    return std::string(text.data(), bytes_to_unicode(bytes, text.data()));
+  };
+  size_t cuts_in_words = 0;
+  for (size_t round = 0; round < rounds(60); ++round) {
+    RandomMerges made(random, 5 + round, round % 2 == 0 ? 1 : 60);
+    for (size_t i = 0; i < round % 3; ++i) {
+      const std::string token = written(word_of_few_characters(random, 1 + random() % 2));
+      if (!made.vocabulary.find(token)) made.vocabulary.add(token, made.vocabulary.size());
+    }
+    BpeOptions options;
+    options.byte_level = options.ignore_merges = true;
+    for (const auto& [pair, merge] : made.merges) options.merges.push_back(merge);
+    TokenizerSpec spec;
+    spec.stages.push_back(Stage::splitting(match_pattern(patterns::kLlama3, Dialect::oniguruma),
+                                           Delimiter::isolated));
+    spec.place_cache();
+    spec.model = make_bpe(made.vocabulary, options);
+    spec.cut_inside_words();
+
+    const std::string text = word_of_few_characters(random, 600);
+    std::vector<TokenId> expected;
+    size_t words = 0;
+    spec.stages[0].split(text, work, [&](std::string_view word) {
+      const std::optional<TokenId> whole = made.vocabulary.find(written(word));
+      const auto own = whole ? std::vector{*whole} : made.by_definition(std::string(word));
+      expected.insert(expected.end(), own.begin(), own.end());
+      ++words;
+    });
+    for (const auto& [name, kernels] : all_kernels()) {
+      std::vector<uint16_t> cuts = cuts_by(
+          text, [&, &k = kernels](auto... arguments) { return spec.cutter->cut(k, arguments...); });
+      cuts.push_back(static_cast<uint16_t>(text.size()));
+      ids.clear();
+      for (size_t begin = 0; const size_t end : cuts) {
+        const std::string_view chunk(&text[std::exchange(begin, end)], &text[end]);
+        spec.stages[0].split(chunk, work, [&](auto word) { spec.model->encode(word, work, ids); });
+      }
+      ASSERT_TRUE(std::ranges::equal(ids.ids(), expected)) << name << ", round " << round;
+      cuts_in_words += cuts.size() > words ? 1 : 0;
+    }
+  }
+  EXPECT_GT(cuts_in_words, 0);
 }
 
 TEST(Shortcuts, WideCharactersAreCutUnlessAPieceHasBoth) {

@@ -25,10 +25,6 @@ std::optional<FileStamp> FolderEntry::stamp() const {
   return stamp_at(folder, name.data());  // NOLINT(*-stringview-data-usage): it is a dirent's.
 }
 
-std::optional<FileStamp> try_stamp(const std::string& path) {
-  return stamp_at(AT_FDCWD, path.c_str());
-}
-
 void for_each_entry(const fs::path& folder, const std::function<void(const FolderEntry&)>& visit) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
   if (!stream) throw_file_error("list", folder, errno);
@@ -42,9 +38,31 @@ void for_each_entry(const fs::path& folder, const std::function<void(const Folde
   }
 }
 
-bool try_read_whole(const std::string& path, std::span<char> buffer) {
+FileVisitor::~FileVisitor() {
+  if (folder_ >= 0) ::close(folder_);
+}
+
+int FileVisitor::turn_to(std::string_view path) {
+  const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+  if (folder != folder_path_) {
+    if (folder_ >= 0) ::close(folder_);
+    folder_path_ = folder;
+    folder_ = ::open(folder_path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  }
+  name_ = folder_ >= 0 ? path.substr(folder.size()) : path;
+  return folder_ >= 0 ? folder_ : AT_FDCWD;
+}
+
+std::optional<FileStamp> FileVisitor::try_stamp(std::string_view path) {
   throw_if_stop_requested();
-  const int file = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  const int folder = turn_to(path);
+  return stamp_at(folder, name_.c_str());
+}
+
+bool FileVisitor::try_read_whole(std::string_view path, std::span<char> buffer) {
+  throw_if_stop_requested();
+  const int folder = turn_to(path);
+  const int file = ::openat(folder, name_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (file < 0) return false;
   const ssize_t count = ::pread(file, buffer.data(), buffer.size(), 0);
   ::close(file);

@@ -26,10 +26,27 @@ struct FolderEntry {
 /// Streams the entries of a folder, in no order, "." and ".." among them.
 void for_each_entry(const fs::path& folder, const std::function<void(const FolderEntry&)>& visit);
 
-/// Unset after any failure.
-std::optional<FileStamp> try_stamp(const std::string& path);
+/// Keeps the last file's folder open, so that the kernel need not walk the whole of each path.
+class FileVisitor {
+ public:
+  FileVisitor() = default;
+  FileVisitor(const FileVisitor&) = delete;
+  FileVisitor& operator=(const FileVisitor&) = delete;
+  ~FileVisitor();
 
-/// False unless the file could be read, and had as many bytes as the buffer but one.
-bool try_read_whole(const std::string& path, std::span<char> buffer);
+  /// Unset after any failure, which errno names.
+  std::optional<FileStamp> try_stamp(std::string_view path);
+
+  /// False unless the file could be read, and had as many bytes as the buffer but one.
+  bool try_read_whole(std::string_view path, std::span<char> buffer);
+
+ private:
+  /// Sets `name_`, and returns the folder to look for it in.
+  int turn_to(std::string_view path);
+
+  std::string folder_path_;
+  int folder_ = -1;
+  std::string name_;
+};
 
 }  // namespace tokenmill

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -109,7 +109,8 @@ class WordCache {
   [[gnu::noinline]] Miss* probe_front(std::span<const uint16_t> bounds, Miss* miss) {
     constexpr uint32_t kNextWord = 1U << 16U;
     uint32_t* missed = missed_.data();
-    auto at = static_cast<uint32_t>(found_count_);  // High half: word index. Low half: ids found so far.
+    auto at =
+        static_cast<uint32_t>(found_count_);  // High half: word index. Low half: ids found so far.
     const Probe* const end = probes_.data() + bounds.size() - 1;
 #pragma GCC unroll 4
     for (const Probe* probe = probes_.data(); probe != end; ++probe) {

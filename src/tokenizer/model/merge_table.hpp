@@ -85,7 +85,7 @@ class MergeTable {
   size_t bucket_shift_ = 0;
   std::unique_ptr<Pages> pages_;  // Huge pages, to avoid TLB misses.
   std::span<Slot> slots_;
-  std::span<uint16_t> shifts_;    // The displacement of each bucket.
+  std::span<uint16_t> shifts_;  // The displacement of each bucket.
 };
 
 }  // namespace tokenmill

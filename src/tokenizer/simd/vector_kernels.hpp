@@ -269,7 +269,8 @@ template <class Ops>
 [[gnu::flatten]] size_t find_pair(const PairTables& tables, const char* text, size_t size) {
   size_t base = 0;
   for (; base + Ops::kBytes < size; base += Ops::kBytes) {
-    if (!tables.has_ascii && Ops::share_a_bit(Ops::load(text + base), Ops::splat(-128)) == 0) continue;
+    if (!tables.has_ascii && Ops::share_a_bit(Ops::load(text + base), Ops::splat(-128)) == 0)
+      continue;
     const size_t at = find_in_block<Ops>(tables, text + base, Ops::kBytes);
     if (at < Ops::kBytes) return base + at;
   }
