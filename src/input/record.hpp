@@ -79,6 +79,8 @@ struct Record {
   std::string problem;
   bool follows_cut = false;
   bool precedes_cut = false;
+  /// It is the damage of a sequential file, and stands for all the rest of that.
+  bool ends_file = false;
   /// A row of TSV whose quoted cell looks as if it had swallowed the rows after it.
   bool may_be_merged_rows = false;
   /// How much of the share for records the reader is using for this one.
@@ -92,6 +94,7 @@ struct Record {
     inner = nullptr;
     extra = {};
     literals = {};
+    ends_file = false;
     spans.clear();
     drop.reset();
     follows_cut = precedes_cut = may_be_merged_rows = false;

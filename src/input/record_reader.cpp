@@ -161,6 +161,7 @@ class RecordReader::Files {
     if (file_.shape.is_sequential) {
       record_.position = {window.input(),
                           std::max(begin_, file_.reader != nullptr ? window.end() : 0)};
+      record_.ends_file = true;
     }
     record_.reject(Drop("damaged"), *window.damage());
     return true;

@@ -55,9 +55,11 @@ class Window {
   /// Whether the content is not the file's own bytes, and so can only be read from its start.
   [[nodiscard]] bool is_filtered() const { return source_ != nullptr; }
 
+  [[nodiscard]] bool is_member() const { return !member_path_.empty(); }
+
   /// Whether the content is that of a gzip file, with no other filter.
   [[nodiscard]] bool is_gzip_file() const {
-    return member_path_.empty() && filters_.size() == 1 && is_gzip(source_);
+    return !is_member() && filters_.size() == 1 && is_gzip(source_);
   }
 
   /// For such a file: saves all that another window needs to go on, with the bytes from `keep` on.

@@ -124,8 +124,10 @@ class ConvertWorker final : public Worker, private PartControl {
     if (stolen.size() < kMinStolen) return {};
     // A thief has no bookmark, and unpacks all that lies before its range once more.
     const Position cut = work_.part(work_.first_piece(stolen)).begin;
-    const bool rereads = cut.offset > 0 && pass_.corpus.inputs.shape(cut.input).has_bookmarks;
-    if (seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100) * (rereads ? 10 : 1))
+    const bool rereads_much =
+        cut.offset > 4 * stolen.size() && pass_.corpus.inputs.shape(cut.input).has_bookmarks;
+    if (seconds_for(stolen) <
+        std::max(kMinSeconds, context_.seconds() / 100) * (rereads_much ? 10 : 1))
       return {};
     // One row of Parquet can span many bytes.
     const bool is_begun = stolen.begin < piece_.end &&

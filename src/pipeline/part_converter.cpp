@@ -118,7 +118,7 @@ Position PartConverter::write_records(Position begin, Position limit, Tally& tal
     whole_time_ += now() - started;
 
     const Position at = record->position;
-    reached_ = ends_file(*record) ? inputs_.end_of(at.input) : Position{at.input, at.offset + 1};
+    reached_ = record->ends_file ? inputs_.end_of(at.input) : Position{at.input, at.offset + 1};
     // A file that unpacks to more than was thought still gives shards of the usual size.
     const uint64_t read = at.offset - (at.input == begin.input ? begin.offset : 0);
     // With records read ahead, the next shard would have to read its file again up to them.
@@ -141,16 +141,10 @@ const Record* PartConverter::next_record() {
   }
 }
 
-// Damage in a sequential file stands for all the rest of it.
-bool PartConverter::ends_file(const Record& record) const {
-  return record.drop == Drop("damaged") && record.inner == nullptr &&
-         inputs_.shape(record.position.input).is_sequential;
-}
-
 // The reader knows only the end that the part had at first.
 bool PartConverter::is_past_end(const Record& record) const {
-  return ends_file(record) ? inputs_.end_of(record.position.input) > control_.end
-                           : record.position >= control_.end;
+  return record.ends_file ? inputs_.end_of(record.position.input) > control_.end
+                          : record.position >= control_.end;
 }
 
 void PartConverter::write_record(const Record& record, Tally& tally) {

@@ -29,7 +29,7 @@ class PartControl : public TaskContext {
   void poll() override = 0;
 
   /// Called once a shard's first record has been read, or its reader has found none.
-  virtual void on_arrival(const RecordReader& reader) = 0;
+  virtual void on_arrival(const RecordReader& /*reader*/) {}
 
   /// Where the part ends. It must stay past PartConverter::reached.
   Position end;
@@ -62,7 +62,6 @@ class PartConverter final : private DocumentSink {
   void write_shard();
   Position write_records(Position begin, Position limit, Tally& tally);
   const Record* next_record();
-  [[nodiscard]] bool ends_file(const Record& record) const;
   [[nodiscard]] bool is_past_end(const Record& record) const;
   void write_record(const Record& record, Tally& tally);
   void list_dropped(Drop drop, std::string_view problem);

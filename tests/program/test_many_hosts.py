@@ -1,6 +1,7 @@
 """Jobs on many hosts, which are network namespaces that reach each other over TCP."""
 
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -109,7 +110,7 @@ def test_the_job_finishes_without_a_host_that_was_lost(tool, large, count, ranks
     with network(count + 1) as namespaces:
         hosts = Hosts(tool, namespaces, ranks_each)
         # One rank of the second host stops at a commit, so the job cannot end first.
-        stops = " ".join(faults(fault="sync 3 stop", path=tool.output / "shards"))
+        stops = shlex.join(faults(fault="sync 3 stop", path=tool.output / "shards"))
         wrapper = [
             "sh",
             "-c",

@@ -106,11 +106,11 @@ def test_a_shard_answers_for_the_bytes_that_other_ranks_unpacked(tool, large):
 def test_damage_is_counted_once(tool, large, damage):
     """The last lines unpack far less than the first, so the last ranks start past the end."""
     content = (
-        b'{"text": "%s"}\n' % (b"a " * 500) * 4500 + large.path.read_bytes()[:1_500_000] + b"x"
+        b'{"text": "%s"}\n' % (b"a " * 500) * 4500 + large.path.read_bytes()[:3_000_000] + b"x"
     )
     packed = in_members(content) if "record" in damage else gzip.compress(content, 0)[:-9999]
     (corpus := tool.folder / "a.jsonl.gz").write_bytes(packed)
-    assert "damaged" in tool.refusal(corpus, ranks=6)
+    assert "is damaged" in tool.convert(corpus, ranks=6, status=1).stderr
     shutil.rmtree(tool.output, ignore_errors=True)
     tool.convert(corpus, "--damaged-files", "salvage", "--output", "alone")
     tool.convert(corpus, "--damaged-files", "salvage", ranks=6)

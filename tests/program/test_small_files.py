@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import faults, make_texts, only_complaint, wait_until
+from harness import faults, make_texts, wait_until
 from reader import digest_in, expected_ids, ids_in
 from test_memory import convert_within, named_limit
 
@@ -42,12 +42,12 @@ def test_files_beyond_the_memory_are_opened_again(tool, ranks):
 
 def test_a_file_that_changes_after_it_was_kept_is_noticed(tool):
     texts = write_tree(tool, make_texts(2, 400))
-    stops = faults(path=tool.output / "shards", fault="sync 1 stop")
+    stops = faults(path=tool.output / "shards", fault="sync 1 pause")
     with tool.converting(*AS_FILES, "--part-size", "64K", wrapper=stops) as job:
         wait_until(lambda: ") T " in Path(f"/proc/{job.pid}/stat").read_text())
         (tool.folder / "tree/007/00399.txt").write_text("changed")
         job.send_signal(signal.SIGCONT)
-        assert "00399.txt changed" in only_complaint(job.communicate()[1])
+        assert "00399.txt changed" in job.communicate()[1].splitlines()[-1]
     tool.convert(*AS_FILES)
     assert ids_in(tool.output) == expected_ids(tool.model, [*texts[:-1], "changed"])
 

@@ -3,6 +3,7 @@
 //   FAULT_LOG=FILE     appends a line "THREAD CALL PATH" for each call that changes or syncs one
 //   FAULT="CALL N"     fails the Nth such call of each process with EIO; with "kill" after it,
 //                      kills the process there, and with "stop", first suspends it
+//                      with "pause", only suspends it
 //                      CALL may also be "read", which is not logged
 //                      with "on", fails all later calls too
 //   FAULT_LEASE=1      acts on the lease's files, and on no others
@@ -57,7 +58,8 @@ bool fails(const std::string& call, const std::string& path) {
   const int chosen = std::stoi(fault.substr(call.size()));
   if (const int own = ++count; fault.ends_with("on") ? own < chosen : own != chosen) return false;
   if (fault.ends_with("kill")) ::kill(::getpid(), SIGKILL);
-  if (fault.ends_with("stop")) ::raise(SIGSTOP);
+  if (fault.ends_with("stop") || fault.ends_with("pause")) ::raise(SIGSTOP);
+  if (fault.ends_with("pause")) return false;
   errno = EIO;
   return true;
 }

@@ -142,7 +142,14 @@ bool JsonlReader::parse(uint64_t start, uint64_t stop, Record& record) {
   JsonScanner scanner;
   scanner.scan(line);
   if (line.front() != '{' || !scanner.is_open()) return true;
-  window_.mark_damaged("its last record is cut short");
+  constexpr const char* kCause = "its last record is cut short";
+  // A reader of a later part passes over the line without parsing it, and could not report it.
+  if (window_.is_filtered() && !window_.is_member() && !window_.damage()) {
+    record.drop = Drop("damaged");
+    record.problem = kCause;
+    return true;
+  }
+  window_.mark_damaged(kCause);
   return false;
 }
 

@@ -110,6 +110,7 @@ class Collator(_Padder):
             raise TypeError(
                 f"bare ids have no loss mask, and this is a {self._kind} dataset; "
                 f"load from dataset.{view}()"
+                + (", or windows(masks=True)" * (self._kind == "chat"))
             )
         if self._packing == "flash" and any(map(is_pair, items)):
             raise TypeError('packing="flash" would join the sides of pairs; leave it out')
