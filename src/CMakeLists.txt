@@ -30,12 +30,15 @@ target_compile_definitions(tokenmill_tokenizer
 
 # Only the kernels are compiled for more than the baseline, and they are chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(tokenmill_tokenizer PRIVATE tokenizer/simd/avx2.cpp tokenizer/simd/avx512.cpp)
+  target_sources(tokenmill_tokenizer PRIVATE tokenizer/simd/avx2.cpp tokenizer/simd/avx512.cpp
+    tokenizer/simd/avx512_probe.cpp)
   # Files with options of their own stay out of unity builds.
   set_source_files_properties(tokenizer/simd/avx2.cpp
     PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")
   set_source_files_properties(tokenizer/simd/avx512.cpp
     PROPERTIES COMPILE_OPTIONS "-mavx512bw;-mbmi;-mpopcnt")
+  set_source_files_properties(tokenizer/simd/avx512_probe.cpp
+    PROPERTIES COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vbmi2;-mpopcnt")
 endif()
 
 include(CheckCXXSymbolExists)

@@ -162,47 +162,56 @@ TEST(Shortcuts, WideCharactersAreCutUnlessAPieceHasBoth) {
 }
 
 // Makes up ids from all of a word's bytes, and counts the words that it is asked for.
+template <class Id>
 struct MadeUpIds {
-  static uint16_t* ids_of(std::string_view word, uint16_t* out) {
+  static Id* ids_of(std::string_view word, Id* out) {
     const size_t hash = std::hash<std::string_view>()(word);
-    for (size_t i = 0; i < hash % 10; ++i) *out++ = static_cast<uint16_t>(hash >> (4 * i));
+    for (size_t i = 0; i < hash % 10; ++i) *out++ = static_cast<Id>(hash >> (4 * i));
     return out;
   }
 
   void enqueue(std::string_view /*word*/) { ++asked; }
   static void finish_batch() {}
   static bool ignores_context() { return true; }
-  static WordCache<uint16_t>::Encoded write(std::string_view word, uint16_t* out) {
+  static typename WordCache<Id>::Encoded write(std::string_view word, Id* out) {
     return {ids_of(word, out), true};
   }
 
   size_t asked = 0;
 };
 
-TEST(Shortcuts, TheCacheIsRightAsItFillsAndEmpties) {
+template <class Id>
+void check_cache(const Kernels& kernels) {
   Random random(4);
-  const auto cache = std::make_unique<WordCache<uint16_t>>(Pages::kHugePage);
-  MadeUpIds missing;
+  const auto cache = std::make_unique<WordCache<Id>>(Pages::kHugePage, kernels);
+  MadeUpIds<Id> missing;
   size_t words = 0;
-  for (size_t round = 0; round < rounds(2000); ++round) {
+  for (size_t round = 0; round < rounds(1500); ++round) {
     std::string text;
     std::vector<uint16_t> bounds{0};
-    std::vector<uint16_t> expected(1000 + cache->kPadding);
-    uint16_t* end = expected.data();
-    for (size_t i = 0; i < 100; ++i, ++words) {
+    std::vector<Id> expected(3000 + cache->kPadding);
+    Id* end = expected.data();
+    for (size_t i = 0; i < 1 + round % 250; ++i, ++words) {
       // NULs, and words that differ only in their length or their last bytes.
       std::string word(1 + random() % 50, random() % 2 == 0 ? '\0' : 'a');
       if (i % 3 == 0) word += std::to_string(random() % 1'000'000);
       text += word;
       bounds.push_back(static_cast<uint16_t>(text.size()));
-      end = MadeUpIds::ids_of(word, end);
+      end = MadeUpIds<Id>::ids_of(word, end);
     }
     text.append(cache->kPadding, 'a');
-    std::vector<uint16_t> found(expected.size());
-    uint16_t* const found_end = cache->encode(text.data(), bounds, found.data(), missing);
+    std::vector<Id> found(expected.size());
+    Id* const found_end = cache->encode(text.data(), bounds, found.data(), missing);
     ASSERT_TRUE(std::equal(found.data(), found_end, expected.data(), end)) << round;
   }
   EXPECT_LT(missing.asked, words * 2 / 5);
+}
+
+TEST(Shortcuts, TheCacheIsRightAsItFillsAndEmpties) {
+  for (const Kernel kernel : {Kernel::portable, supported_kernels().back()}) {
+    check_cache<uint16_t>(kernels_for(kernel));
+    check_cache<uint32_t>(kernels_for(kernel));
+  }
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ class ChunkEncoder {
         running_(spec.model->running_score()),
         plain_(options.plain || spec.library),
         batches_pieces_(running_ == nullptr && !spec.unknown),
-        cache_(options.cache_bytes) {}
+        cache_(options.cache_bytes, work.kernels) {}
 
   /// Starts a text.
   void begin(TokenSink& sink) {

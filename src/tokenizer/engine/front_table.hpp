@@ -28,7 +28,7 @@ class FrontTable {
     std::array<Id, kMaxIds + 1> ids;  // The last element is the count.
   };
 
-  static constexpr size_t kMaxBytes = size_t{8} << 20U;
+  static constexpr size_t kMaxBytes = size_t{1} << (64 - FrontProbe::kUnusedBits);
 
   /// `memory` must be zeroed, and its size a power of two. Two keys must not produce false hits:
   /// the all-zero key of an empty entry, and the key of overlong words. Their entries are therefore
@@ -46,9 +46,13 @@ class FrontTable {
   }
 
   [[nodiscard]] Entry& entry_for(const Key& key) const {
-    constexpr unsigned kUnusedBits = 64 - std::countr_zero(kMaxBytes);
-    const uint64_t hash = (key[0] + 9 * key[1]) * 0x9E3779B97F4A7C15U;
-    return *reinterpret_cast<Entry*>(entries_ + (hash >> kUnusedBits & mask_));
+    static_assert(FrontProbe::kFactors[1] == 9 * FrontProbe::kFactors[0]);
+    const uint64_t hash = (key[0] + 9 * key[1]) * FrontProbe::kFactors[0];
+    return *reinterpret_cast<Entry*>(entries_ + (hash >> FrontProbe::kUnusedBits & mask_));
+  }
+
+  [[nodiscard]] FrontProbe probe_of(const char* text, std::span<const uint16_t> bounds) const {
+    return {entries_, mask_, text, bounds.data(), bounds.size() - 1};
   }
 
   /// Ignores a word that does not fit. `ids` must be readable for the size of a whole entry.

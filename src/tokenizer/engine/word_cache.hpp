@@ -31,10 +31,16 @@ class WordCache {
   };
 
   /// Uses at most `bytes` of memory, which must be at least one huge page.
-  explicit WordCache(size_t bytes)
+  WordCache(size_t bytes, const Kernels& kernels)
       : pages_(bytes / Pages::kHugePage * Pages::kHugePage, Pages::Size::huge),
         front_(memory().first(front_bytes())),
-        store_(memory().subspan(front_bytes())) {}
+        store_(memory().subspan(front_bytes())) {
+    if constexpr (sizeof(Id) == sizeof(uint16_t)) {
+      vector_probe_ = kernels.probe_front.narrow;
+    } else {
+      vector_probe_ = kernels.probe_front.wide;
+    }
+  }
 
   /// Writes the ids of each word [bounds[i], bounds[i + 1]) and returns their end. For the misses
   /// it calls `missing.enqueue(word)` for each, then `missing.finish_batch()` once, then
@@ -44,10 +50,11 @@ class WordCache {
   Id* encode(const char* text, std::span<const uint16_t> bounds, Id* out, Missing& missing) {
     found_count_ = 0;
     Miss* end = misses_.data();
-    for (size_t first = 0; first + 1 < bounds.size(); first += kBatch) {
-      const auto batch = bounds.subspan(first, std::min(kBatch + 1, bounds.size() - first));
-      prefetch_front(text, batch);
-      end = probe_front(batch, end);
+    while (bounds.size() > 1) {
+      size_t words = std::min(kBatch, bounds.size() - 1);
+      if (words > FrontProbe::kWordsAtOnce) words -= words % FrontProbe::kWordsAtOnce;
+      end = probe_batch(text, bounds.first(words + 1), end);
+      bounds = bounds.subspan(words);
     }
     probe_store(text, {misses_.data(), end}, missing);
     return fill(text, {misses_.data(), end}, out, missing);
@@ -58,7 +65,8 @@ class WordCache {
 
   // The front table is probed in batches that fit in the first-level cache. The later steps take
   // the misses of all batches at once, since each waits for memory once, however few it has.
-  static constexpr size_t kBatch = 128;
+  static constexpr size_t kBatch = FrontProbe::kMaxWords;
+  static constexpr uint32_t kNextWord = 1U << 16U;
   static_assert(kMaxWords * Front::kMaxIds <= UINT16_MAX);
 
   /// A word's key and its entry in the front table. The two halves of the key are not adjacent,
@@ -106,12 +114,11 @@ class WordCache {
   }
 
   // Branch-free: each word writes both its entry's ids and a miss, and only one of the two is kept.
-  [[gnu::noinline]] Miss* probe_front(std::span<const uint16_t> bounds, Miss* miss) {
-    constexpr uint32_t kNextWord = 1U << 16U;
+  [[gnu::noinline]] size_t probe_front(size_t words) {
     uint32_t* missed = missed_.data();
     auto at =
         static_cast<uint32_t>(found_count_);  // High half: word index. Low half: ids found so far.
-    const Probe* const end = probes_.data() + bounds.size() - 1;
+    const Probe* const end = probes_.data() + words;
 #pragma GCC unroll 4
     for (const Probe* probe = probes_.data(); probe != end; ++probe) {
       const auto& entry = *probe->entry;
@@ -124,7 +131,19 @@ class WordCache {
       missed += has + 1;
     }
     found_count_ = at % kNextWord;
-    for (const uint32_t packed : std::span(missed_.data(), missed)) {
+    return static_cast<size_t>(missed - missed_.data());
+  }
+
+  Miss* probe_batch(const char* text, std::span<const uint16_t> bounds, Miss* miss) {
+    const size_t words = bounds.size() - 1;
+    size_t misses = 0;
+    if (vector_probe_ != nullptr && words % FrontProbe::kWordsAtOnce == 0) {
+      misses = vector_probe_(front_.probe_of(text, bounds), found_.data(), found_count_, missed_.data());
+    } else {
+      prefetch_front(text, bounds);
+      misses = probe_front(words);
+    }
+    for (const uint32_t packed : std::span(missed_).first(misses)) {
       miss->begin = bounds[packed / kNextWord];
       miss->end = bounds[packed / kNextWord + 1];
       miss++->place = static_cast<uint16_t>(packed);
@@ -200,8 +219,9 @@ class WordCache {
   Pages pages_;
   Front front_;
   WordStore<Id> store_;
+  ProbeFront<Id> vector_probe_ = nullptr;
   std::array<Id, kMaxWords * Front::kMaxIds + kPadding> found_{};
-  size_t found_count_ = 0;
+  uint32_t found_count_ = 0;
   std::array<Probe, kBatch> probes_{};
   std::array<uint32_t, kBatch> missed_{};
   std::array<Miss, kMaxWords> misses_{};

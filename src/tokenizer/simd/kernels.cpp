@@ -136,7 +136,12 @@ Kernels kernels_for(Kernel kernel) {
   }
 #ifdef __x86_64__
   if (kernel == Kernel::avx2) return avx2_kernels();
-  if (kernel == Kernel::avx512) return avx512_kernels();
+  if (kernel == Kernel::avx512) {
+    Kernels kernels = avx512_kernels();
+    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512dq"))
+      kernels.probe_front = avx512_front_probes();
+    return kernels;
+  }
 #endif
   return {pair_cuts_portable, pattern_cuts_portable, find_pair_portable};
 }

@@ -106,6 +106,33 @@ inline constexpr size_t kKernelPadding = 64;
 /// The maximum input size of one call of a cut kernel.
 inline constexpr size_t kKernelWindow = size_t{7} * 1024;
 
+/// Some words, and the FrontTable to look them up in.
+struct FrontProbe {
+  static constexpr size_t kWordsAtOnce = 4;
+  static constexpr size_t kMaxWords = 128;
+  /// An entry's offset is the sum of the key's halves times these, shifted down and masked.
+  static constexpr uint64_t kFactors[2]{0x9E3779B97F4A7C15U, 9 * 0x9E3779B97F4A7C15U};
+  static constexpr unsigned kUnusedBits = 41;
+
+  const char* entries;
+  uint64_t mask;
+  const char* text;
+  const uint16_t* bounds;
+  /// A multiple of kWordsAtOnce.
+  size_t words;
+};
+
+/// Appends the ids of the hits to `found`, and may write 64 bytes more. Returns the number of
+/// misses, and for each writes its word's number times 2^16, plus the ids found before it.
+template <class Id>
+using ProbeFront = size_t (*)(const FrontProbe& probe, Id* found, uint32_t& found_count,
+                              uint32_t* missed);
+
+struct FrontProbes {
+  ProbeFront<uint16_t> narrow;
+  ProbeFront<uint32_t> wide;
+};
+
 /// The loops that look at every byte, for one instruction set.
 struct Kernels {
   /// Both write the cut offsets in [1, size) of valid UTF-8, in order, and return their count. The
@@ -116,10 +143,13 @@ struct Kernels {
 
   /// Where the first pair starts, or `size`. The last byte is paired with a zero. Needs no padding.
   size_t (*find_pair)(const PairTables& tables, const char* text, size_t size);
+  /// Null without AVX-512 VBMI2. WordCache has the plain loops.
+  FrontProbes probe_front = {};
 };
 
 Kernels avx2_kernels();
 Kernels avx512_kernels();
+FrontProbes avx512_front_probes();
 
 /// Throws if the CPU does not support the kernel.
 Kernels kernels_for(Kernel kernel);
