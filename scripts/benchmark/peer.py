@@ -67,6 +67,11 @@ def tiktoken(model: str) -> Encode:
     return in_batches(lambda texts: [encode(normalize(text)) for text in texts])
 
 
+def rows_of(array: Any) -> Iterator[Any]:
+    ids = array.layout.content.data
+    yield from (ids[begin:end] for begin, end in pairwise(array.layout.offsets.data.tolist()))
+
+
 def gigatoken(model: str, parallel: bool = False) -> Encode:
     """Without `parallel` it encodes on the calling thread, with one cache, into one buffer.
 
@@ -75,16 +80,29 @@ def gigatoken(model: str, parallel: bool = False) -> Encode:
     library = import_module("gigatoken")
     tokenizer = library.Tokenizer(model)
 
-    def rows(array: Any) -> Iterator[Any]:
-        ids = array.layout.content.data
-        yield from (ids[begin:end] for begin, end in pairwise(array.layout.offsets.data.tolist()))
+    return lambda corpus: rows_of(
+        tokenizer.encode_files(library.JsonlFileSource([corpus]), parallel=parallel)
+    )
+
+
+def warm_gigatoken(model: str) -> Encode:
+    """Its fastest way: small files, one after another, whose ids are freed at once. For one large
+    file it holds all ids, and their new pages can cost half as much time again.
+
+    It reads the corpus as warm_race.write_pieces has left it in the current folder.
+    """
+    library = import_module("gigatoken")
+    tokenizer = library.Tokenizer(model)
+
+    def encode(path: Path) -> Any:
+        source = library.TextFileSource([path], separator=SEPARATOR)
+        return tokenizer.encode_files(source, parallel=False)
 
     def run(corpus: Path) -> Iterator[Any]:
-        if corpus.suffix == ".txt":
-            source = library.TextFileSource([corpus], separator=SEPARATOR)
-        else:
-            source = library.JsonlFileSource([corpus])
-        return rows(tokenizer.encode_files(source, parallel=parallel))
+        pieces = sorted(Path(f"{corpus.name}.pieces").iterdir())
+        for piece in pieces:
+            encode(piece)
+        return (ids for piece in pieces for ids in rows_of(encode(piece)))
 
     return run
 
@@ -113,7 +131,7 @@ def datatrove(model: str) -> Encode:
 # With the modules to import first, so that they count neither as loading nor as encoding.
 LIBRARIES: dict[str, tuple[Callable[[str], Encode], list[str]]] = {
     "gigatoken": (gigatoken, ["gigatoken", "awkward"]),
-    "gigatoken-warm": (gigatoken, ["gigatoken", "awkward"]),
+    "gigatoken-warm": (warm_gigatoken, ["gigatoken", "awkward"]),
     "gigatoken-pool": (partial(gigatoken, parallel=True), ["gigatoken", "awkward"]),
     "tokenizers": (tokenizers, ["tokenizers"]),
     "tokenizers-next": (tokenizers_next, ["tokenizers"]),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import tarfile
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,7 @@ from .race import in_turn
 
 SOURCE_PACKAGES = ("gcc-12-source", "linux-source-6.1")
 CODE_BYTES = 10**9
+PIECE_BYTES = 4 << 20
 AS_TEXT = (f"--separator={SEPARATOR}",)
 
 
@@ -71,6 +73,18 @@ def as_plain_text(corpus: Corpus, folder: Path) -> Corpus:
     return Corpus(corpus.name, write_plain_text(texts_in(corpus.path), 2**63, target))
 
 
+def write_pieces(corpus: Path, folder: Path) -> None:
+    """The same text in files of whole documents, for gigatoken."""
+    (target := folder / f"{corpus.name}.pieces").mkdir()
+    separator, rest = SEPARATOR.encode(), b""
+    with corpus.open("rb") as file:
+        for number, block in enumerate(iter(lambda: file.read(PIECE_BYTES), b"")):
+            whole, _, rest = (rest + block).rpartition(separator)
+            (target / f"{number:06}.txt").write_bytes(whole)
+    (target / "last.txt").write_bytes(rest)
+    os.sync()
+
+
 def race_cell(model: Model, corpus: Path, rounds: int, folder: Path) -> dict[str, list[Run]]:
     def ours(*flags: str) -> Run:
         return run_tokenmill(model.path, folder, corpus, *AS_TEXT, *flags)
@@ -93,6 +107,8 @@ def race_warm(
     models: list[Model], corpora: list[Corpus], rounds: int, folder: Path, raw: RawFigures
 ) -> None:
     rows = []
+    for corpus in corpora:
+        write_pieces(corpus.path, folder)
     for model in models:
         for corpus in corpora:
             with pinned(last_cores(1)):

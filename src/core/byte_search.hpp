@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace tokenmill {
@@ -11,10 +14,16 @@ namespace tokenmill {
 inline size_t find_byte_pair(std::string_view text, char first, char second, size_t from = 0) {
   constexpr size_t kBlock = 64;
   const auto has_pair = [&](const char* block) {
-    uint8_t found = 0;
-    for (size_t i = 0; i < kBlock; ++i)
-      found |= static_cast<uint8_t>(-(block[i] == first) & -(block[i + 1] == second));
-    return found != 0;
+    using Bytes [[gnu::vector_size(16)]] = char;
+    decltype(Bytes() == Bytes()) found{};
+    for (size_t i = 0; i < kBlock; i += sizeof(Bytes)) {
+      std::array<Bytes, 2> loaded;
+      std::memcpy(loaded.data(), block + i, sizeof(Bytes));
+      std::memcpy(&loaded[1], block + i + 1, sizeof(Bytes));
+      found |= (loaded[0] == first) & (loaded[1] == second);
+    }
+    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(found);
+    return (halves[0] | halves[1]) != 0;
   };
   for (size_t at = from; (at = text.find(first, at)) != text.npos;) {
     if (++at == text.size() || text[at] == second) return at - 1;

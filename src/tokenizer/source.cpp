@@ -99,8 +99,10 @@ uint64_t memory_for_json(const File& file) {
       uint8_t solid = 0;  // One-byte counters vectorize best.
       uint8_t marks = 0;
       for (const char byte : block.substr(from, 224)) {
-        solid += static_cast<uint8_t>(static_cast<unsigned char>(byte) > ' ');
-        marks += static_cast<uint8_t>(byte == ',') + static_cast<uint8_t>(byte == ':');
+        solid =
+            static_cast<uint8_t>(solid + static_cast<int>(static_cast<unsigned char>(byte) > ' '));
+        marks = static_cast<uint8_t>(marks + static_cast<int>(byte == ',') +
+                                     static_cast<int>(byte == ':'));
       }
       memory += uint64_t{3} * solid + uint64_t{48} * marks;
     }

@@ -51,7 +51,8 @@ class WordCache {
     found_count_ = 0;
     Miss* end = misses_.data();
     while (bounds.size() > 1) {
-      size_t words = std::min(kBatch, bounds.size() - 1);
+      size_t words =
+          std::min(vector_probe_ != nullptr ? FrontProbe::kMaxWords : kBatch, bounds.size() - 1);
       if (words > FrontProbe::kWordsAtOnce) words -= words % FrontProbe::kWordsAtOnce;
       end = probe_batch(text, bounds.first(words + 1), end);
       bounds = bounds.subspan(words);
@@ -65,7 +66,7 @@ class WordCache {
 
   // The front table is probed in batches that fit in the first-level cache. The later steps take
   // the misses of all batches at once, since each waits for memory once, however few it has.
-  static constexpr size_t kBatch = FrontProbe::kMaxWords;
+  static constexpr size_t kBatch = 128;
   static constexpr uint32_t kNextWord = 1U << 16U;
   static_assert(kMaxWords * Front::kMaxIds <= UINT16_MAX);
 
@@ -116,8 +117,7 @@ class WordCache {
   // Branch-free: each word writes both its entry's ids and a miss, and only one of the two is kept.
   [[gnu::noinline]] size_t probe_front(size_t words) {
     uint32_t* missed = missed_.data();
-    auto at =
-        static_cast<uint32_t>(found_count_);  // High half: word index. Low half: ids found so far.
+    uint32_t at = found_count_;  // High half: word index. Low half: ids found so far.
     const Probe* const end = probes_.data() + words;
 #pragma GCC unroll 4
     for (const Probe* probe = probes_.data(); probe != end; ++probe) {
@@ -138,7 +138,8 @@ class WordCache {
     const size_t words = bounds.size() - 1;
     size_t misses = 0;
     if (vector_probe_ != nullptr && words % FrontProbe::kWordsAtOnce == 0) {
-      misses = vector_probe_(front_.probe_of(text, bounds), found_.data(), found_count_, missed_.data());
+      misses =
+          vector_probe_(front_.probe_of(text, bounds), found_.data(), found_count_, missed_.data());
     } else {
       prefetch_front(text, bounds);
       misses = probe_front(words);
@@ -223,7 +224,7 @@ class WordCache {
   std::array<Id, kMaxWords * Front::kMaxIds + kPadding> found_{};
   uint32_t found_count_ = 0;
   std::array<Probe, kBatch> probes_{};
-  std::array<uint32_t, kBatch> missed_{};
+  std::array<uint32_t, FrontProbe::kMaxWords> missed_{};
   std::array<Miss, kMaxWords> misses_{};
   std::array<Miss*, kMaxWords> new_{};
   std::array<uint16_t, 1024> last_new_{};  // By hash. It may be left from an earlier call.

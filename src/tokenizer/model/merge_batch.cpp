@@ -13,7 +13,9 @@ namespace {
 using Floats [[gnu::vector_size(16)]] = float;
 using Orders [[gnu::vector_size(16)]] = uint32_t;
 
-constexpr uint32_t order_of(uint32_t rank) { return rank * MergeBatch::kMaxWord + (1U << 23U); }
+constexpr uint32_t order_of(uint32_t rank) {
+  return rank * uint32_t{MergeBatch::kMaxWord} + (1U << 23U);
+}
 
 constexpr uint32_t kNoMerge = order_of(MergeTable::kNever);
 

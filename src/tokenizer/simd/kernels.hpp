@@ -109,7 +109,7 @@ inline constexpr size_t kKernelWindow = size_t{7} * 1024;
 /// Some words, and the FrontTable to look them up in.
 struct FrontProbe {
   static constexpr size_t kWordsAtOnce = 4;
-  static constexpr size_t kMaxWords = 128;
+  static constexpr size_t kMaxWords = 1024;
   /// An entry's offset is the sum of the key's halves times these, shifted down and masked.
   static constexpr uint64_t kFactors[2]{0x9E3779B97F4A7C15U, 9 * 0x9E3779B97F4A7C15U};
   static constexpr unsigned kUnusedBits = 41;
