@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "input/formats/detection.hpp"
 #include "input/input_list.hpp"
 
 namespace tokenmill {
@@ -15,11 +16,14 @@ constexpr uint64_t kSmallFile = 64 * kKiB;
 
 uint64_t SmallFiles::memory_for(const InputList& inputs, uint64_t spare, uint64_t ranks) {
   constexpr uint64_t kManyFiles = 256;
+  if (inputs.size() < kManyFiles) return 0;
   uint64_t count = 0;
   uint64_t bytes = 0;
   for (uint64_t input = 0; input < inputs.size(); ++input) {
     const uint64_t size = inputs.stamp(input).size;
-    if (size > spare / 64) return 0;
+    const FileHead file(inputs.path(input), "");
+    const bool is_binary = file.named != nullptr && file.named->has_signature != nullptr;
+    if (size > spare / 64 || file.is_named_packed || is_binary) return 0;
     if (size > kSmallFile || inputs.is_remote(input)) continue;
     ++count;
     bytes += size;

@@ -15,8 +15,8 @@ class InputList;
 /// them again.
 class SmallFiles {
  public:
-  /// What to take of that much spare memory. Zero if the files are few, or if one is so large that
-  /// its records may need that memory.
+  /// What to take of that much spare memory. Zero if the files are few, or if reading one may need
+  /// that memory: if it is large, or compressed.
   static uint64_t memory_for(const InputList& inputs, uint64_t spare, uint64_t ranks);
 
   SmallFiles(uint64_t inputs, uint64_t memory);

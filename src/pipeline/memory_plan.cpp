@@ -55,8 +55,10 @@ MemoryShares MemoryShares::of(uint64_t spare) {
           kMinRecords + spare - cache - arrays, buffers};
 }
 
+// The first megabytes of a text have the most new words. They get more room, if there is plenty.
 uint64_t MemoryShares::cache_for(uint64_t bytes) const {
-  return std::clamp(2 * bytes, EncoderOptions::kMinCache, word_cache);
+  return std::clamp(std::max(bytes / 2, std::min(2 * bytes, word_cache / 4)),
+                    EncoderOptions::kMinCache, word_cache);
 }
 
 uint64_t MemoryShares::spare_for(uint64_t records) {

@@ -1,6 +1,7 @@
 """Trees of many small files, which the probe keeps in memory, and large shards written directly."""
 
 import gzip
+import lzma
 import shutil
 import signal
 from pathlib import Path
@@ -38,6 +39,14 @@ def test_files_beyond_the_memory_are_opened_again(tool, ranks):
     convert_within(tool, least + 20, *AS_FILES, ranks=ranks)
     assert ids_in(tool.output) == expected_ids(tool.model, texts)
     assert "nothing is left" in tool.convert(*AS_FILES, ranks=2).stderr
+
+
+def test_they_leave_a_decompressor_its_memory(tool):
+    texts = write_tree(tool, make_texts(2, 300))
+    (tool.folder / "tree/z.txt.xz").write_bytes(lzma.compress(b"last", preset=9))
+    least = named_limit(tool.convert("tree/z.txt.xz", "--memory-limit", "70M", status=1).stderr)
+    convert_within(tool, least + 2, *AS_FILES)
+    assert ids_in(tool.output) == expected_ids(tool.model, [*texts, "last"])
 
 
 def test_a_file_that_changes_after_it_was_kept_is_noticed(tool):
