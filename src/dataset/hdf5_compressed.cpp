@@ -9,7 +9,7 @@ namespace tokenmill {
 void Hdf5File::begin_compressed(const std::string& name, size_t element_bytes) {
   const hsize_t none = 0;
   const hsize_t unlimited = H5S_UNLIMITED;
-  const hsize_t chunk = kChunk;
+  const hsize_t chunk = kChunkBytes / element_bytes;
   const Handle space = own(H5Screate_simple(1, &none, &unlimited));
   const Handle creation = untimed_properties(H5P_DATASET_CREATE);
   check(H5Pset_chunk(creation, 1, &chunk));
@@ -25,34 +25,34 @@ void Hdf5File::begin_compressed(const std::string& name, size_t element_bytes) {
 void Hdf5File::write_chunks(std::string_view bytes, uint64_t elements) {
   if (elements == 0) return;
   Growing& growing = *growing_;
-  const size_t chunk_bytes = kChunk * growing.element_bytes;
+  const hsize_t chunk = kChunkBytes / growing.element_bytes;
   const hsize_t end = growing.written + elements;
   check(H5Dset_extent(growing.array, &end));
-  for (hsize_t first = growing.written; first < end; first += kChunk) {
-    const std::string_view stored = growing.deflater.deflate(bytes.substr(0, chunk_bytes));
+  for (hsize_t first = growing.written; first < end; first += chunk) {
+    const std::string_view stored = growing.deflater.deflate(bytes.substr(0, kChunkBytes));
     check(H5Dwrite_chunk(growing.array, H5P_DEFAULT, 0, &first, stored.size(), stored.data()));
-    bytes.remove_prefix(chunk_bytes);
+    bytes.remove_prefix(kChunkBytes);
   }
   growing.written = end;
 }
 
 void Hdf5File::append_compressed(std::string_view bytes) {
   std::string& held = growing_->held;
-  const size_t chunk_bytes = kChunk * growing_->element_bytes;
+  const uint64_t chunk = kChunkBytes / growing_->element_bytes;
   if (!held.empty()) {
-    const std::string_view rest = bytes.substr(0, chunk_bytes - held.size());
+    const std::string_view rest = bytes.substr(0, kChunkBytes - held.size());
     held += rest;
     bytes.remove_prefix(rest.size());
-    if (held.size() < chunk_bytes) return;
-    write_chunks(held, kChunk);
+    if (held.size() < kChunkBytes) return;
+    write_chunks(held, chunk);
   }
-  write_chunks(bytes, bytes.size() / chunk_bytes * kChunk);
-  held = bytes.substr(bytes.size() / chunk_bytes * chunk_bytes);
+  write_chunks(bytes, bytes.size() / kChunkBytes * chunk);
+  held = bytes.substr(bytes.size() / kChunkBytes * kChunkBytes);
 }
 
 uint64_t Hdf5File::end_compressed(uint64_t hash) {
   const uint64_t rest = growing_->held.size() / growing_->element_bytes;
-  growing_->held.resize(kChunk * growing_->element_bytes);
+  growing_->held.resize(kChunkBytes);
   write_chunks(growing_->held, rest);
   Handle array = std::move(std::exchange(growing_, nullptr)->array);
   set_attribute(array, kHashAttribute, H5T_STD_U64LE, &hash);

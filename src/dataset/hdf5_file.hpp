@@ -29,9 +29,9 @@ class Hdf5File {
   /// The least that `adopt_array` takes.
   static constexpr uint64_t kMinAdopted = uint64_t{64} * 1024;
 
-  /// The elements in a chunk of a compressed array. Reading any of them unpacks all.
-  static constexpr uint64_t kChunk = uint64_t{8} * 1024;
-  /// That of the first release, and a multiple of kChunk.
+  /// The size of a chunk of a compressed array. Reading any element unpacks its whole chunk.
+  static constexpr uint64_t kChunkBytes = uint64_t{16} * 1024;
+  /// The elements in a chunk of the first release, and a multiple of those in any other.
   static constexpr uint64_t kMaxChunk = uint64_t{64} * 1024;
 
   /// Only `create` can adopt an array, and `in_memory` touches no disk.

@@ -139,7 +139,7 @@ FileOpener::Opened FileOpener::open_member(const Member& member, ByteSource sour
   opened.shape.weight = 1;
   Ignored& ignored = opened.shape.ignored;
   const FileHead file(member.path, window.head(kHeadBytes), compression);
-  const InputFormat* const binary = format_by_signature(file.head);
+  const InputFormat* const binary = file.binary;
   ignored = reason_to_ignore(file, context_.options, member.is_included);
   if (binary != nullptr && binary->is_archive) ignored = Ignored::binary;
   if (is_bookkeeping_member(member.name)) ignored = Ignored::bookkeeping;

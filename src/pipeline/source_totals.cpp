@@ -30,7 +30,7 @@ std::string_view path_to_depth(std::string_view path, size_t depth) {
 std::optional<SourceNames> all_names_at(const InputList& inputs, size_t depth) {
   SourceNames names;
   for (uint64_t input = 0; input < inputs.size(); ++input) {
-    names.insert(path_to_depth(inputs.path(input), depth));
+    names.insert(names.end(), path_to_depth(inputs.path(input), depth));
     if (names.size() > kMaxSources) return {};
   }
   return names;

@@ -24,11 +24,13 @@ std::string without_secrets(std::string_view path) {
 
 std::string absolute_path(const std::filesystem::path& folder, std::string_view path) {
   if (is_url_text(path)) return std::string(path);
-  std::string whole = path.starts_with('/') ? "" : folder.native();
-  whole.append(whole.empty() || whole.ends_with('/') ? "" : "/").append(path);
+  std::string whole(path.starts_with('/') ? std::string_view() : folder.native());
+  if (!whole.empty() && !whole.ends_with('/')) whole += '/';
+  whole += path;
   // The library parses a path into its parts, which for a small file costs as much as reading it.
-  const bool is_normal =
-      whole.starts_with('/') && whole.find("//") == whole.npos && whole.find("/.") == whole.npos;
+  const auto needs_parsing = [](char a, char b) { return a == '/' && (b == '/' || b == '.'); };
+  const bool is_normal = whole.starts_with('/') && std::adjacent_find(whole.begin(), whole.end(),
+                                                                      needs_parsing) == whole.end();
   return is_normal ? whole : (folder / path).lexically_normal().string();
 }
 

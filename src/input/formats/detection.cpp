@@ -44,10 +44,8 @@ void refuse_containers(const FileHead& file) {
   };
   if (is_office_file(file)) refuse("a workbook or an office document", "save it as CSV or text");
   if (!compression_of(file.head).empty()) refuse("compressed twice", "unpack it once");
-  if (const InputFormat* binary = format_by_signature(file.head);
-      binary != nullptr && binary->needs_random_access && file.is_packed) {
-    refuse(fmt::format("compressed {}", binary->title), "unpack it first");
-  }
+  if (file.binary != nullptr && file.binary->needs_random_access && file.is_packed)
+    refuse(fmt::format("compressed {}", file.binary->title), "unpack it first");
 }
 
 // UTF-16 of Latin text has its NUL bytes all at odd offsets, or all at even ones.
@@ -83,6 +81,7 @@ FileHead::FileHead(std::string_view file_path, std::string_view content,
   if (is_named_packed)
     extension = lowercase_ascii(stem_of(name).substr(stem_of(stem_of(name)).size()));
   named = format_by_extension(extension);
+  if (!head.empty()) binary = format_by_signature(head);
 }
 
 std::string_view FileHead::text() const { return trimmed(skip_bom(head)); }
@@ -104,7 +103,7 @@ Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options, bool 
           ? Ignored::binary
           : Ignored::unknown_text;
   // Wheels, checkpoints and many other files are archives too.
-  const InputFormat* const binary = format_by_signature(file.head);
+  const InputFormat* const binary = file.binary;
   if (binary != nullptr && binary->is_archive) {
     const bool is_meant = file.named != nullptr ||
                           (binary == &kTarFormat && (file.extension.empty() || file.is_packed));
@@ -142,7 +141,7 @@ std::optional<std::string> failed_download(const FileHead& file, const ReadOptio
   if (is_web_page(file.head) && (!may_be_page || file.is_named_packed) && !file.is_packed) {
     return "it is a web page";
   }
-  const InputFormat* const binary = format_by_signature(file.head);
+  const InputFormat* const binary = file.binary;
   if (file.named != nullptr && file.named->has_signature != nullptr && binary == nullptr) {
     return fmt::format("it does not start as {} does", file.named->title);
   }
@@ -156,7 +155,7 @@ std::optional<std::string> failed_download(const FileHead& file, const ReadOptio
 
 const InputFormat& detect_format(const FileHead& file, const ReadOptions& options) {
   refuse_containers(file);
-  if (const InputFormat* binary = format_by_signature(file.head)) return *binary;
+  if (file.binary != nullptr) return *file.binary;
   if (file.head.empty()) return kTextFormat;
   if (options.format != nullptr && options.format->has_signature != nullptr &&
       options.format != &kParquetFormat) {

@@ -26,6 +26,8 @@ struct FileHead {
   std::string extension;
   /// The format that the extension belongs to, or null.
   const InputFormat* named = nullptr;
+  /// The binary format whose signature the content starts with, or null.
+  const InputFormat* binary = nullptr;
   bool is_named_packed = false;
   bool is_packed = false;
   std::string_view head;
