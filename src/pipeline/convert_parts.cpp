@@ -111,6 +111,7 @@ class ConvertWorker final : public Worker, private PartControl {
   [[nodiscard]] ByteRange spare() const {
     constexpr uint64_t kMinStolen = 256 * kKiB;
     constexpr double kMinSeconds = 0.02;
+    constexpr uint64_t kMaxRangesReread = 3;
     const ByteRange rest{at(), range_.end};
     if (rest.size() < 2 * kMinStolen || rest.begin == range_.begin) return {};
 
@@ -122,13 +123,13 @@ class ConvertWorker final : public Worker, private PartControl {
     const ByteRange stolen{std::max(fetched, work_.fair_cut(rest, converter_->reading_share())),
                            rest.end};
     if (stolen.size() < kMinStolen) return {};
-    // A thief has no bookmark, and unpacks all that lies before its range once more.
+    if (seconds_for(stolen) < std::max(kMinSeconds, context_.seconds() / 100)) return {};
+    // A thief has no bookmark, and would unpack the ranges of all earlier ranks once more.
     const Position cut = work_.part(work_.first_piece(stolen)).begin;
-    const bool rereads_much =
-        cut.offset > 4 * stolen.size() && pass_.corpus.inputs.shape(cut.input).has_bookmarks;
-    if (seconds_for(stolen) <
-        std::max(kMinSeconds, context_.seconds() / 100) * (rereads_much ? 10 : 1))
+    if (pass_.corpus.inputs.shape(cut.input).has_bookmarks &&
+        cut.offset > kMaxRangesReread * range_.size()) {
       return {};
+    }
     // One row of Parquet can span many bytes.
     const bool is_begun = stolen.begin < piece_.end &&
                           work_.part({piece_.begin, stolen.begin}).end <= converter_->reached();

@@ -1,11 +1,10 @@
 """Test hosts, which reach nothing but each other."""
 
 import ctypes
-import os
-import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harness import descendants, wait_until
 
@@ -58,15 +57,28 @@ def namespace(private=False):
 
 @contextmanager
 def delayed_link(switch, number, delay_ms):
-    """Two tap devices on the switch, portN and eth1, with vde's wirefilter between them."""
-    ends = [["vde_plug", f"tap://{name}"] for name in (f"port{number}", "eth1")]
-    command = ["dpipe", *ends[0], "=", "wirefilter", "-d", str(delay_ms), "=", *ends[1]]
-    with subprocess.Popen([*switch.enter, *command], start_new_session=True) as link:
-        try:
-            wait_until(lambda: all(end[1][6:] + ":" in switch.run("ip link") for end in ends))
-            yield
-        finally:
-            os.killpg(link.pid, signal.SIGKILL)
+    """Two tap devices on the switch, portN and eth1, with vde's wirefilter between them.
+
+    It is plugged in through sockets, because through pipes it corrupts packets under load.
+    """
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+
+        def start(*command):  # It ends when its input does.
+            process = subprocess.Popen(
+                [*switch.enter, *map(str, command)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+            )
+            stack.enter_context(process)
+
+        taps = [f"port{number}", "eth1"]
+        for tap in taps:
+            start("vde_switch", "--hub", "--sock", folder / tap, "--tap", tap)
+            wait_until(lambda tap=tap: f"{tap}:" in switch.run("ip link"))
+            wait_until((folder / tap / "ctl").exists)
+        start("wirefilter", "-d", delay_ms, "-v", ":".join(str(folder / tap) for tap in taps))
+        yield
 
 
 @contextmanager
