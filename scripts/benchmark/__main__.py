@@ -29,6 +29,7 @@ from .reader import race_reader
 from .release import race_release
 from .remote import race_remote
 from .resources import compare_limits, compare_ranks
+from .stages import race_stages
 from .templates import race_templates
 from .uncut import time_uncut_text
 from .warm_race import AS_TEXT, as_plain_text, race_warm
@@ -179,6 +180,8 @@ def main() -> None:
         elif arguments.remote:
             corpus, size = whole_corpus(arguments, 0, folder), arguments.size or REMOTE_BYTES
             race_remote(corpus, arguments.models[0].path, size, arguments.runs, folder)
+        elif arguments.stages:
+            race_stages(arguments.models, whole_corpus(arguments, 0, folder), arguments.runs, folder)
         elif arguments.reader:
             race_reader(arguments.runs, folder)
         elif arguments.balance:

@@ -97,6 +97,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--templates", action="store_true", help="measure Jinja templates; needs the test data")
     add("--remote", action="store_true", help="measure S3; needs micromamba or conda")
     add("--filters", action="store_true", help="measure --filter and --where; needs the test data")
+    add("--stages", action="store_true", help="measure selections and exports of the first corpus")
     add("--reader", action="store_true", help="measure the Python reader beside numpy.memmap")
     add(
         "--scale",
@@ -188,6 +189,7 @@ def parse_arguments() -> argparse.Namespace:
         arguments.templates,
         arguments.remote,
         arguments.filters,
+        arguments.stages,
         arguments.scale,
         arguments.curate,
         arguments.reader,

@@ -47,5 +47,10 @@ CURATE_OVER_CONVERT_TIME = 3.0
 TIME_FOR_TEN_TIMES_THE_DOCUMENTS = 15.0
 BYTES_FOR_A_DOCUMENT = 20
 
+# `curate` without deduplication, start-up included.
+SELECTION_OVER_CONVERT = 2.0
+# An upper bound.
+CPU_FOR_FOUR_TIMES_THE_SHUFFLE = 5.0
+
 # The large run must take the offsets beyond 32 bits.
 TOKENS_OF_LARGE_RUN = 2**32
