@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/modules.cmake)
 include_directories(.)
 
-add_module(core LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS})
+add_module(core LINKS PkgConfig::xxhash simdjson::simdjson ${CMAKE_DL_LIBS} EXCLUDE hash_avx2)
 add_module(storage USES core LINKS Threads::Threads simdjson::simdjson EXCLUDE remote/curl_plugin)
 add_module(options USES core)
 add_module(input USES storage options LINKS BZip2::BZip2 PkgConfig::isal PkgConfig::unpackers simdjson::simdjson
@@ -28,24 +28,19 @@ target_compile_options(tokenmill_tokenizer PRIVATE -ffp-contract=off)
 target_compile_definitions(tokenmill_tokenizer
   PRIVATE TOKENMILL_SENTENCEPIECE="${sentencepiece_VERSION}")
 
-# Only the kernels are compiled for more than the baseline, and they are chosen at run time.
+# Only the kernels and the hash are compiled for more than the baseline, and they are chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(tokenmill_tokenizer PRIVATE tokenizer/simd/avx2.cpp tokenizer/simd/avx512.cpp
     tokenizer/simd/avx512_probe.cpp)
+  target_sources(tokenmill_core PRIVATE core/hash_avx2.cpp)
   # Files with options of their own stay out of unity builds.
+  set_source_files_properties(core/hash_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(tokenizer/simd/avx2.cpp
     PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi;-mpopcnt")
   set_source_files_properties(tokenizer/simd/avx512.cpp
     PROPERTIES COMPILE_OPTIONS "-mavx512bw;-mbmi;-mpopcnt")
   set_source_files_properties(tokenizer/simd/avx512_probe.cpp
     PROPERTIES COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vbmi2;-mpopcnt")
-endif()
-
-include(CheckCXXSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
-check_cxx_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h TOKENMILL_XXHASH_DISPATCH)
-if(TOKENMILL_XXHASH_DISPATCH)
-  target_compile_definitions(tokenmill_core PRIVATE TOKENMILL_XXHASH_DISPATCH)
 endif()
 
 target_compile_definitions(tokenmill_storage PRIVATE TOKENMILL_HTTP_PLUGIN="libtokenmill_http.so"

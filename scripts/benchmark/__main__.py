@@ -181,7 +181,9 @@ def main() -> None:
             corpus, size = whole_corpus(arguments, 0, folder), arguments.size or REMOTE_BYTES
             race_remote(corpus, arguments.models[0].path, size, arguments.runs, folder)
         elif arguments.stages:
-            race_stages(arguments.models, whole_corpus(arguments, 0, folder), arguments.runs, folder)
+            race_stages(
+                arguments.models, whole_corpus(arguments, 0, folder), arguments.runs, folder
+            )
         elif arguments.reader:
             race_reader(arguments.runs, folder)
         elif arguments.balance:

@@ -3,16 +3,20 @@
 #include <fmt/format.h>
 #define XXH_STATIC_LINKING_ONLY  // For the size of the state.
 #include <xxhash.h>
-#ifdef TOKENMILL_XXHASH_DISPATCH
-#include <xxh_x86dispatch.h>  // Renames the calls below to ones that pick AVX2 at run time.
-#endif
 
 #include <charconv>
 #include <new>
 
+#include "core/hash_avx2.hpp"
+
 namespace tokenmill {
 
-uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+uint64_t hash_bytes(std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return hash_with_avx2(bytes);
+#endif
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
 
 std::array<uint64_t, 2> wide_hash_bytes(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -35,6 +39,9 @@ Hasher::Hasher() : state_(XXH3_createState(), [](XXH3_state_s* state) { XXH3_fre
 void Hasher::reset() { XXH3_64bits_reset(state_.get()); }
 
 void Hasher::add(std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return add_with_avx2(state_.get(), bytes);
+#endif
   XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
 }
 
