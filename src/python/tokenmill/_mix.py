@@ -55,7 +55,7 @@ def _have_other_tokenizers(jobs: list[dict[str, Any]]) -> bool:
         mode = ("template" in job, job.get("special-tokens"))
         settings.setdefault(mode, set()).add(job.get("tokenizer_settings_xxh3", ""))
     models = {job.get("tokenizer_xxh3") for job in jobs}
-    return any(len(hashes) > 1 for hashes in (models, *settings.values()))
+    return len(models) > 1 or any(len(hashes) > 1 for hashes in settings.values())
 
 
 def _shares(size: int, weights: Sequence[float]) -> list[int]:

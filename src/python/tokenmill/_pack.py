@@ -70,7 +70,7 @@ class _Pieces(View[Document]):
         return np.asarray(np.minimum(rests, self._length))
 
     def _item(self, number: int) -> Document:
-        whole, start = self._documents[self._numbers[number]], self._starts[number]
+        whole, start = self._documents[int(self._numbers[number])], self._starts[number]
         part = slice(start, start + self._length)
         return replace(
             whole, ids=whole.ids[part], mask=None if whole.mask is None else whole.mask[part]
