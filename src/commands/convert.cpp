@@ -29,8 +29,8 @@ void point_out_shared_file(Console& console, const InputList& inputs, uint64_t r
   const uint64_t share = divide_up(inputs.total_bytes(), ranks);
   if (weight(largest) <= share + share / 2) return;
   console.message(fmt::format(
-      "{} can only be read from its start, so about {} each go through it and encode their own "
-      "ranges; however many ranks there are, the job takes as long as one pass over it",
+      "{} can only be read from its start, so each of about {} waits until all before its range "
+      "has been read; however many ranks there are, the job takes at least one pass over it",
       inputs.path(largest), format_count(divide_up(weight(largest), share), "rank")));
 }
 
@@ -54,7 +54,8 @@ void announce(const Context& context, const Pass& pass, const Plan& plan, bool i
       console.message(*doubt);
   }
   if (plan.bytes() < total) {
-    console.message(fmt::format("going on: {} is already done", format_size(total - plan.bytes())));
+    console.message(
+        fmt::format("going on: {}% is already done", scale(100, total - plan.bytes(), total)));
   }
 }
 

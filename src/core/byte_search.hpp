@@ -17,7 +17,7 @@ inline size_t find_byte_pair(std::string_view text, char first, char second, siz
     using Bytes [[gnu::vector_size(16)]] = char;
     decltype(Bytes() == Bytes()) found{};
     for (size_t i = 0; i < kBlock; i += sizeof(Bytes)) {
-      std::array<Bytes, 2> loaded;
+      std::array<Bytes, 2> loaded{};
       std::memcpy(loaded.data(), block + i, sizeof(Bytes));
       std::memcpy(&loaded[1], block + i + 1, sizeof(Bytes));
       found |= (loaded[0] == first) & (loaded[1] == second);

@@ -123,6 +123,7 @@ void ExportSources::share_shards(const World& world) {
   uint64_t total = 0;
   for (const ExportSource& source : sources_)
     total += std::reduce(source.index.shard_bytes.begin(), source.index.shard_bytes.end());
+  if (total == 0) return;
   uint64_t before = 0;
   for (size_t source = 0; source < sources_.size(); ++source) {
     for (size_t number = 0; number < sources_[source].index.shard_bytes.size(); ++number) {

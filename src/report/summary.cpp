@@ -46,9 +46,9 @@ std::string describe_records(const Layout& layout, const Report& report) {
   if (tally.records_dropped() > tally.bad_records() + tally.damaged() &&
       path_exists(layout.dropped())) {
     text += row(
-        "", fmt::format("{} lists up to {} for each reason{}", printable(layout.dropped().string()),
+        "", fmt::format("{} lists up to {} for each {}reason", printable(layout.dropped().string()),
                         format_count(RecordNotes::kMaxListed),
-                        tally.bad_records() + tally.damaged() > 0 ? " of the others" : ""));
+                        tally.bad_records() + tally.damaged() > 0 ? "other " : ""));
   }
   if (tally.cuts > 0) text += row("Long text", format_count(tally.cuts, "cut"));
   if (tally.records_truncated > 0)

@@ -84,6 +84,15 @@ def test_ignored_bytes_are_reported_by_extension(byte_tool):
     assert ".py 3.0 KiB" in (byte_tool.output / "report.html").read_text()
 
 
+def test_a_short_binary_file_is_ignored_and_text_in_another_encoding_is_not(byte_tool):
+    byte_tool.write("in/a.txt", "text")
+    byte_tool.write("in/blob", bytes(range(0, 256, 3)))
+    assert byte_tool.texts("in") == ["text"]
+    assert sum(byte_tool.report()["ignored_bytes"].values()) == 86
+    byte_tool.write("in/log", "\x1b[1mда\x1b[0m \x1b[1mнет\x1b[0m".encode("cp1251"))
+    assert "in/log" in byte_tool.failure("in")
+
+
 @pytest.mark.parametrize("pattern", ["d", "d/*/*.txt", "d/**/*.txt", "d/2024", "d/2024/*.txt"])
 def test_a_link_to_nothing_fails(byte_tool, pattern):
     byte_tool.write("d/2023/a.txt", "a")

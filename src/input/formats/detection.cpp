@@ -30,6 +30,16 @@ bool looks_binary(std::string_view head) {
   return nuls >= 4 && nuls * 512 >= head.size();
 }
 
+// A short binary file has too few NUL bytes to go by. Text in a legacy encoding is not UTF-8
+// either, but has no control characters other than white space and escapes.
+bool looks_like_noise(std::string_view head) {
+  if (is_valid_utf8(head.substr(0, character_start(head, head.size() - 1)))) return false;
+  const auto controls = static_cast<size_t>(std::ranges::count_if(head, [](uint8_t byte) {
+    return byte < '\t' || (byte > '\r' && byte < ' ' && byte != '\x1B');
+  }));
+  return controls >= 4 && controls * 20 >= head.size();
+}
+
 // Such a file is a zip archive of XML.
 bool is_office_file(const FileHead& file) {
   const std::string_view member = file.head.substr(std::min<size_t>(30, file.head.size()));
@@ -125,7 +135,8 @@ Ignored reason_to_ignore(const FileHead& file, const ReadOptions& options, bool 
   if (is_named_text && !options.keys.empty()) return unknown;
   const bool is_data = file.named != nullptr || file.is_named_packed || file.is_packed ||
                        binary != nullptr ||
-                       (file.extension.empty() && options.keys.empty() && !looks_binary(file.head));
+                       (file.extension.empty() && options.keys.empty() &&
+                        !looks_binary(file.head) && !looks_like_noise(file.head));
   return is_data ? Ignored::no : unknown;
 }
 

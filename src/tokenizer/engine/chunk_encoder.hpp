@@ -201,7 +201,7 @@ class ChunkEncoder {
     constexpr size_t kBlock = MergeBatch::kPadding;
     static_assert(MergeBatch::kMaxWord <= kPadding && MergeBatch::kMaxWord % kBlock == 0);
     for (size_t at = 0; at < symbols.size(); at += kBlock) {
-      std::array<Symbol, kBlock> block;
+      std::array<Symbol, kBlock> block{};
       std::memcpy(block.data(), symbols.data() + at, sizeof(block));
       for (size_t i = 0; i < kBlock; ++i) out[at + i] = static_cast<Id>(block[i]);
     }

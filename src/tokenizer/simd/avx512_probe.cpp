@@ -78,7 +78,7 @@ void start_lookups(const FrontProbe& probe, Lookups& lookups) {
 
 template <class Id>
 size_t probe_front(const FrontProbe& probe, Id* found, uint32_t& found_count, uint32_t* missed) {
-  Lookups lookups;
+  Lookups lookups;  // NOLINT(*-member-init): start_lookups writes all that is read.
   start_lookups(probe, lookups);
 
   /// Four words, of which at least one has missed.

@@ -137,12 +137,13 @@ struct FrontProbes {
 struct Kernels {
   /// Both write the cut offsets in [1, size) of valid UTF-8, in order, and return their count. The
   /// three bytes before `text` must be readable and must end a character.
-  size_t (*pair_cuts)(const CutTables& tables, const char* text, size_t size, uint16_t* cuts);
+  size_t (*pair_cuts)(const CutTables& tables, const char* text, size_t size,
+                      uint16_t* cuts) = nullptr;
   size_t (*pattern_cuts)(const PatternTables& tables, const char* text, size_t size,
-                         uint16_t* cuts);
+                         uint16_t* cuts) = nullptr;
 
   /// Where the first pair starts, or `size`. The last byte is paired with a zero. Needs no padding.
-  size_t (*find_pair)(const PairTables& tables, const char* text, size_t size);
+  size_t (*find_pair)(const PairTables& tables, const char* text, size_t size) = nullptr;
   /// Null without AVX-512 VBMI2. WordCache has the plain loops.
   FrontProbes probe_front = {};
 };
