@@ -145,19 +145,19 @@ struct Tokenizer::Loaded {
 
 Tokenizer::Tokenizer(const TokenizerSource& source, const TokenizerOptions& options)
     : loaded_(std::make_unique<Loaded>()) {
-  using Role = TokenizerSource::Item::Role;
   ModelBytes model{source.format, {}, {}};
   SettingsFiles settings;
   for (const auto& [role, path, name] : source.files) {
     std::string bytes = read_padded(path);
     loaded_->files.push_back({path, name, hash_bytes(bytes)});
-    if (role == Role::chat_template) continue;
+    if (role == TokenizerSource::Item::Role::chat_template) continue;
     refuse_bad_download(std::string_view(bytes).substr(0, 512), path.string());
-    if (role == Role::settings) {
+    if (role == TokenizerSource::Item::Role::settings) {
       JsonTree& tree = settings.named(name);
       with_origin(path.string(), [&] { tree = parse_json_tree(std::move(bytes)); });
     } else {
-      (role == Role::model ? model.content : model.merges) = std::move(bytes);
+      (role == TokenizerSource::Item::Role::model ? model.content : model.merges) =
+          std::move(bytes);
     }
   }
   ModelConfig config;
