@@ -48,7 +48,7 @@ def test_a_wheel_holds_only_the_package_and_needs_only_numpy_and_h5py(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
     sources = ROOT / "src/python"
-    modules = {str(path.relative_to(sources)) for path in sources.rglob("*.py")}
+    modules = {str(path.relative_to(sources)) for path in sources.glob("tokenmill/**/*.py")}
     assert names == modules | {"tokenmill/py.typed"}
 
     run(tmp_path, python, "-m", "pip", "install", wheel)
