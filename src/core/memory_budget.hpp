@@ -39,6 +39,7 @@ class MemoryBudget {
 
   /// From now on, every limit that a refusal names leaves at least this much spare.
   void advise_spare(uint64_t bytes) { advised_spare_ = bytes; }
+  [[nodiscard]] uint64_t advised_spare() const { return advised_spare_; }
 
   /// Throws, naming the least limit that would do, if the charges pass the limit.
   void check(std::string_view subject = "this job") const;

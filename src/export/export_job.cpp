@@ -4,6 +4,8 @@
 
 #include "cluster/scatter.hpp"
 #include "core/machine.hpp"
+#include "export/formats.hpp"
+#include "export/packer.hpp"
 #include "pipeline/memory_plan.hpp"
 #include "pipeline/remote_use.hpp"
 #include "storage/remote/settings.hpp"
@@ -19,6 +21,10 @@ MemoryBudget export_budget(const World& world, const ExportOptions& options) {
   paths.push_back(options.output);
   charge_for_urls(budget, paths);
   if (options.is_shuffled || options.is_mix()) budget.charge(Scatter::memory_for(0, world.size()));
+  // A refusal that comes before the writer has reserved its memory must allow for it.
+  const auto expected = options.format->expected_memory;
+  budget.advise_spare((expected != nullptr ? expected(options) : 0) +
+                      (options.pack ? Packer::memory_for(*options.pack, sizeof(uint32_t)) : 0));
   return budget;
 }
 
@@ -79,6 +85,7 @@ void ExportJob::count_written(Written own) {
 
 void ExportJob::reserve_memory(uint64_t bytes) {
   budget_.charge(bytes);
+  budget_.advise_spare(saturating_sub(budget_.advised_spare(), bytes));
   world.together([&] { budget_.check("exporting"); });
 }
 

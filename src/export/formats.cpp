@@ -14,7 +14,8 @@ std::span<const ExportFormat> export_formats() {
                    .write = export_parquet,
                    .holds_masks = true,
                    .holds_fields = true,
-                   .needs_eos = false},
+                   .needs_eos = false,
+                   .expected_memory = expected_parquet_memory},
       ExportFormat{.name = "nanotron", .write = export_nanotron, .holds_masks = true},
       ExportFormat{
           .name = "jsonl", .write = export_jsonl, .holds_fields = true, .needs_eos = false},

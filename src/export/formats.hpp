@@ -8,6 +8,7 @@
 namespace tokenmill {
 
 class ExportJob;
+struct ExportOptions;
 
 struct ExportFormat {
   /// The value of --to.
@@ -21,6 +22,8 @@ struct ExportFormat {
   bool holds_fields = false;
   /// Its trainers see a stream of ids, in which only the EOS ends a document.
   bool needs_eos = true;
+  /// What its writer will reserve, as far as the options tell. Null if that is nothing.
+  uint64_t (*expected_memory)(const ExportOptions&) = nullptr;
 };
 
 // These are defined in formats/.
@@ -31,6 +34,7 @@ std::string export_llm_c(ExportJob& job);
 std::string export_nanotron(ExportJob& job);
 std::string export_jsonl(ExportJob& job);
 std::string export_parquet(ExportJob& job);
+uint64_t expected_parquet_memory(const ExportOptions& options);
 
 std::span<const ExportFormat> export_formats();
 

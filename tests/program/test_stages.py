@@ -83,6 +83,19 @@ def test_packing_many_windows_keeps_to_the_limit_and_loses_nothing(byte_tool, or
     assert parquet_table(byte_tool.folder / "y") == table
 
 
+@pytest.mark.parametrize(
+    "flags", [[], ["--shuffle"], ["--pack", 512], ["--pack", 2**17, "--shuffle"]]
+)
+def test_every_refusal_of_a_parquet_export_names_a_limit_that_works(byte_tool, flags):
+    byte_tool.convert(byte_tool.write("a.txt", "one\ntwo\n"))
+    arguments = ["export", byte_tool.output, "--to", "parquet", "-o", "x", *flags]
+    limits = {
+        named_limit(byte_tool.run(*arguments, "--memory-limit", f"{limit}M", status=1).stderr)
+        for limit in range(32, 100, 6)
+    }
+    run_within(byte_tool, min(limits), *arguments)
+
+
 def test_a_document_that_fits_no_row(byte_tool):
     byte_tool.convert(byte_tool.write("a.txt", "ab\n0123456789\ncd\n"))
     done = byte_tool.run("export", "dataset", "--to", "parquet", "--pack", 6, "-o", "x", status=1)

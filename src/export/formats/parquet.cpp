@@ -100,8 +100,12 @@ class ParquetPieceWriter final : public PieceWriter {
   uint64_t held_bytes_ = 0;
 };
 
-// A row group is held in growing arrays, as levels, as a page, and compressed. The footer grows
-// with the row groups.
+// A row group is held in growing arrays, as levels, as a page, and compressed.
+uint64_t memory_for_rows(uint64_t row_bytes) {
+  return kArrowLibraries + 6 * kRowGroupBytes + 10 * row_bytes;
+}
+
+// The footer grows with the row groups.
 uint64_t memory_to_write(const ExportJob& job, const ParquetColumns& columns, Amount largest) {
   const uint64_t per_token = columns.lists.size() * sizeof(int32_t);
   const uint64_t row =
@@ -109,11 +113,15 @@ uint64_t memory_to_write(const ExportJob& job, const ParquetColumns& columns, Am
   const uint64_t values = job.fields.mean_bytes + sizeof(uint64_t) * (columns.scalars.size() + 1);
   const uint64_t groups =
       (largest.tokens * per_token + largest.documents * values) / kRowGroupBytes;
-  return kArrowLibraries + 6 * kRowGroupBytes + 10 * row +
-         groups * (columns.lists.size() + columns.scalars.size()) * 2 * kKiB;
+  return memory_for_rows(row) + groups * (columns.lists.size() + columns.scalars.size()) * 2 * kKiB;
 }
 
 }  // namespace
+
+uint64_t expected_parquet_memory(const ExportOptions& options) {
+  constexpr uint64_t kIdAndLabel = 2 * sizeof(int32_t);
+  return memory_for_rows(options.pack.value_or(0) * kIdAndLabel);
+}
 
 std::string export_parquet(ExportJob& job) {
   const ParquetColumns columns = parquet_columns(job);
